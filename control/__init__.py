@@ -1,0 +1,1 @@
+"""Maths only, with no I/O and no clock: models, laws and gaits."""

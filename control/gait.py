@@ -1,0 +1,83 @@
+"""The interface that every gait implements, built in or plugged in. docs/plugins.md walks through one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Generic, TypeVar
+
+import msgspec
+
+from control.body import Floats, Model, Vector
+from control.section import Section
+from control.senses import Senses
+
+SettingsT = TypeVar("SettingsT", bound=Section)
+StateT = TypeVar("StateT", bound=msgspec.Struct)
+
+
+class Goal(msgspec.Struct, kw_only=True):
+    """What the operator wants. Any of it may change between two ticks."""
+
+    heading_rad: float = 0.0  # already the turn nearest to `Senses.heading_rad` when it was given
+    speed_m_s: float | None = None  # None leaves it to the gait
+    law: str = "default"
+    reach_m: Vector | None = None
+    look_m: Vector | None = None
+    angles_rad: Floats | None = None
+    hold: bool = False  # the drive is over, and an anchored gait is to keep its grip and go nowhere
+
+
+class Action(msgspec.Struct):
+    """A gait's answer for one tick. The core blends and limits the angles afterwards."""
+
+    angles_rad: Floats  # every joint, head to tail
+    phase_rad: float | None = None  # grows by 2π a gait cycle, so that figures can cover whole cycles
+    signals: dict[str, float] = {}  # logged, and shown by `status`; put the unit in the name
+    speed_m_s: float | None = None  # a gait's own speed estimate, where the embedded model has none
+    anchored: bool = False  # the robot would fall without torque: `step` goes on with `Goal.hold` set
+    warning: str | None = None  # announced when it appears, not when its figures change
+    done: str | None = None  # ends the drive well, with these words
+    failure: str | None = None  # ends the drive badly, with these words
+
+
+class Gait(ABC, Generic[SettingsT, StateT]):
+    """A way of moving. The first line of a subclass's docstring is shown by `snakebot gaits`.
+
+    An instance holds constants only. All that changes lives in the state, a `msgspec.Struct` of finite
+    numbers, text, lists, dicts, float arrays and other structs. That lets the core save it in logs, and
+    retune a moving robot by giving the same state to a new instance.
+    """
+
+    name: ClassVar[str]
+    settings_type: ClassVar[type[Section]]  # the section `gaits.<name>`
+    state_type: ClassVar[type[msgspec.Struct]]
+    # Which of heading, speed, law, path, reach, look and angles it acts on. The others are refused.
+    accepts: ClassVar[frozenset[str]] = frozenset()
+    needs_imu: ClassVar[bool] = False
+    spatial: ClassVar[bool] = False  # lifts or rolls the body, so the heading is the virtual chassis's
+    odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
+
+    def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:
+        """Precompute here. `laws` are the choices for `--law`, by name."""
+        self.settings = settings
+        self.model = model
+        self.laws = laws
+
+    @classmethod
+    def obstacle(cls, model: Model) -> str | None:
+        """Why this body cannot use the gait, if it cannot. Asked before an instance is made."""
+        return None
+
+    def refusal(self, senses: Senses, goal: Goal) -> str | None:
+        """Why this goal cannot be taken up now, if it cannot."""
+        return None
+
+    @abstractmethod
+    def start(self, senses: Senses, goal: Goal) -> StateT:
+        """The state at the start of a drive. A drive that takes over from the same gait keeps the old one."""
+
+    @abstractmethod
+    def step(self, state: StateT, senses: Senses, goal: Goal) -> Action:
+        """Advance `state` in place by `senses.step_s`."""
+
+
+AnyGait = Gait[Any, Any]

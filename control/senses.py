@@ -1,0 +1,27 @@
+"""What a gait is told about the robot on each tick."""
+
+import msgspec
+
+from control.body import Floats, Vector
+
+
+class Senses(msgspec.Struct, kw_only=True):
+    """Measurements and estimates. Arrays hold every joint, head to tail, and must not be changed.
+
+    Directions are counter-clockwise from heading 0 and run on past a full turn. While `oriented` is false
+    there is no fresh IMU sample, and what depends on the IMU is the last known value.
+    """
+
+    time_s: float
+    step_s: float  # how far to advance: one period, even after an overrun, so that nothing jumps
+    angles_rad: Floats
+    rates_rad_s: Floats
+    loads: Floats  # drive duty from -1 to 1, positive towards a positive angle
+    oriented: bool
+    attitude: tuple[float, float, float, float]  # head to world: w, x, y, z
+    up: Vector  # unit vector against gravity, in the head's frame
+    head_yaw_rad: float
+    head_yaw_rate_rad_s: float
+    heading_rad: float  # the body's mean direction; the virtual chassis's under a spatial gait
+    speed_m_s: float  # along the heading, from the embedded model
+    position_m: tuple[float, float]  # the centre of mass, by odometry

@@ -1,0 +1,1 @@
+"""Device drivers: the servo bus, the IMUs, the camera and the lamp."""

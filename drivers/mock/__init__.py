@@ -1,0 +1,1 @@
+"""Stand-ins for the devices, at byte and register level."""

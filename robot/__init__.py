@@ -1,0 +1,1 @@
+"""The firmware: core, loop, estimation, settings and command socket."""

@@ -1,0 +1,227 @@
+"""The one set of messages that every client speaks, as JSON. docs/telemetry.md is the reference.
+
+People read these, so angles are in degrees. Times are the robot's monotonic clock.
+"""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+VERSION = 1
+LEASE_S = 0.7  # a drive ends this long after its holder's last word
+MOST_MESSAGE_BYTES = 1_000_000
+MOST_WAYPOINTS = 10_000
+
+State = Literal["starting", "idle", "holding", "driving", "fault", "estop"]
+Outcome = Literal["done", "failed", "stopped", "displaced", "expired", "fault"]
+
+# The bounds also keep NaN and infinity out.
+Name = Annotated[str, Meta(max_length=200)]
+Degrees = Annotated[float, Meta(ge=-1e5, le=1e5)]
+Metres = Annotated[float, Meta(ge=-1e5, le=1e5)]
+Seconds = Annotated[float, Meta(ge=0, le=1e10)]
+Speed = Annotated[float, Meta(ge=-10, le=10)]
+Point = tuple[Metres, Metres, Metres]
+Angles = Annotated[list[Degrees], Meta(max_length=100)]
+Waypoints = Annotated[list[tuple[Metres, Metres]], Meta(min_length=1, max_length=MOST_WAYPOINTS)]
+Changes = Annotated[dict[Name, Any], Meta(max_length=500)]  # settings by dotted key
+
+
+class Command(
+    msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
+):
+    """Every command is answered by one `Reply` with the same `id`."""
+
+    id: Annotated[int, Meta(ge=0, le=2**53)] = 0
+    version: Literal[1] = 1
+
+
+class Drive(Command, kw_only=True):
+    """Start moving and take the lease, displacing its holder."""
+
+    holder: Name  # any text that is this client's alone
+    issued_s: Seconds  # the latest robot time that the client knew; refused if before the last stop
+    gait: Name = "serpentine"
+    law: Name | None = None
+    heading_deg: Degrees | None = None  # left out: straight on
+    speed_m_s: Speed | None = None
+    duration_s: Annotated[float, Meta(gt=0, le=1e7)] | None = None
+    reach_m: Point | None = None
+    look_m: Point | None = None
+    angles_deg: Angles | None = None
+    path_m: Waypoints | None = None
+    fresh: bool = False
+    detach: bool = False  # the lease never runs out
+    label: Name = ""
+    settings: Changes = {}  # for this drive alone
+
+
+class Steer(Command, kw_only=True):
+    """Renew the lease, and change whichever goals are given. It never starts motion."""
+
+    holder: Name
+    heading_deg: Degrees | None = None
+    speed_m_s: Speed | None = None
+    reach_m: Point | None = None
+    look_m: Point | None = None
+    angles_deg: Angles | None = None
+
+
+class Stop(Command, kw_only=True):
+    """Hold still. With a `holder`, only if that drive is still the one under way."""
+
+    holder: Name | None = None
+
+
+class Relax(Command):
+    """Torque off."""
+
+
+class Estop(Command):
+    """Torque off, latched until `Reset`."""
+
+
+class Reset(Command):
+    """Clear a latched stop or fault."""
+
+
+class Zero(Command):
+    """Make the present heading 0."""
+
+
+class Tune(Command, kw_only=True):
+    """Change settings until the service restarts.
+
+    The reply's data holds `settings`, now in force, and `started`, as at start-up, each by dotted key.
+    """
+
+    settings: Changes = {}
+    reset: bool = False  # first go back to the settings at start-up
+
+
+class Fix(Command, kw_only=True):
+    """Where an outside observer saw the robot, in a fixed frame of its own."""
+
+    time_s: Seconds | None = None  # when it was seen; or else
+    age_s: Annotated[float, Meta(ge=0, le=3600)] = 0.0  # how long before it arrives
+    position_m: tuple[Metres, Metres] | None = None
+    heading_deg: Degrees | None = None
+    link: Annotated[int, Meta(ge=0, le=24)] | None = None  # the marker's link, 0 the head; None: the body
+    use: bool = True  # false records it without correcting anything
+
+
+class Lamp(Command, kw_only=True):
+    level: Annotated[float, Meta(ge=0, le=1)]
+
+
+class Camera(Command, kw_only=True):
+    action: Literal["still", "record", "stop"]
+
+
+class Ask(Command):
+    """Send one `Status`, ahead of the reply."""
+
+
+class Gaits(Command):
+    """The reply's data holds `gaits`: each one's `name`, `summary`, `accepts`, `obstacle` and `settings`."""
+
+
+class Subscribe(Command, kw_only=True):
+    """Send every `Event`, and a `Status` at about this rate, or on every tick if that is slower."""
+
+    rate_hz: Annotated[float, Meta(gt=0, le=1000)] = 20.0
+
+
+class Report(Command, kw_only=True):
+    """One of the service's own processes tells how it is, for `Status.parts`.
+
+    `Lamp` and `Camera` commands go to the connection that last reported as that part, which answers them.
+    """
+
+    part: Literal["recorder", "web", "camera", "lamp"]
+    data: dict[str, Any] = {}
+    warning: str | None = None
+
+
+CoreCommand = Drive | Steer | Stop | Relax | Estop | Reset | Zero | Tune | Fix | Gaits
+ClientCommand = CoreCommand | Lamp | Camera | Ask | Subscribe
+
+
+class Notice(msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True):
+    """Anything that the robot sends. Clients ignore fields that they do not know."""
+
+    version: int = VERSION
+    time_s: float
+
+
+class Reply(Notice, kw_only=True):
+    id: int
+    refusal: str | None = None  # why not; None means that it was done
+    bad_input: bool = False  # the command itself was wrong, whatever the robot's state
+    data: dict[str, Any] = {}
+
+
+class Event(Notice, kw_only=True):
+    """Said once, when it happens. `began` is when a drive's gait starts, after any preparation."""
+
+    kind: Literal["state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"]
+    text: str
+    holder: str | None = None  # on accepted, began and ended
+    outcome: Outcome | None = None  # on ended
+
+
+class DriveStatus(msgspec.Struct, kw_only=True):
+    holder: str
+    gait: str
+    law: str
+    label: str
+    stage: Literal["straightening", "resting", "moving"]
+    elapsed_s: float  # since the gait began
+    heading_deg: float | None
+    speed_m_s: float | None
+    phase_rad: float | None
+
+
+class JointStatus(msgspec.Struct, kw_only=True):
+    """One entry a joint, head to tail. None means not measured lately."""
+
+    ids: list[int]
+    axes: list[str]
+    angles_deg: list[float | None]
+    goals_deg: list[float] | None
+    loads: list[float | None]
+    temperatures_c: list[float | None]
+
+
+class LoopStatus(msgspec.Struct, kw_only=True):
+    rate_hz: float
+    ticks: int
+    missed_ticks: int
+    lateness_s: float  # the worst since the previous status
+    busy_s: float  # likewise: from waking to the end of the tick
+
+
+class Status(Notice, kw_only=True):
+    state: State
+    faults: list[str]
+    warnings: list[str]
+    torque: bool
+    anchored: bool
+    heading_deg: float | None  # from -180 to 180
+    head_yaw_deg: float | None
+    speed_m_s: float | None
+    speed_source: Literal["assumed", "calibrated"]
+    position_m: tuple[float, float] | None
+    fixes: Literal["none", "live", "lost"]
+    battery_v: float | None
+    drive: DriveStatus | None
+    joints: JointStatus
+    link_lengths_m: list[float]
+    signals: dict[str, float]
+    counters: dict[str, int]
+    loop: LoopStatus
+    parts: dict[str, dict[str, Any]] = {}
+
+
+AnyNotice = Reply | Event | Status

@@ -1,0 +1,1 @@
+"""The snakebot command, the simulated worlds and the analysis of logs."""

@@ -1,0 +1,1 @@
+"""The subcommands. Each module is imported only when its command runs."""

@@ -1,0 +1,1 @@
+"""Simulated worlds, and the mock robot that moves in them."""
