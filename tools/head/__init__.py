@@ -1,0 +1,1 @@
+"""The processes that run the camera and the lamp, apart from the loop."""
