@@ -1,0 +1,114 @@
+"""The robot, its floor and its walls as a MuJoCo model, generated from the body settings.
+
+A link is a tube as wide as the body, with four skids along the corners of its square outline. The skids
+carry it, so it has a flat belly as a bracket build has: it stays upright with its head raised, and rolls
+only when it is made to. They are capsules because MuJoCo turns a contact's friction axes with a capsule but
+not with a box. The tube meets the walls and the rest of the body.
+"""
+
+import itertools
+import math
+
+import numpy as np
+
+from control.body import Body, Floats
+from robot.errors import InputError
+from tools.sim.settings import SimSettings
+
+STEP_S = 0.0025
+SKID_RADIUS = 0.2  # of the body's width, which leaves a belly flat over 60 % of it
+WALLS = {"left": 1.0, "right": -1.0}  # the sign of each wall's y
+# A child link lies behind its parent, so these are opposite to the axes about which the link ahead turns.
+HINGE_AXES = {"yaw": "0 0 -1", "pitch": "0 1 0"}
+_SKIDS = tuple(itertools.product((-1, 1), repeat=2))
+
+
+def link_centres_m(body: Body) -> Floats:
+    """Each link's x when the robot lies straight with its centre of mass at the origin."""
+    centres = body.link_lengths_m / 2 - np.cumsum(body.link_lengths_m)
+    return np.asarray(centres - np.average(centres, weights=body.link_masses_kg))
+
+
+def scene_xml(body: Body, sim: SimSettings) -> str:
+    """The ground is the x, y plane; a slope is made by turning gravity."""
+    links = range(body.joint_count + 1)
+    pairs = [
+        _pair("floor", f"skid{link}_{skid}", sim.along, sim.across)
+        for link in links
+        for skid in range(len(_SKIDS))
+    ]
+    walls = _walls(body, sim)
+    pairs += [
+        _pair(wall, f"tube{link}", sim.wall_friction, sim.wall_friction) for wall in walls for link in links
+    ]
+    return f"""
+<mujoco model="snakebot">
+  <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10" tolerance="1e-6"/>
+  <default>
+    <geom contype="0" conaffinity="0" friction="0.3" solref="0.01 1"/>
+    <pair condim="3" solref="0.01 1"/>
+    <joint armature="0.028" solimpfriction="0.999 0.999" solreffriction="0.005 1"/>
+  </default>
+  <worldbody>
+    <geom name="floor" type="plane" size="0 0 1"/>
+    {"".join(walls.values())}
+    {"".join(_link(body, link) for link in links)}{"</body>" * len(links)}
+  </worldbody>
+  <contact>{"".join(pairs)}{"".join(_overlapping(body))}</contact>
+</mujoco>"""
+
+
+def _link(body: Body, link: int) -> str:
+    """An opened <body> whose frame is at the link's centre, with x towards the head."""
+    half, mass, width = body.link_lengths_m[link] / 2, body.link_masses_kg[link], body.link_width_m
+    if link == 0:
+        position, joint = f"{link_centres_m(body)[0]} 0 {width / 2}", "<freejoint/>"
+    else:
+        position = f"{-half - body.link_lengths_m[link - 1] / 2} 0 0"
+        joint = f'<joint pos="{half} 0 0" axis="{HINGE_AXES[body.axes[link - 1]]}"/>'
+    roll, turn = mass * width**2 / 6, mass * (4 * half**2 + width**2) / 12
+    radius = SKID_RADIUS * width
+    offset = width / 2 - radius
+    skids = "".join(
+        f'<geom name="skid{link}_{skid}" type="capsule" size="{radius}" '
+        f'fromto="{half} {y * offset} {z * offset} {-half} {y * offset} {z * offset}"/>'
+        for skid, (y, z) in enumerate(_SKIDS)
+    )
+    return (
+        f'<body name="link{link}" pos="{position}">{joint}'
+        f'<inertial pos="0 0 0" mass="{mass}" diaginertia="{roll} {turn} {turn}"/>'
+        f'<geom name="tube{link}" type="capsule" size="{width / 2}" fromto="{half} 0 0 {-half} 0 0" '
+        f'contype="1" conaffinity="1"/>{skids}'
+    )
+
+
+def _pair(surface: str, part: str, along: float, across: float) -> str:
+    return f'<pair geom1="{surface}" geom2="{part}" friction="{along} {across} 0 0 0"/>'
+
+
+def _overlapping(body: Body) -> list[str]:
+    """Links so near along the body that their tubes would meet in an ordinary bend do not collide."""
+    return [
+        f'<exclude body1="link{ahead}" body2="link{behind}"/>'
+        for ahead, behind in itertools.combinations(range(body.joint_count + 1), 2)
+        if body.link_lengths_m[ahead + 1 : behind].sum() < 1.5 * body.link_width_m
+    ]
+
+
+def _walls(body: Body, sim: SimSettings) -> dict[str, str]:
+    if sim.channel_width_m is None:
+        return {}
+    centres, lengths = link_centres_m(body), body.link_lengths_m
+    ends = (centres[0] + lengths[0] / 2, centres[-1] - lengths[-1] / 2)
+    narrowest = min(sim.channel_width_m + sim.channel_taper * x for x in ends)
+    if narrowest <= body.link_width_m:
+        raise InputError(
+            f"the channel is {narrowest:.3f} m wide at the robot, and the body {body.link_width_m} m; "
+            "raise `sim.channel_width_m` or lessen `sim.channel_taper`"
+        )
+    splay = math.atan(sim.channel_taper / 2)
+    return {
+        name: f'<geom name="{name}" type="plane" size="0 0 1" pos="0 {side * sim.channel_width_m / 2} 0" '
+        f'zaxis="{math.sin(splay)} {-side * math.cos(splay)} 0"/>'
+        for name, side in WALLS.items()
+    }

@@ -1,0 +1,176 @@
+"""Contact physics in three dimensions: open ground, slopes and channels."""
+
+import math
+
+import numpy as np
+
+from control.body import Body, Floats, Vector
+from drivers.mock.mechanics import Motors
+from robot.errors import InputError, RunError
+from tools.sim.mujoco_scene import STEP_S, WALLS, scene_xml
+from tools.sim.settings import SimSettings
+from tools.sim.world import Truth
+
+try:
+    import mujoco
+except ImportError as error:
+    raise InputError(
+        f"the MuJoCo world needs the `sim` extra: pip install 'snakebot[sim]' ({error})"
+    ) from None
+
+GRAVITY_M_S2 = 9.81
+LOOK_EVERY_STEPS = 40
+# The owner tilts a channel once the robot has pressed on each wall with this share of its weight for a while.
+BRACED_WEIGHTS, BRACED_S = 0.1, 2.0
+TILT_RATE_RAD_S = math.radians(6)  # on average; it starts and ends gently
+SETTLE_STEPS = 80
+HAND_NM = 100.0  # friction that keeps the joints still while the robot is laid down
+
+
+class MujocoWorld:
+    """A `World` in MuJoCo. Positions are in the ground's frame, which tilts with the slope."""
+
+    step_s = STEP_S
+
+    def __init__(self, body: Body, sim: SimSettings) -> None:
+        self.body = body
+        self.sim = sim
+        self._model = mujoco.MjModel.from_xml_string(scene_xml(body, sim))
+        self._data = mujoco.MjData(self._model)
+        # Views of MuJoCo's own arrays. The head's free joint comes first.
+        self.angles_rad: Floats = self._data.qpos[7:]
+        self.rates_rad_s: Floats = self._data.qvel[6:]
+        self._drive_nm: Floats = self._data.qfrc_applied[6:]
+        self._damping: Floats = self._model.dof_damping[6:]
+        self._friction: Floats = self._model.dof_frictionloss[6:]
+        self._inertia: Floats = self._model.dof_armature[6:]
+        self._gravity: Floats = self._model.opt.gravity
+        self._mass_shares = body.link_masses_kg / body.link_masses_kg.sum()
+        self._walls = [self._model.geom(name).id for name in WALLS] if sim.channel_width_m else []
+
+        self.slope_rad = 0.0  # at present
+        self._slope_rate_rad_s = 0.0
+        self._tilt_due = bool(self._walls and sim.slope_deg)
+        self._tilting_s: float | None = None
+        self._braced_s = 0.0
+        self._steps = 0
+        self._heading_rad = self._head_yaw_rad = 0.0
+        self.place(np.zeros(body.joint_count))
+        if not self._walls:
+            self._set_slope(math.radians(sim.slope_deg))
+            mujoco.mj_forward(self._model, self._data)
+
+    def advance(self, motors: Motors) -> None:
+        error = motors.target_rad - self.angles_rad
+        error -= np.minimum(np.maximum(error, -motors.play_rad / 2), motors.play_rad / 2)
+        error *= motors.stiffness_nm_rad
+        np.minimum(np.maximum(error, -motors.limit_nm), motors.limit_nm, out=self._drive_nm)
+        self._damping[:] = motors.damping_nm_s
+        self._friction[:] = motors.friction_nm
+        self._inertia[:] = motors.inertia_kg_m2
+        if self._tilting_s is not None:
+            self._tilt(self._tilting_s + STEP_S)
+        mujoco.mj_step(self._model, self._data)
+        self._steps += 1
+        if self._steps % LOOK_EVERY_STEPS == 0:
+            self._look()
+
+    def head_motion(self) -> tuple[Vector, Vector]:
+        data = self._data
+        attitude = data.xmat[1].reshape(3, 3)
+        # The ground's frame turns about -y while the slope rises, and a gyro feels that too.
+        turning = data.qvel[3:6] - self._slope_rate_rad_s * attitude[1]
+        force = (data.qacc[:3] - self._gravity) @ attitude
+        return tuple(turning.tolist()), tuple(force.tolist())
+
+    def place(self, angles_rad: Floats) -> None:
+        """Lay the robot on its belly in this shape, keeping its centre and its mean direction."""
+        model, data = self._model, self._data
+        centre = self._mass_shares @ self.link_poses()[0]
+        self.angles_rad[:] = angles_rad
+        data.qpos[3:7] = (1, 0, 0, 0)
+        self._head_yaw_rad = self._heading_rad - self._directions()[0]
+        data.qpos[3:7] = (math.cos(self._head_yaw_rad / 2), 0, 0, math.sin(self._head_yaw_rad / 2))
+        centres, attitudes = self.link_poses()
+        lowest = np.min(centres[:, 2] - np.abs(attitudes[:, 2, 0]) * self.body.link_lengths_m / 2)
+        data.qpos[:2] += (centre - self._mass_shares @ centres)[:2]
+        data.qpos[2] += self.body.link_width_m / 2 - lowest
+        data.qvel[:] = self._drive_nm[:] = 0
+        self._friction[:] = HAND_NM
+        slope = self.slope_rad
+        self._set_slope(0.0)
+        mujoco.mj_step(model, data, SETTLE_STEPS)
+        self._set_slope(slope)
+        data.qvel[:] = 0
+        self.angles_rad[:] = angles_rad
+        mujoco.mj_forward(model, data)
+
+    def truth(self) -> Truth:
+        self._follow_turns()
+        x, y, _ = (self._mass_shares @ self._data.xpos[1:]).tolist()
+        # All that the servo gives its shaft: the drive, less the damping and the gears' friction.
+        rates = self.rates_rad_s
+        torques = self._drive_nm - self._damping * rates - self._friction * np.tanh(rates / 1e-2)
+        return Truth((x, y), self._heading_rad, self._head_yaw_rad, self.angles_rad.copy(), torques)
+
+    def link_poses(self) -> tuple[Floats, Floats]:
+        """Each link's centre (n × 3) and attitude (n × 3 × 3, columns forward, left and up), head first."""
+        mujoco.mj_kinematics(self._model, self._data)
+        return self._data.xpos[1:].copy(), self._data.xmat[1:].reshape(-1, 3, 3).copy()
+
+    def nose_m(self) -> Floats:
+        """The front end of the head link's axis."""
+        centres, attitudes = self.link_poses()
+        return np.asarray(centres[0] + attitudes[0, :, 0] * self.body.link_lengths_m[0] / 2)
+
+    def wall_forces_n(self) -> tuple[float, float]:
+        """How hard the robot presses on the left wall and on the right."""
+        if not self._walls:
+            return 0.0, 0.0
+        contacts = self._data.contact
+        rows = contacts.efc_address
+        normal = np.where(rows >= 0, self._data.efc_force[rows], 0.0)
+        left, right = (float(normal[contacts.geom[:, 0] == wall].sum()) for wall in self._walls)
+        return left, right
+
+    def _look(self) -> None:
+        """What needs doing only now and then."""
+        if self._data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:
+            raise RunError("MuJoCo's physics diverged; check the body's masses and the `sim` friction values")
+        self._follow_turns()
+        if self._tilt_due:
+            weight = GRAVITY_M_S2 * self.body.link_masses_kg.sum()
+            braced = min(self.wall_forces_n()) > BRACED_WEIGHTS * weight
+            self._braced_s = self._braced_s + LOOK_EVERY_STEPS * STEP_S if braced else 0.0
+            if self._braced_s >= BRACED_S:
+                self._tilt_due, self._tilting_s = False, 0.0
+
+    def _tilt(self, elapsed_s: float) -> None:
+        slope = math.radians(self.sim.slope_deg)
+        duration = max(abs(slope) / TILT_RATE_RAD_S, 1.0)
+        share = min(elapsed_s / duration, 1.0)
+        self._set_slope(slope * share**2 * (3 - 2 * share))
+        self._slope_rate_rad_s = slope * 6 * share * (1 - share) / duration
+        self._tilting_s = elapsed_s if share < 1 else None
+
+    def _set_slope(self, slope_rad: float) -> None:
+        self.slope_rad = slope_rad
+        self._gravity[:] = (-GRAVITY_M_S2 * math.sin(slope_rad), 0, -GRAVITY_M_S2 * math.cos(slope_rad))
+
+    def _follow_turns(self) -> None:
+        heading, head_yaw = self._directions()
+        self._heading_rad += math.remainder(heading - self._heading_rad, math.tau)
+        self._head_yaw_rad += math.remainder(head_yaw - self._head_yaw_rad, math.tau)
+
+    def _directions(self) -> tuple[float, float]:
+        """The mean link direction and the head's, seen from above. A link counts less as it points up."""
+        mujoco.mj_kinematics(self._model, self._data)
+        forward = self._data.xmat[1:, 0:4:3].tolist()
+        yaw = head_yaw = math.atan2(forward[0][1], forward[0][0])
+        total = weights = 0.0
+        for x, y in forward:
+            yaw += math.remainder(math.atan2(y, x) - yaw, math.tau)
+            weight = math.hypot(x, y)
+            total += weight * yaw
+            weights += weight
+        return total / weights, head_yaw
