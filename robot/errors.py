@@ -7,3 +7,11 @@ class InputError(Exception):
 
 class RunError(Exception):
     """The robot or the run failed: exit status 1."""
+
+
+class SettingError(InputError):
+    """One setting is wrong. Whoever knows which file it came from puts that in front."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+        self.key = key

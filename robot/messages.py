@@ -29,7 +29,12 @@ Changes = Annotated[dict[Name, Any], Meta(max_length=500)]  # settings by dotted
 
 
 class Command(
-    msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True, forbid_unknown_fields=True, omit_defaults=True
+    msgspec.Struct,
+    tag_field="type",
+    tag=str.lower,
+    kw_only=True,
+    forbid_unknown_fields=True,
+    omit_defaults=True,
 ):
     """Every command is answered by one `Reply` with the same `id`."""
 
@@ -165,7 +170,9 @@ class Reply(Notice, kw_only=True):
 class Event(Notice, kw_only=True):
     """Said once, when it happens. `began` is when a drive's gait starts, after any preparation."""
 
-    kind: Literal["state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"]
+    kind: Literal[
+        "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
+    ]
     text: str
     holder: str | None = None  # on accepted, began and ended
     outcome: Outcome | None = None  # on ended

@@ -12,7 +12,7 @@ class Inputs(msgspec.Struct, kw_only=True):
     imu: ImuReport
     commands: list[CoreCommand] = []
     missed_ticks: int = 0  # deadlines skipped since the previous tick
-    step_cpu_s: float = 0.0  # processor time that the previous step took
+    compute_s: float = 0.0  # how long the previous step took
 
 
 class Estimates(msgspec.Struct, kw_only=True):

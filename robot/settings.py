@@ -24,11 +24,13 @@ class Joint(Section, frozen=True):
 
 
 class BodySettings(Section, frozen=True):
-    link_length_m: Annotated[Length | tuple[Length, ...], about("One value, or a list from head to tail")] = 0.14
+    link_length_m: Annotated[Length | tuple[Length, ...], about("One value, or a list from head to tail")] = (
+        0.14
+    )
     link_mass_kg: Annotated[Mass | tuple[Mass, ...], about("One value, or a list from head to tail")] = 0.2
     link_width_m: Annotated[float, within(0.005, 0.5, "The body's width")] = 0.06
-    joints: Annotated[tuple[Joint, ...], about("4 to 24 joints, head to tail; only `id` is required")] = tuple(
-        Joint(id=number) for number in range(1, 10)
+    joints: Annotated[tuple[Joint, ...], about("4 to 24 joints, head to tail; only `id` is required")] = (
+        tuple(Joint(id=number) for number in range(1, 10))
     )
 
     def __post_init__(self) -> None:
@@ -53,7 +55,9 @@ class BodySettings(Section, frozen=True):
 class ServoSettings(Section, frozen=True):
     speed_limit_deg_s: Annotated[float, within(5, 720, "No joint's goal moves faster than this")] = 240.0
     torque_limit: Annotated[float, within(0.05, 1, "The share of stall torque that a servo may use")] = 1.0
-    top_speed_deg_s: Annotated[float, within(5, 2000, "Speed with no load; `calibrate servos` measures it")] = 270.0
+    top_speed_deg_s: Annotated[
+        float, within(5, 2000, "Speed with no load; `calibrate servos` measures it")
+    ] = 270.0
     acceleration_deg_s2: Annotated[float, within(10, 1e5, "Top acceleration; measured likewise")] = 2230.0
     lag_s: Annotated[float, within(0.005, 0.5, "How far a joint trails its goal; measured likewise")] = 0.04
     play_deg: Annotated[float, within(0, 10, "Free play from side to side; measured likewise")] = 1.0
@@ -67,17 +71,24 @@ class BusSettings(Section, frozen=True):
     baud: Annotated[
         Literal[1000000, 500000, 250000, 128000, 115200, 76800, 57600, 38400], about("The servos' bit rate")
     ] = 1000000
-    reads: Annotated[Literal["auto", "sync", "single"], about("`auto` reads singly if sync reads fail")] = "auto"
+    reads: Annotated[Literal["auto", "sync", "single"], about("`auto` reads singly if sync reads fail")] = (
+        "auto"
+    )
 
 
 class ImuSettings(Section, frozen=True):
-    model: Annotated[Literal["bno055", "mpu6050", "icm20948", "none"], about("The chip in the head")] = "bno055"
+    model: Annotated[Literal["bno055", "mpu6050", "icm20948", "none"], about("The chip in the head")] = (
+        "bno055"
+    )
     bus: Annotated[int, within(0, 255, "The N of /dev/i2c-N")] = 1
     address: Annotated[int, within(3, 0x77, "Left out: 0x28 for a BNO055, 0x68 for the others")] | None = None
     mounting_deg: Annotated[
-        tuple[Turn, Turn, Turn], about("Roll, pitch and yaw of the chip in the head; `calibrate imu` finds it")
+        tuple[Turn, Turn, Turn],
+        about("Roll, pitch and yaw of the chip in the head; `calibrate imu` finds it"),
     ] = (0.0, 0.0, 0.0)
-    rest_s: Annotated[float, within(0.5, 60, "Least rest in which to measure the gyro's bias before moving")] = 3.0
+    rest_s: Annotated[
+        float, within(0.5, 60, "Least rest in which to measure the gyro's bias before moving")
+    ] = 3.0
     fresh_rest_s: Annotated[float, within(0.5, 120, "The same for `drive --fresh`")] = 10.0
 
 
@@ -87,13 +98,17 @@ class LoopSettings(Section, frozen=True):
 
 
 class MotionSettings(Section, frozen=True):
-    blend_s: Annotated[float, within(0.1, 10, "Least time in which one shape or gait gives way to the next")] = 1.0
+    blend_s: Annotated[
+        float, within(0.1, 10, "Least time in which one shape or gait gives way to the next")
+    ] = 1.0
     ease_deg_s: Annotated[float, within(5, 240, "Peak joint speed while easing to a shape")] = 60.0
     lookahead_m: Annotated[float, within(0.05, 5, "How far along a path the robot aims")] = 0.4
 
 
 class SafetySettings(Section, frozen=True):
-    hold_s: Annotated[float, within(1, 86400, "A robot left holding relaxes after this, unless anchored")] = 60.0
+    hold_s: Annotated[float, within(1, 86400, "A robot left holding relaxes after this, unless anchored")] = (
+        60.0
+    )
     stall_load: Annotated[float, within(0.1, 1, "A joint that stands still above this duty is stalled")] = 0.6
     stall_s: Annotated[float, within(0.1, 10, "How long a stall may last")] = 1.0
     tracking_deg: Annotated[float, within(2, 180, "How far a joint may be from its goal")] = 30.0
@@ -133,12 +148,16 @@ class WebSettings(Section, frozen=True):
 
 class LogSettings(Section, frozen=True):
     enabled: Annotated[bool, about("Record logs")] = True
-    budget_mb: Annotated[float, within(0.01, 1e7, "The oldest logs go when all together pass this size")] = 2000.0
+    budget_mb: Annotated[float, within(0.01, 1e7, "The oldest logs go when all together pass this size")] = (
+        2000.0
+    )
     file_mb: Annotated[float, within(0.01, 1e5, "A new file begins at this size")] = 100.0
 
 
 class PathSettings(Section, frozen=True):
-    state: Annotated[str | None, about("Folder for calibration, saved tuning, the token and the latch")] = None
+    state: Annotated[str | None, about("Folder for calibration, saved tuning, the token and the latch")] = (
+        None
+    )
     logs: Annotated[str | None, about("Folder for logs, stills and video")] = None
     socket: Annotated[str | None, about("The command socket")] = None
 

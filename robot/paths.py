@@ -1,0 +1,49 @@
+"""Where the state, the logs and the command socket are."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+from robot.errors import SettingError
+from robot.settings import PathSettings
+
+INSTALLED_CONFIG = Path("/etc/snakebot/config.yaml")
+INSTALLED_STATE = Path("/var/lib/snakebot")
+INSTALLED_LOGS = Path("/var/log/snakebot")
+INSTALLED_SOCKET = Path("/run/snakebot/snakebot.sock")
+LONGEST_SOCKET_PATH = 99  # Linux allows 107 bytes, and the camera and the mock add an ending
+
+
+class Paths(msgspec.Struct, frozen=True):
+    state: Path
+    logs: Path
+    socket: Path
+
+
+def find_paths(settings: PathSettings, *, serving: bool = False) -> Paths:
+    """The settings' paths, else systemd's, else the installed service's where usable, else the user's.
+
+    A service started by hand is `serving`, and leaves the installed service's socket to it.
+    """
+    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "snakebot"
+    state = settings.state or os.environ.get("STATE_DIRECTORY") or _if_writable(INSTALLED_STATE) or home
+    logs = settings.logs or os.environ.get("LOGS_DIRECTORY") or _if_writable(INSTALLED_LOGS) or home / "logs"
+    if settings.socket:
+        socket = Path(settings.socket)
+    elif "RUNTIME_DIRECTORY" in os.environ:
+        socket = Path(os.environ["RUNTIME_DIRECTORY"]) / INSTALLED_SOCKET.name
+    elif not serving and INSTALLED_SOCKET.parent.exists():
+        socket = INSTALLED_SOCKET
+    else:
+        runtime = os.environ.get("XDG_RUNTIME_DIR")
+        socket = (Path(runtime) / "snakebot" if runtime else home) / INSTALLED_SOCKET.name
+    if serving and len(os.fsencode(socket)) > LONGEST_SOCKET_PATH:
+        raise SettingError(
+            "paths.socket", f"{socket} is over {LONGEST_SOCKET_PATH} bytes; give a shorter path"
+        )
+    return Paths(Path(state), Path(logs), socket)
+
+
+def _if_writable(folder: Path) -> Path | None:
+    return folder if os.access(folder, os.W_OK) else None

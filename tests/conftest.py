@@ -1,0 +1,44 @@
+import os
+import shutil
+import tempfile
+
+import pytest
+
+from tests.support.service import Service, run_snakebot
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    """Keep every test away from the user's robot, and from an installed one."""
+    runtime = tempfile.mkdtemp(prefix="snake")  # short, as a socket's path must be
+    monkeypatch.setenv("RUNTIME_DIRECTORY", runtime)
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path / "state"))
+    monkeypatch.setenv("LOGS_DIRECTORY", str(tmp_path / "logs"))
+    monkeypatch.delenv("SNAKEBOT_CONFIG", raising=False)
+    monkeypatch.delenv("NOTIFY_SOCKET", raising=False)
+    yield
+    shutil.rmtree(runtime, ignore_errors=True)
+
+
+@pytest.fixture
+def snakebot():
+    """Run the command: `snakebot("status", "--json")` gives the finished process, with text output."""
+    return run_snakebot
+
+
+@pytest.fixture
+def start_service(tmp_path):
+    """Start `run --mock` and wait until it has left `starting`. See `Service` for the keywords."""
+    services = []
+
+    def start(*arguments, **options):
+        service = Service(tmp_path / f"service{len(services)}.txt", *arguments, **options)
+        services.append(service)
+        service.wait_until_started()
+        return service
+
+    yield start
+    for service in services:
+        service.close()

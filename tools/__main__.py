@@ -1,0 +1,5 @@
+"""`python -m tools` is `snakebot`."""
+
+from tools.cli import main
+
+main()

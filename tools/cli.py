@@ -1,0 +1,87 @@
+"""The `snakebot` command. Subcommands load only when called, so that `estop` does not wait for numpy."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from drivers.trouble import DeviceError
+from robot.errors import InputError, RunError
+
+# Each subcommand, in the order of the help, and where it is in tools.commands.
+COMMANDS = {
+    "sim": "sim:command",
+    "run": "run:command",
+    "drive": "drive:command",
+    "pose": "drive:pose",
+    "stop": "halt:stop",
+    "relax": "halt:relax",
+    "estop": "halt:estop",
+    "reset": "halt:reset",
+    "zero": "halt:zero",
+    "status": "status:command",
+    "monitor": "monitor:command",
+    "gaits": "gaits:command",
+    "camera": "camera:command",
+    "lamp": "lamp:command",
+    "log": "log:command",
+    "reproduce": "reproduce:command",
+    "servo": "servo:command",
+    "install": "install:command",
+    "mockbus": "mockbus:command",
+    "mock": "mock:command",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, _, name = COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(importlib.import_module(f"tools.commands.{module}"), name)
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="snakebot")
+def snakebot() -> None:
+    """Firmware for snake robots made of Feetech bus servos.
+
+    \b
+    Examples:
+      snakebot sim --heading 45 --speed 0.05 --for 60
+      snakebot run --mock          # then, in another terminal:
+      snakebot drive --heading 45 --speed 0.05
+    """
+
+
+def main() -> None:
+    # The matrices are tiny: more threads only spin, and take a core from the loop.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(snakebot.main(prog_name="snakebot", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        _fail(error.format_message(), error.exit_code, shown=True)
+    except InputError as error:
+        _fail(str(error), 2)
+    except (RunError, DeviceError) as error:
+        _fail(str(error), 1)
+    except click.Abort:
+        _fail("Interrupted.", 1)
+
+
+def _fail(message: str, status: int, *, shown: bool = False) -> None:
+    from tools.commands.options import print_json_error
+
+    if not shown:
+        click.echo(f"Error: {message}", err=True)
+    if "--json" in sys.argv:
+        print_json_error(message)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""The processes of the running service, and the supervisor that starts them."""
