@@ -25,3 +25,4 @@ class Senses(msgspec.Struct, kw_only=True):
     heading_rad: float  # the body's mean direction; the virtual chassis's under a spatial gait
     speed_m_s: float  # along the heading, from the embedded model
     position_m: tuple[float, float]  # the centre of mass, by odometry
+    velocity_m_s: tuple[float, float] = (0.0, 0.0)  # of the centre of mass, from the embedded model

@@ -1,0 +1,85 @@
+"""What the serpentine gait shares with its laws: the settings, the state and one tick's situation."""
+
+from typing import Annotated
+
+import msgspec
+
+from control.section import Section, within
+from control.senses import Senses
+from control.top_speed import TopSpeed
+from control.vhc import Wave
+
+
+class SerpentineSettings(Section, frozen=True):
+    speed_m_s: Annotated[float, within(-10, 10, "The speed of a drive that names none")] = 0.05
+    amplitude_deg: Annotated[float, within(5, 80, "α: how far each joint swings to either side")] = 42.0
+    phase_lag_deg: Annotated[float, within(15, 150, "δ: how far each yaw joint trails the one ahead")] = 72.0
+    phase_rate_rad_s: Annotated[float, within(0.1, 20, "The greatest λ̇, where the servos allow it")] = 5.0
+    phase_acceleration_rad_s2: Annotated[float, within(0.1, 20, "The greatest λ̈")] = 2.0
+
+    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error. Servos ring from about 20")] = (
+        10.0
+    )
+    up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 2.0
+    head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
+        35.0
+    )
+    head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
+
+    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 1.0
+    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.0
+    steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
+    steer_trim_gain: Annotated[float, within(0, 5, "Body law: integral gain, in 1/s")] = 0.1
+    steer_filter_rad_s: Annotated[float, within(0.1, 50, "Bandwidth of the joint offset")] = 3.0
+    steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 17.0
+    curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 138.0
+
+    kz: Annotated[float, within(0, 50, "Speed law: the rate at which λ̇ reaches its aim, in 1/s")] = 2.0
+    kl1: Annotated[float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m")] = 100.0
+    kl2: Annotated[float, within(0, 1e5, "Speed law: gain of the term g, in rad/(m·s)")] = 0.0
+    ki: Annotated[float, within(0, 1e4, "Speed law: integral gain, in rad/(m·s)")] = 40.0
+    kd: Annotated[float, within(0, 1e4, "Speed law: gain on the error's rate, in rad/m")] = 0.0
+
+    published_up1: Annotated[float, within(0, 1e4, "`up1` of the laws `published` and `2016`")] = 10.0
+    published_up2: Annotated[float, within(0, 100, "Their `up2`")] = 4.0
+    published_up3: Annotated[float, within(0, 100, "Their pull of the head's offset towards zero")] = 1.0
+    published_up4: Annotated[float, within(0, 100, "Their damping of that offset")] = 1.0
+    published_up5: Annotated[float, within(-100, 100, "Their gain on sin λ̇")] = 0.0
+    published_kz: Annotated[float, within(0, 1e3, "Their `kz`")] = 2.0
+    published_kl1: Annotated[float, within(0, 1e4, "Their `kl1`, which also multiplies the error's rate")] = (
+        200.0
+    )
+    published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
+
+
+class Crawl(msgspec.Struct):
+    """The state of a serpentine drive. A law may change the last group of fields, and only read the rest."""
+
+    wave: Wave
+    law: str
+    head_rad: float  # the head joint's goal
+    aim_rad: float  # the yaw that the head is to hold
+    steer_rad: float = 0.0  # the offset on the other yaw joints; positive turns left when going forwards
+    head_wave_rad: float = 0.0  # Φ of the head joint
+    neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
+    top_speed: TopSpeed = msgspec.field(default_factory=TopSpeed)
+
+    offset_rate_rad_s: float = 0.0  # φ̇0
+    swing_rad_s: float = 0.0  # how fast the body's direction turns
+    trim_rad: float = 0.0  # the body law's integral
+    cruise_rad_s: float = 0.0  # the speed law's integral, as the λ̇ that it asks for
+    speed_m_s: float = 0.0  # as the speed law last saw it
+    own: dict[str, float] = {}  # for a plugin's numbers
+
+
+class Situation(msgspec.Struct):
+    """What a law is told on one tick."""
+
+    senses: Senses
+    heading_rad: float  # the goal
+    speed_m_s: float  # the goal; never 0, and negative for tail first
+    direction_rad: float  # the body's, with less of the gait's ripple than `Senses.heading_rad`
+    direction_rate_rad_s: float
+    aim_rate_rad_s: float = 0.0
+    head_wave_rate_rad_s: float = 0.0
+    neck_rate_rad_s: float = 0.0

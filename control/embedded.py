@@ -1,0 +1,70 @@
+"""The embedded dynamics model: how the centre of mass must move, given how the links were seen to move.
+
+It needs nothing but the segments' directions at each step, so a recording of those can be replayed
+through it on another ground.
+"""
+
+import cmath
+
+import msgspec
+import numpy as np
+
+from control.body import Floats, Model
+from control.chain import Chain
+
+MOST_STEPS = 10  # a longer gap is crossed in this many steps, so that a late tick stays short
+
+
+class Travel(msgspec.Struct):
+    """The embedded model's state, in the frame of heading 0."""
+
+    directions_rad: Floats  # of each segment
+    velocity_m_s: tuple[float, float] = (0.0, 0.0)
+    position_m: tuple[float, float] = (0.0, 0.0)
+
+    def turn(self, angle_rad: float) -> None:
+        """Describe the same motion in a frame where every direction is greater by this angle."""
+        rotation = cmath.exp(1j * angle_rad)
+        velocity, position = complex(*self.velocity_m_s) * rotation, complex(*self.position_m) * rotation
+        self.directions_rad = self.directions_rad + angle_rad
+        self.velocity_m_s = (velocity.real, velocity.imag)
+        self.position_m = (position.real, position.imag)
+
+
+class EmbeddedModel:
+    """Equation [23] on viscous ground, by backward Euler at the loop's period: stable for any friction.
+
+    A link that points along u and moves at v feels −(c₊ v + c₋ u² v̄), where c± = (ct ± cn) / 2 [17, 18].
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.chain = Chain.of(model.body)
+        self._step_s = model.step_s
+        self._arms = self.chain.arms_m.astype(np.complex128)
+        self._mean_drag = (model.ground.along + model.ground.across) / 2
+        self._skew_drag = (model.ground.along - model.ground.across) / 2
+
+    def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float) -> None:
+        """Move on to newly measured directions, in as many whole steps as have passed, and at least one."""
+        steps = min(max(round(elapsed_s / self._step_s), 1), MOST_STEPS)
+        swing = (directions_rad - travel.directions_rad) / steps
+        for index in range(steps):
+            self._step(travel, travel.directions_rad + (index + 0.5) * swing, swing)
+        travel.directions_rad = directions_rad
+
+    def _step(self, travel: Travel, directions_rad: Floats, swing_rad: Floats) -> None:
+        step = self._step_s
+        pointing = np.exp(1j * directions_rad)
+        squares = (pointing * pointing)[self.chain.segment_of]
+        sweeps = self._arms @ (
+            pointing * swing_rad
+        )  # times i / step: the links' speeds about the centre [10]
+        thrust = self._skew_drag * complex(np.vdot(sweeps, squares)) - self._mean_drag * sum(sweeps.tolist())
+        # Solve direct × v + mirrored × v̄ = push for the new velocity v.
+        push = (self.chain.mass_kg * complex(*travel.velocity_m_s) + 1j * thrust) / step
+        direct = self.chain.mass_kg / step + self._mean_drag * len(squares)
+        mirrored = self._skew_drag * sum(squares.tolist())
+        velocity = (direct * push - mirrored * push.conjugate()) / (direct**2 - abs(mirrored) ** 2)
+        x, y = travel.position_m
+        travel.velocity_m_s = (velocity.real, velocity.imag)
+        travel.position_m = (x + step * velocity.real, y + step * velocity.imag)

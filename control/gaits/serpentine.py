@@ -1,0 +1,175 @@
+"""Lateral undulation that holds a heading and a speed. docs/control.md explains it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from control import vhc
+from control.body import Model
+from control.chain import Chain
+from control.crawl import Crawl, SerpentineSettings, Situation
+from control.gait import Action, Gait, Goal
+from control.laws import Laws
+from control.scalars import approach, clamp, smoothed
+from control.senses import Senses
+from control.top_speed import TopSpeed
+
+MOST_TILT_DEG = 60.0
+STEER_RATE_RAD_S = 0.6
+LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
+FLAT_OUT = 0.97  # of the greatest phase rate
+
+
+class Serpentine(Gait[SerpentineSettings, Crawl]):
+    """Crawls like a snake to a heading and a speed, with its head held steady."""
+
+    name = "serpentine"
+    settings_type = SerpentineSettings
+    state_type = Crawl
+    accepts = frozenset({"heading", "speed", "law", "path"})
+    needs_imu = True
+    odometry = True
+
+    def __init__(self, settings: SerpentineSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
+        super().__init__(settings, model, laws)
+        body, servo = model.body, model.body.servo
+        self._choices: dict[str, Laws] = {}
+        self._count = len(body.yaw_joints)
+        self._head = int(body.yaw_joints[0])
+        self._head_limit = float(body.limits_rad[self._head])
+        self._leash = LEASH_RAD + servo.speed_rad_s * (servo.lag_s + model.step_s)
+
+        # Weighted by their share of the body's angular momentum, the segments' swings nearly cancel.
+        chain = Chain.of(body)
+        shares = chain.coupling_kg_m2.sum(axis=0)
+        shares[0] = 0.0
+        self._to_direction = np.zeros(body.joint_count)
+        self._to_direction[body.yaw_joints] = shares @ chain.spread / shares.sum()
+        self._to_neck = -self._to_direction[body.yaw_joints]
+        self._to_neck[0] = 0.0
+
+        travel = float(body.limits_rad[body.yaw_joints[1:]].min())
+        steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
+        amplitude = math.radians(settings.amplitude_deg)
+        fit = min(1.0, travel / (amplitude + steer))
+        self._amplitude, self._steer_limit = fit * amplitude, fit * steer
+        self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
+
+    @classmethod
+    def obstacle(cls, model: Model) -> str | None:
+        return vhc.too_few_joints(model.body, 4)
+
+    def refusal(self, senses: Senses, goal: Goal) -> str | None:
+        if goal.law not in self.laws:
+            return f"there is no law '{goal.law}'; choose from {', '.join(self.laws)}"
+        tilt_deg = math.degrees(math.acos(clamp(senses.up[2], 1.0)))
+        if tilt_deg > MOST_TILT_DEG:
+            return (
+                f"the head is tilted {tilt_deg:.0f}° from upright; "
+                "lay the robot on its belly or, if it is, run `snakebot calibrate imu`"
+            )
+        return None
+
+    def start(self, senses: Senses, goal: Goal) -> Crawl:
+        return Crawl(
+            vhc.Wave(math.radians(self.settings.phase_lag_deg)),
+            goal.law,
+            head_rad=float(senses.angles_rad[self._head]),
+            aim_rad=senses.head_yaw_rad,
+        )
+
+    def step(self, state: Crawl, senses: Senses, goal: Goal) -> Action:
+        settings, wave, step = self.settings, state.wave, senses.step_s
+        speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
+        now = Situation(
+            senses,
+            goal.heading_rad,
+            speed,
+            senses.head_yaw_rad + float(self._to_direction @ senses.angles_rad),
+            senses.head_yaw_rate_rad_s + float(self._to_direction @ senses.rates_rad_s),
+        )
+        laws = self._laws(state, goal.law) if speed and senses.oriented else None
+        if speed:
+            wave.reshape(self._amplitude, math.radians(settings.phase_lag_deg), self._count, step)
+        if laws:
+            self._pace(state, now, laws.speed(state, now))
+            self._steer(state, laws.body(state, now), step)
+        elif speed:
+            wave.advance(wave.rate_rad_s, step)  # ride through a gap in the IMU's samples
+        else:
+            wave.advance(approach(wave.rate_rad_s, 0.0, settings.phase_acceleration_rad_s2 * step), step)
+            state.cruise_rad_s = wave.rate_rad_s
+
+        yaws = wave.angles(self._count)
+        head_wave = float(yaws[0])
+        yaws += state.steer_rad
+        neck = float(self._to_neck @ yaws)
+        now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
+        now.neck_rate_rad_s = (neck - state.neck_rad) / step
+        if laws:
+            self._aim(state, now, laws.head_lead_rad())
+            self._turn_head(state, senses, laws.head(state, now))
+        else:
+            state.aim_rad, state.offset_rate_rad_s = senses.head_yaw_rad, 0.0
+            self._turn_head(state, senses, -now.neck_rate_rad_s)
+        state.head_wave_rad, state.neck_rad = head_wave, neck
+
+        yaws[0] = state.head_rad
+        angles = np.zeros(len(senses.angles_rad))
+        angles[self.model.body.yaw_joints] = yaws
+        signals = {
+            "phase_rate_rad_s": wave.rate_rad_s,
+            "steer_rad": state.steer_rad,
+            "head_aim_rad": state.aim_rad,
+            "head_offset_rad": state.head_rad - head_wave,
+        }
+        return Action(angles, wave.cycled_rad, signals, warning=state.top_speed.warning(speed))
+
+    def _laws(self, state: Crawl, name: str) -> Laws:
+        if name != state.law:
+            state.law, state.cruise_rad_s = name, state.wave.rate_rad_s
+        if name not in self._choices:
+            self._choices[name] = self.laws[name](self.settings, self.model)
+        return self._choices[name]
+
+    def _pace(self, state: Crawl, now: Situation, acceleration: float) -> None:
+        """Follow the speed law within the limits of λ̇ and λ̈, without winding up its integral."""
+        wave, step = state.wave, now.senses.step_s
+        lowest, highest = (0.0, self._fastest) if now.speed_m_s > 0 else (-self._fastest, 0.0)
+        wanted = min(max(wave.rate_rad_s + acceleration * step, lowest), highest)
+        wave.advance(approach(wave.rate_rad_s, wanted, self.settings.phase_acceleration_rad_s2 * step), step)
+        state.cruise_rad_s = clamp(approach(wave.rate_rad_s, state.cruise_rad_s, 0.3), self._fastest)
+        if abs(wave.rate_rad_s) < FLAT_OUT * self._fastest:
+            state.top_speed = TopSpeed()
+        elif abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
+            state.top_speed.follow(wave.rate_rad_s, now.senses.speed_m_s, step)
+
+    def _steer(self, state: Crawl, offset_rad: float, step: float) -> None:
+        wanted = smoothed(
+            state.steer_rad, clamp(offset_rad, self._steer_limit), self.settings.steer_filter_rad_s, step
+        )
+        state.steer_rad = approach(state.steer_rad, wanted, STEER_RATE_RAD_S * step)
+
+    def _aim(self, state: Crawl, now: Situation, lead_rad: float) -> None:
+        step = now.senses.step_s
+        wanted = approach(now.direction_rad, now.heading_rad, lead_rad)
+        now.aim_rate_rad_s = clamp(
+            4.0 * (wanted - state.aim_rad), math.radians(self.settings.head_turn_deg_s)
+        )
+        state.aim_rad += now.aim_rate_rad_s * step
+
+    def _turn_head(self, state: Crawl, senses: Senses, rate_rad_s: float) -> None:
+        """Move the head joint's goal within its limits, and take what was refused out of φ̇0."""
+        step = senses.step_s
+        wanted = approach(
+            float(senses.angles_rad[self._head]), state.head_rad + rate_rad_s * step, self._leash
+        )
+        moved = clamp(
+            clamp(wanted, self._head_limit) - state.head_rad, self.model.body.servo.speed_rad_s * step
+        )
+        state.head_rad += moved
+        refused = rate_rad_s - moved / step
+        if refused * state.offset_rate_rad_s > 0:
+            state.offset_rate_rad_s = approach(state.offset_rate_rad_s, 0.0, abs(refused))

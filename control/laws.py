@@ -1,0 +1,196 @@
+"""The serpentine gait's feedback laws, and the choices that `--law` offers. docs/control.md explains them."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+from control.body import Model
+from control.chain import Chain
+from control.crawl import Crawl, SerpentineSettings, Situation
+from control.dynamics import inertia_ratio, mass_matrix
+from control.scalars import clamp, smoothed
+
+SWING_FILTER_RAD_S = 20.0
+SPEED_FILTER_RAD_S = 30.0
+# The head is the published laws' only rudder. Turned further than this, it sees no speed along itself.
+PUBLISHED_LEAD_RAD = math.radians(60)
+
+
+class HeadingGains(NamedTuple):
+    up1: float
+    up2: float
+    up3: float = 0.0
+    up4: float = 0.0
+    up5: float = 0.0
+
+
+class SpeedGains(NamedTuple):
+    kz: float
+    kl1: float
+    kl2: float
+    kd: float  # the papers use kl1 here too
+
+
+def heading_law(
+    gains: HeadingGains,
+    inertia_ratio: float,
+    error_rad: float,
+    error_rate_rad_s: float,
+    offset_rad: float,
+    offset_rate_rad_s: float,
+    phase_rate_rad_s: float,
+) -> float:
+    """φ̈0 [47], for an offset that turns the head left. The error is the head's yaw less its goal."""
+    backstep = error_rate_rad_s + gains.up2 * error_rad
+    return -(
+        inertia_ratio * gains.up1 * backstep
+        + gains.up3 * offset_rad
+        + gains.up4 * offset_rate_rad_s
+        + gains.up5 * math.sin(phase_rate_rad_s)
+    )
+
+
+def speed_law(gains: SpeedGains, error_m_s: float, error_rate_m_s2: float, phase_rate_rad_s: float) -> float:
+    """λ̈ [67, 68]. The error is the speed less its goal. With kl2 = 0 the term g is gone: the 2016 law."""
+    g = gains.kl2 * error_m_s * math.sin(abs(phase_rate_rad_s))
+    return -gains.kd * error_rate_m_s2 - gains.kz * (phase_rate_rad_s + gains.kl1 * error_m_s) - g
+
+
+class Laws(ABC):
+    """One choice of `--law`. A plugin subclasses a built-in one, names it, and replaces any of its laws.
+
+    An instance holds constants only; keep what changes in `crawl.own`. The gait limits and smooths what
+    the laws return, and calls them only while it moves and the IMU is fresh.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, settings: SerpentineSettings, model: Model) -> None:
+        self.settings = settings
+        self.model = model
+        self.chain = Chain.of(model.body)
+
+    @abstractmethod
+    def head(self, crawl: Crawl, now: Situation) -> float:
+        """The head joint's rate in rad/s, to hold the head's yaw at `crawl.aim_rad`."""
+
+    @abstractmethod
+    def body(self, crawl: Crawl, now: Situation) -> float:
+        """The offset in radians for the other yaw joints. A positive one bends the body to the left."""
+
+    @abstractmethod
+    def speed(self, crawl: Crawl, now: Situation) -> float:
+        """The wave's phase acceleration λ̈, in rad/s²."""
+
+    def head_lead_rad(self) -> float:
+        """How far from the body's direction the head may aim."""
+        return math.radians(self.settings.head_lead_deg)
+
+
+class Default(Laws):
+    """Holds the head steady, steers with the whole body, and leaves no lasting error of heading or speed."""
+
+    name = "default"
+
+    def __init__(self, settings: SerpentineSettings, model: Model) -> None:
+        super().__init__(settings, model)
+        self._heading_gains = HeadingGains(settings.up1, settings.up2)
+        self._speed_gains = SpeedGains(settings.kz, settings.kl1, settings.kl2, settings.kd)
+        self._inertia_ratio = inertia_ratio(self.chain.coupling_kg_m2)
+
+    def head(self, crawl: Crawl, now: Situation) -> float:
+        """[47], with the drift Θ of [49] cancelled: the head joint undoes what the neck is about to do."""
+        senses = now.senses
+        crawl.offset_rate_rad_s += senses.step_s * heading_law(
+            self._heading_gains,
+            self._inertia_ratio,
+            senses.head_yaw_rad - crawl.aim_rad,
+            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
+            0.0,
+            crawl.offset_rate_rad_s,
+            crawl.wave.rate_rad_s,
+        )
+        crawl.swing_rad_s = smoothed(
+            crawl.swing_rad_s, now.direction_rate_rad_s, SWING_FILTER_RAD_S, senses.step_s
+        )
+        return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
+
+    def body(self, crawl: Crawl, now: Situation) -> float:
+        settings = self.settings
+        error = now.heading_rad - now.direction_rad
+        near = clamp(error, math.radians(settings.steer_near_deg))
+        sense = math.copysign(1.0, now.speed_m_s)
+        if near == error:
+            lasting = now.heading_rad - now.senses.heading_rad
+            crawl.trim_rad = clamp(
+                crawl.trim_rad + sense * settings.steer_trim_gain * lasting * now.senses.step_s, 0.15
+            )
+        return (
+            sense * (settings.steer_gain * near + settings.steer_far_gain * (error - near)) + crawl.trim_rad
+        )
+
+    def speed(self, crawl: Crawl, now: Situation) -> float:
+        error, error_rate = _speed_error(crawl, now, now.senses.speed_m_s)
+        crawl.cruise_rad_s -= self.settings.ki * error * now.senses.step_s
+        proportional = speed_law(self._speed_gains, error, error_rate, crawl.wave.rate_rad_s)
+        return proportional + self.settings.kz * crawl.cruise_rad_s
+
+
+class Published(Laws):
+    """The 2026 paper's structure at gains that servos survive: head-only steering, and no integral."""
+
+    name = "published"
+
+    def __init__(self, settings: SerpentineSettings, model: Model) -> None:
+        super().__init__(settings, model)
+        self._heading_gains = HeadingGains(
+            settings.published_up1,
+            settings.published_up2,
+            settings.published_up3,
+            settings.published_up4,
+            settings.published_up5,
+        )
+        kl1 = settings.published_kl1
+        self._speed_gains = SpeedGains(settings.published_kz, kl1, settings.published_kl2, kl1)
+
+    def head(self, crawl: Crawl, now: Situation) -> float:
+        senses = now.senses
+        shape = self.chain.spread @ senses.angles_rad[self.model.body.yaw_joints]
+        crawl.offset_rate_rad_s += senses.step_s * heading_law(
+            self._heading_gains,
+            inertia_ratio(mass_matrix(self.chain, shape)),
+            senses.head_yaw_rad - crawl.aim_rad,
+            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
+            crawl.head_rad - crawl.head_wave_rad,
+            crawl.offset_rate_rad_s,
+            crawl.wave.rate_rad_s,
+        )
+        return now.head_wave_rate_rad_s + crawl.offset_rate_rad_s
+
+    def body(self, crawl: Crawl, now: Situation) -> float:
+        return 0.0
+
+    def speed(self, crawl: Crawl, now: Situation) -> float:
+        (x, y), yaw = now.senses.velocity_m_s, now.senses.head_yaw_rad
+        error, error_rate = _speed_error(crawl, now, x * math.cos(yaw) + y * math.sin(yaw))  # vt of [64]
+        return speed_law(self._speed_gains, error, error_rate, crawl.wave.rate_rad_s)
+
+    def head_lead_rad(self) -> float:
+        return PUBLISHED_LEAD_RAD
+
+
+class Published2016(Published):
+    """The same without the term g, as Mohammadi, Rezapour, Maggiore and Pettersen gave it."""
+
+    name = "2016"
+
+    def __init__(self, settings: SerpentineSettings, model: Model) -> None:
+        super().__init__(settings, model)
+        self._speed_gains = self._speed_gains._replace(kl2=0.0)
+
+
+def _speed_error(crawl: Crawl, now: Situation, speed_m_s: float) -> tuple[float, float]:
+    """ve and v̇e, with the encoders' steps smoothed out."""
+    before, step = crawl.speed_m_s, now.senses.step_s
+    crawl.speed_m_s = smoothed(before, speed_m_s, SPEED_FILTER_RAD_S, step)
+    return crawl.speed_m_s - now.speed_m_s, (crawl.speed_m_s - before) / step

@@ -1,0 +1,18 @@
+"""Limits and filters on plain numbers, which numpy would make many times slower."""
+
+import math
+
+
+def clamp(value: float, limit: float) -> float:
+    """The nearest number within ±limit."""
+    return limit if value > limit else -limit if value < -limit else value
+
+
+def approach(value: float, target: float, most: float) -> float:
+    """Move towards the target, by no more than `most`."""
+    return value + clamp(target - value, most)
+
+
+def smoothed(value: float, target: float, bandwidth_rad_s: float, step_s: float) -> float:
+    """One step of a first-order low-pass filter, exact for any step."""
+    return target + (value - target) * math.exp(-bandwidth_rad_s * step_s)
