@@ -1,0 +1,148 @@
+"""The mock robot of `run --mock` or `mockbus`, from another process. Free of numpy."""
+
+import errno
+import os
+import socket
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from robot.errors import InputError, RunError
+from robot.paths import Paths
+from tools.sim import requests
+from tools.sim.requests import Answer, Sight
+
+_PATIENCE_S = 10.0
+_decoder = msgspec.json.Decoder(Answer)
+
+
+def mock_port(paths: Paths) -> Path:
+    """The name of the servos' pseudo-terminal. It stays the same when the adapter is plugged in again."""
+    return Path(f"{paths.socket}.tty")
+
+
+def mock_socket(paths: Paths) -> Path:
+    return Path(f"{paths.socket}.mock")
+
+
+def is_serving(paths: Paths) -> bool:
+    try:
+        with RemoteRobot(paths):
+            return True
+    except RunError:
+        return False
+
+
+class RemoteRobot:
+    """Look at the mock robot, inject faults, and handle it as its owner would.
+
+    Raises RunError if it is not there, and InputError for what it refuses. Joints count from 1 at the head.
+    The hands' methods return when the movement is over.
+    """
+
+    def __init__(self, paths: Paths) -> None:
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._socket.settimeout(_PATIENCE_S)
+        try:
+            self._socket.connect(str(mock_socket(paths)))
+        except OSError:
+            self._socket.close()
+            raise RunError(
+                f"No mock robot is at {mock_socket(paths)}. Start `snakebot run --mock` or `snakebot mockbus`."
+            ) from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def truth(self) -> Sight:
+        sight = self.ask(requests.Look()).sight
+        assert sight is not None
+        return sight
+
+    def inject(self, text: str) -> None:
+        """A fault as `--inject` takes it. Its time counts from now."""
+        self.ask(requests.Inject(text))
+
+    def plug(self, joints: Sequence[int] | None) -> None:
+        """Leave only these joints' servos on the bus, or with None all of them."""
+        self.ask(requests.Plug(None if joints is None else list(joints)))
+
+    def bend(self, angles_deg: Mapping[int, float]) -> None:
+        """Bend these joints and hold every joint, until `release` or until a servo's torque comes on."""
+        self._handle(requests.Bend(dict(angles_deg)))
+
+    def straighten(self) -> None:
+        self._handle(requests.Bend(None))
+
+    def hold_head(self, roll_deg: float = 0.0, pitch_deg: float = 0.0, yaw_deg: float = 0.0) -> None:
+        """Turn the head from how it lies, by the right-hand rule: a pitch of -90° points the nose up."""
+        self._handle(requests.Hold((roll_deg, pitch_deg, yaw_deg)))
+
+    def release(self) -> None:
+        self._handle(requests.Release())
+
+    def ask(self, request: requests.AnyRequest) -> Answer:
+        packet = msgspec.json.encode(request)
+        if len(packet) > requests.LARGEST_PACKET:
+            raise InputError(f"A request to the mock robot may have at most {requests.LARGEST_PACKET} bytes.")
+        try:
+            self._socket.send(packet)
+            answer = _decoder.decode(self._socket.recv(requests.LARGEST_PACKET))
+        except (OSError, msgspec.DecodeError):
+            self.close()  # a late answer would be taken for the next one
+            raise RunError("The mock robot has stopped answering.") from None
+        if answer.refusal is not None:
+            raise InputError(answer.refusal)
+        return answer
+
+    def _handle(self, request: requests.AnyRequest) -> None:
+        self.ask(request)
+        while self.truth().hands_busy:
+            time.sleep(0.03)
+
+
+class RemoteI2c:
+    """`smbus2.SMBus`'s plain methods, on the mock robot's IMU. Each takes as long as it would on wires."""
+
+    def __init__(self, paths: Paths) -> None:
+        try:
+            self._robot = RemoteRobot(paths)
+        except RunError:
+            raise OSError(errno.EIO, "the mock robot is not running") from None
+
+    def read_byte_data(self, address: int, register: int) -> int:
+        return self.read_i2c_block_data(address, register, 1)[0]
+
+    def write_byte_data(self, address: int, register: int, value: int) -> None:
+        self.write_i2c_block_data(address, register, [value])
+
+    def read_i2c_block_data(self, address: int, register: int, length: int) -> list[int]:
+        return self._transact(requests.I2cRead(address, register, length))
+
+    def write_i2c_block_data(self, address: int, register: int, data: Sequence[int]) -> None:
+        self._transact(requests.I2cWrite(address, register, list(data)))
+
+    def close(self) -> None:
+        self._robot.close()
+
+    def _transact(self, request: requests.I2cRead | requests.I2cWrite) -> list[int]:
+        began_s = time.monotonic()
+        try:
+            answer = self._robot.ask(request)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        except RunError as error:
+            raise OSError(errno.EIO, str(error)) from None
+        time.sleep(max(0.0, began_s + answer.busy_s - time.monotonic()))
+        if answer.errno:
+            raise OSError(answer.errno, os.strerror(answer.errno))
+        return answer.data
