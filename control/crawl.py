@@ -16,28 +16,31 @@ class SerpentineSettings(Section, frozen=True):
     phase_lag_deg: Annotated[float, within(15, 150, "δ: how far each yaw joint trails the one ahead")] = 72.0
     phase_rate_rad_s: Annotated[float, within(0.1, 20, "The greatest λ̇, where the servos allow it")] = 5.0
     phase_acceleration_rad_s2: Annotated[float, within(0.1, 20, "The greatest λ̈")] = 2.0
+    play_take_up: Annotated[
+        float, within(0, 2, "Share of `servo.play_deg` that goals jump at a reversal")
+    ] = 1.25
 
     up1: Annotated[float, within(0, 100, "Head law: gain on the rate error. Servos ring from about 20")] = (
         10.0
     )
     up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 2.0
     head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
-        35.0
+        25.0
     )
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
 
-    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 1.0
-    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.0
+    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 1.5
+    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 2.5
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
     steer_trim_gain: Annotated[float, within(0, 5, "Body law: integral gain, in 1/s")] = 0.1
     steer_filter_rad_s: Annotated[float, within(0.1, 50, "Bandwidth of the joint offset")] = 3.0
-    steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 17.0
-    curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 138.0
+    steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 22.0
+    curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 160.0
 
-    kz: Annotated[float, within(0, 50, "Speed law: the rate at which λ̇ reaches its aim, in 1/s")] = 2.0
-    kl1: Annotated[float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m")] = 100.0
+    kz: Annotated[float, within(0, 50, "Speed law: the rate at which λ̇ reaches its aim, in 1/s")] = 4.0
+    kl1: Annotated[float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m")] = 30.0
     kl2: Annotated[float, within(0, 1e5, "Speed law: gain of the term g, in rad/(m·s)")] = 0.0
-    ki: Annotated[float, within(0, 1e4, "Speed law: integral gain, in rad/(m·s)")] = 40.0
+    ki: Annotated[float, within(0, 1e4, "Speed law: integral gain, in rad/(m·s)")] = 30.0
     kd: Annotated[float, within(0, 1e4, "Speed law: gain on the error's rate, in rad/m")] = 0.0
 
     published_up1: Annotated[float, within(0, 1e4, "`up1` of the laws `published` and `2016`")] = 10.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from control import vhc
-from control.body import Model
+from control.body import Floats, Model
 from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.gait import Action, Gait, Goal
@@ -19,6 +19,8 @@ from control.top_speed import TopSpeed
 MOST_TILT_DEG = 60.0
 STEER_RATE_RAD_S = 0.6
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
+REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
+AIM_FILTER_RAD_S = 4.0
 FLAT_OUT = 0.97  # of the greatest phase rate
 
 
@@ -38,7 +40,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._choices: dict[str, Laws] = {}
         self._count = len(body.yaw_joints)
         self._head = int(body.yaw_joints[0])
-        self._head_limit = float(body.limits_rad[self._head])
+        self._slack = settings.play_take_up * servo.play_rad / 2
+        self._head_limit = max(float(body.limits_rad[self._head]) - self._slack, 0.0)
         self._leash = LEASH_RAD + servo.speed_rad_s * (servo.lag_s + model.step_s)
 
         # Weighted by their share of the body's angular momentum, the segments' swings nearly cancel.
@@ -50,7 +53,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._to_neck = -self._to_direction[body.yaw_joints]
         self._to_neck[0] = 0.0
 
-        travel = float(body.limits_rad[body.yaw_joints[1:]].min())
+        travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
         amplitude = math.radians(settings.amplitude_deg)
         fit = min(1.0, travel / (amplitude + steer))
@@ -59,7 +62,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
-        return vhc.too_few_joints(model.body, 4)
+        return vhc.too_few_joints(model.body, 3)
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         if goal.law not in self.laws:
@@ -118,7 +121,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         yaws[0] = state.head_rad
         angles = np.zeros(len(senses.angles_rad))
-        angles[self.model.body.yaw_joints] = yaws
+        angles[self.model.body.yaw_joints] = yaws + self._take_up(wave, now)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
@@ -126,6 +129,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             "head_offset_rad": state.head_rad - head_wave,
         }
         return Action(angles, wave.cycled_rad, signals, warning=state.top_speed.warning(speed))
+
+    def _take_up(self, wave: vhc.Wave, now: Situation) -> Floats:
+        """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""
+        rates = wave.slopes(self._count) * (wave.rate_rad_s / REVERSAL_RAD_S)
+        rates[0] = -now.neck_rate_rad_s / REVERSAL_RAD_S
+        return self._slack * np.tanh(rates)
 
     def _laws(self, state: Crawl, name: str) -> Laws:
         if name != state.law:
@@ -156,7 +165,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         step = now.senses.step_s
         wanted = approach(now.direction_rad, now.heading_rad, lead_rad)
         now.aim_rate_rad_s = clamp(
-            4.0 * (wanted - state.aim_rad), math.radians(self.settings.head_turn_deg_s)
+            AIM_FILTER_RAD_S * (wanted - state.aim_rad), math.radians(self.settings.head_turn_deg_s)
         )
         state.aim_rad += now.aim_rate_rad_s * step
 
