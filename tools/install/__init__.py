@@ -1,0 +1,1 @@
+"""`snakebot install`: what makes a Raspberry Pi start the firmware at boot."""
