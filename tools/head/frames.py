@@ -4,7 +4,6 @@ A reader asks with one byte and gets the newest JPEG that it has not seen, after
 sent unasked, so no queue of stale pictures builds up behind a slow reader.
 """
 
-import asyncio
 import struct
 from collections.abc import AsyncGenerator
 from pathlib import Path
@@ -24,6 +23,8 @@ async def read_frames(path: Path) -> AsyncGenerator[bytes, None]:
     The camera encodes only while a reader is connected, so read only while someone watches, and wrap the
     call in `contextlib.aclosing`. While the camera is broken this waits; `Status.warnings` says why.
     """
+    import asyncio  # late: the camera's process shares this file, and is megabytes smaller without it
+
     try:
         reader, writer = await asyncio.open_unix_connection(path)
     except OSError:
