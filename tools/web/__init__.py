@@ -1,0 +1,1 @@
+"""The cockpit page, the WebSocket and the camera stream, on one port."""

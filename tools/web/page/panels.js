@@ -1,0 +1,118 @@
+// Everything that is only read: state, alerts, figures, joints, loop timing and events.
+
+import { $, clamp, element, figure, setText } from "./common.js";
+
+const BAR_DEG = 90;
+const TIMING_WINDOW_S = 5;
+const MOST_EVENTS = 100;
+
+export class Panels {
+  #link;
+  #timings = [];
+
+  constructor(link) {
+    this.#link = link;
+    link.on("event", addEvent);
+    link.on("status", ({ time_s, loop }) => {
+      this.#timings = this.#timings.filter((old) => Math.abs(time_s - old.time_s) < TIMING_WINDOW_S);
+      this.#timings.push({ time_s, ...loop });
+    });
+  }
+
+  show() {
+    this.#showLink();
+    const status = this.#link.status;
+    if (!status) return;
+    showState(status);
+    showReadouts(status);
+    showJoints(status.joints);
+    const worst = (key) => figure(1000 * Math.max(...this.#timings.map((loop) => loop[key])), 1, " ms");
+    showFacts($("timing"), [
+      ["Rate", figure(status.loop.rate_hz, 0, " Hz")],
+      ["Missed ticks", figure(status.loop.missed_ticks)],
+      [`Latest in ${TIMING_WINDOW_S} s`, worst("lateness_s")],
+      [`Longest in ${TIMING_WINDOW_S} s`, worst("busy_s")],
+    ]);
+    const details = Object.entries({ ...status.counters, ...status.signals });
+    showFacts($("signals"), details.map(([name, value]) => [name, figure(value, Number.isInteger(value) ? 0 : 3)]));
+  }
+
+  #showLink() {
+    const { fresh, connected, status, age, problem, owed } = this.#link;
+    document.body.classList.toggle("stale", !fresh);
+    setText($("link"), fresh ? "live" : connected ? "stale" : status ? "reconnecting" : "connecting");
+    const lines = [];
+    if (owed.has("estop")) lines.push("The emergency stop has NOT been confirmed. Still trying; cut the power if you can.");
+    else if (owed.size) lines.push("The stop has NOT been confirmed. Still trying.");
+    if (problem) lines.push(`No link: ${problem}.`);
+    if (status) lines.push(`What is shown is ${figure(age)} s old.`);
+    $("offline").hidden = fresh || !lines.length;
+    setText($("offline"), lines.join(" "));
+  }
+}
+
+function showState({ state, drive, torque, anchored, faults, warnings }) {
+  $("state").dataset.state = state;
+  setText($("state"), state === "estop" ? "emergency stop" : state);
+  const stages = { straightening: "straightening", resting: "measuring the gyro: keep still" };
+  const doing = drive
+    ? [drive.gait, stages[drive.stage] ?? figure(drive.elapsed_s, 0, " s"), drive.label]
+    : [torque ? "torque on" : "torque off"];
+  setText($("doing"), [...doing, anchored && "anchored"].filter(Boolean).join(" · "));
+  showList($("faults"), state === "estop" && !faults.length ? ["The emergency stop is latched."] : faults);
+  showList($("warnings"), warnings);
+}
+
+function showList(box, texts) {
+  box.hidden = !texts.length;
+  const list = box.firstElementChild;
+  if (list.textContent !== texts.join("")) list.replaceChildren(...texts.map((text) => element("li", text)));
+}
+
+function showReadouts(status) {
+  const temperatures = status.joints.temperatures_c.filter((celsius) => celsius != null);
+  for (const [id, value, digits, unit] of [
+    ["heading", status.heading_deg, 1, "°"],
+    ["speed", status.speed_m_s, 3, " m/s"],
+    ["battery", status.battery_v, 1, " V"],
+    ["hottest", temperatures.length ? Math.max(...temperatures) : null, 0, " °C"],
+  ]) {
+    setText($(id), figure(value, digits));
+    $(id).dataset.unit = value == null ? "" : unit;
+  }
+  setText($("speed-title"), `Speed, ${status.speed_source}`);
+}
+
+function showJoints({ ids, axes, angles_deg, goals_deg, loads, temperatures_c }) {
+  const body = $("joints");
+  if (body.rows.length !== ids.length) body.replaceChildren(...ids.map(() => $("joint-row").content.cloneNode(true)));
+  const along = (degrees) => 50 - 50 * clamp(degrees / BAR_DEG, -1, 1); // positive is left, as on the map
+  ids.forEach((id, joint) => {
+    const [name, angleBar, angle, loadBar, load, heat] = body.rows[joint].cells;
+    const [measured, goal] = angleBar.firstElementChild.children;
+    const end = along(angles_deg[joint] ?? 0);
+    const percent = loads[joint] == null ? null : 100 * Math.min(Math.abs(loads[joint]), 1);
+    setText(name, `${id} ${axes[joint]}`);
+    Object.assign(measured.style, { left: `${Math.min(end, 50)}%`, width: `${Math.abs(end - 50)}%` });
+    goal.hidden = !goals_deg;
+    goal.style.left = `${along(goals_deg?.[joint] ?? 0)}%`;
+    loadBar.querySelector("i").style.width = `${percent ?? 0}%`;
+    setText(angle, figure(angles_deg[joint], 0, "°"));
+    setText(load, figure(percent, 0, " %"));
+    setText(heat, figure(temperatures_c[joint], 0, " °C"));
+  });
+}
+
+function showFacts(list, facts) {
+  if (list.children.length !== facts.length) {
+    list.replaceChildren(...facts.map(() => element("div", element("dt"), element("dd"))));
+  }
+  facts.forEach((fact, row) => fact.forEach((text, column) => setText(list.children[row].children[column], text)));
+}
+
+function addEvent({ kind, text }) {
+  const item = element("li", element("time", new Date().toTimeString().slice(0, 8)), text);
+  item.dataset.kind = kind;
+  $("events").prepend(item);
+  $("events").children[MOST_EVENTS]?.remove();
+}
