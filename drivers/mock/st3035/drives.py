@@ -1,0 +1,105 @@
+"""The trapezoid profiles and position loops of all mock servos at once, in joint angles."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from drivers.mock.mechanics import Motors
+from drivers.mock.st3035.figures import RATED_V, Figures
+
+Floats = NDArray[np.float64]
+Shaft = tuple[float, float, float, float]  # angle, rate, duty from -1 to 1, current in amperes
+
+_JAM_NM = 50.0
+
+
+class Drives:
+    def __init__(self, count: int, figures: Figures) -> None:
+        self.figures = figures
+        self.goal_rad = np.zeros(count)
+        self.speed_rad_s = np.zeros(count)
+        self.acceleration_rad_s2 = np.ones(count)
+        self._profile_rad = np.zeros(count)
+        self._profile_rad_s = np.zeros(count)
+        self._trailing_rad = np.zeros(count)
+        self._stall_nm = np.full(count, figures.stall_torque_nm)  # at the present voltage
+        self._angles_rad: Floats = np.zeros(count)
+        self._rates_rad_s: Floats = np.zeros(count)
+        self._shafts: list[Shaft] | None = None
+        self._back_emf_nm_s = figures.stall_torque_nm / figures.top_speed_rad_s
+        # The motor's own lag as a share of the one asked for. A lead-lag filter makes up the difference.
+        self._own_lag_share = self._back_emf_nm_s / figures.stiffness_nm_rad / figures.lag_s
+        self._filtered = abs(self._own_lag_share - 1) > 0.02
+        self.motors = Motors(
+            target_rad=np.zeros(count),
+            stiffness_nm_rad=np.full(count, figures.stiffness_nm_rad),
+            limit_nm=np.zeros(count),
+            damping_nm_s=np.full(count, figures.gear_damping_nm_s),
+            friction_nm=np.full(count, figures.friction_nm),
+            play_rad=figures.play_rad,
+            inertia_kg_m2=figures.inertia_kg_m2,
+        )
+
+    def place(self, angles_rad: Floats) -> None:
+        self._angles_rad = np.array(angles_rad, dtype=np.float64)
+        self._rates_rad_s = np.zeros_like(self._angles_rad)
+        self._shafts = None
+
+    def angle_rad(self, index: int) -> float:
+        return float(self._angles_rad[index])
+
+    def start_from_shaft(self, index: int) -> None:
+        angle_rad = self._angles_rad[index]
+        self._profile_rad[index] = self._trailing_rad[index] = self.motors.target_rad[index] = angle_rad
+        self._profile_rad_s[index] = 0.0
+
+    def set_output(self, index: int, share: float | None, volts: float, gain: float, jammed: bool) -> None:
+        """`share` is the most duty allowed, or None when the bridge is open and the shaft free."""
+        figures, motors = self.figures, self.motors
+        strength = max(volts, 0.1) / RATED_V
+        self._stall_nm[index] = stall_nm = figures.stall_torque_nm * strength
+        motors.limit_nm[index] = stall_nm * (share or 0.0)
+        motors.stiffness_nm_rad[index] = figures.stiffness_nm_rad * strength * gain
+        motors.damping_nm_s[index] = figures.gear_damping_nm_s if share is None else self._back_emf_nm_s
+        motors.friction_nm[index] = _JAM_NM if jammed else figures.friction_nm
+        self._shafts = None
+
+    def advance(self, step_s: float, angles_rad: Floats, rates_rad_s: Floats) -> Motors:
+        # The next request finds the world one step on.
+        self._angles_rad = angles_rad + rates_rad_s * step_s
+        self._rates_rad_s = rates_rad_s.copy()
+        self._shafts = None
+
+        # The fastest speed from which whole steps of braking still end at the goal.
+        error = self.goal_rad - self._profile_rad
+        distance = np.abs(error)
+        change = self.acceleration_rad_s2 * step_s
+        arriving = distance / step_s
+        braking = np.sqrt(change * (0.25 * change + 2.0 * arriving)) - 0.5 * change
+        wanted = np.copysign(np.minimum(np.minimum(braking, arriving), self.speed_rad_s), error)
+        speed = self._profile_rad_s
+        np.minimum(np.maximum(wanted, speed - change), speed + change, out=speed)
+        self._profile_rad += speed * step_s
+
+        if self._filtered:
+            ahead = (self._profile_rad - self._trailing_rad) * math.exp(-step_s / self.figures.lag_s)
+            self._trailing_rad = self._profile_rad - ahead
+            self.motors.target_rad[:] = self._trailing_rad + self._own_lag_share * ahead
+        else:
+            self.motors.target_rad[:] = self._profile_rad
+        return self.motors
+
+    def shafts(self) -> list[Shaft]:
+        """What each servo's sensors find now."""
+        if self._shafts is None:
+            motors, figures = self.motors, self.figures
+            error = motors.target_rad - self._angles_rad
+            slack = np.minimum(np.maximum(error, -motors.play_rad / 2), motors.play_rad / 2)
+            pull_nm = motors.stiffness_nm_rad * (error - slack)
+            drive_nm = np.minimum(np.maximum(pull_nm, -motors.limit_nm), motors.limit_nm)
+            motor_nm = np.abs(drive_nm - self._back_emf_nm_s * self._rates_rad_s) * np.sign(motors.limit_nm)
+            current_a = motor_nm * (figures.stall_current_a / figures.stall_torque_nm)
+            columns = self._angles_rad, self._rates_rad_s, drive_nm / self._stall_nm, current_a
+            self._shafts = list(zip(*[column.tolist() for column in columns], strict=True))
+        return self._shafts
