@@ -60,7 +60,10 @@ class I2cWires:
 class MockSmbus:
     """Stands in for `smbus2.SMBus`. Each call takes its wire time on `clock`."""
 
-    def __init__(self, wires: I2cWires, clock: Clock) -> None:
+    def __init__(
+        self, wires: I2cWires, clock: Clock, catch_up: Callable[[float], None] | None = None
+    ) -> None:
+        self._catch_up = catch_up
         self._wires = wires
         self._clock = clock
 
@@ -81,15 +84,13 @@ class MockSmbus:
 
     def _occupy(self, length: int) -> float:
         """Spend a transaction's time, and return when it began."""
-        check_block_length(length)
+        if length > _LONGEST_BLOCK:
+            raise ValueError(f"SMBus moves at most {_LONGEST_BLOCK} bytes at a time")
         began_s = self._clock.monotonic()
+        if self._catch_up:
+            self._catch_up(began_s)
         self._clock.sleep(self._wires.duration_s(length))
         return began_s
-
-
-def check_block_length(length: int) -> None:
-    if length > _LONGEST_BLOCK:
-        raise ValueError(f"SMBus moves at most {_LONGEST_BLOCK} bytes at a time")
 
 
 class SteppedSampler:

@@ -51,7 +51,7 @@ class RemoteRobot:
         except OSError:
             self._socket.close()
             raise RunError(
-                f"No mock robot is at {mock_socket(paths)}. Start `snakebot run --mock` or `snakebot mockbus`."
+                f"No mock robot is at {mock_socket(paths)}. Start `snakebot run --mock` or `mockbus`."
             ) from None
 
     def __enter__(self) -> Self:

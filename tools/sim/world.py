@@ -16,6 +16,8 @@ class Truth:
     head_yaw_rad: float  # runs on too
     angles_rad: Floats
     torques_nm: Floats  # at the shafts
+    head_roll_rad: float = 0.0  # the head's attitude is Rz(yaw) Ry(pitch) Rx(roll)
+    head_pitch_rad: float = 0.0
 
 
 class World(Protocol):

@@ -1,0 +1,140 @@
+"""What each injected fault does to the mock devices, and when."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from drivers.mock.i2c import I2cWires
+from drivers.mock.st3035.servo import MockServo
+from drivers.mock.st3035.wire import Wire
+from drivers.st3035 import registers as reg
+from robot.errors import InputError
+from tools.sim.injection import KINDS, Injection, parse_injection
+
+MOST_FAULTS = 1000
+
+_Change = tuple[object, str, object]  # a device, one of its attributes, and a value for it
+_SERVO_SWITCHES = {
+    "mute": "mute",
+    "deaf": "deaf",
+    "jam": "jammed",
+    "stuck-on": "ignores_torque_off",
+    "bad-sync": "sync_read_broken",
+}
+_PRESETS = {
+    "id": (reg.ID, "id"),
+    "baud": (reg.BAUD, "code"),
+    "mode": (reg.MODE, "mode"),
+    "firmware": (reg.FIRMWARE_MINOR, "minor"),
+}
+
+
+class Faults:
+    """Lasting faults are laid over the devices in the order they began, so that they may overlap."""
+
+    def __init__(self, ids: Sequence[int], wire: Wire, i2c: I2cWires) -> None:
+        self.next_change_s = math.inf
+        self._ids, self._wire, self._i2c = list(ids), wire, i2c
+        self._waiting: list[tuple[float, Injection]] = []  # with when each begins
+        self._lasting: list[tuple[float, Injection]] = []  # with when each ends
+        self._undo: list[_Change] = []
+
+    @property
+    def in_force(self) -> list[str]:
+        return [fault.kind for _, fault in self._lasting]
+
+    def parse(self, text: str) -> Injection:
+        """Raises InputError, also for a servo or an IMU that this robot lacks."""
+        fault = parse_injection(text)
+        if fault.values.get("servo", self._ids[0]) not in self._ids:
+            raise InputError(f"Cannot inject {text!r}: the servos' ids are {', '.join(map(str, self._ids))}.")
+        if fault.kind.startswith("imu-") and self._i2c.chip is None:
+            raise InputError(f"Cannot inject {text!r}: `imu.model` is none.")
+        return fault
+
+    def schedule(self, faults: Sequence[Injection], now_s: float) -> None:
+        added = sum(fault.kind != "clear" or fault.time_s > 0 for fault in faults)
+        if len(self._waiting) + len(self._lasting) + added > MOST_FAULTS:
+            raise InputError(f"At most {MOST_FAULTS} faults may be waiting or in force.")
+        self._waiting += [(now_s + max(fault.time_s, 0.0), fault) for fault in faults]
+        self._waiting.sort(key=lambda entry: entry[0])
+        self.update(now_s)
+
+    def update(self, now_s: float) -> None:
+        while self._undo:
+            setattr(*self._undo.pop())
+        while self._waiting and self._waiting[0][0] <= now_s:
+            begins_s, fault = self._waiting.pop(0)
+            if KINDS[fault.kind].lasts:
+                self._lasting.append((begins_s + fault.duration_s, fault))
+            else:
+                self._strike(fault, now_s)
+        self._lasting = [entry for entry in self._lasting if entry[0] > now_s]
+        for _, fault in self._lasting:
+            for device, name, value in self._changes(fault):
+                self._undo.append((device, name, getattr(device, name)))
+                setattr(device, name, value)
+        self._i2c.plug("imu-unplug" not in self.in_force, now_s)
+        self.next_change_s = min((time_s for time_s, _ in self._waiting + self._lasting), default=math.inf)
+
+    def _servos(self, fault: Injection) -> list[MockServo]:
+        """`servo=` is the id in the settings, whatever id that servo has now."""
+        servos = self._wire.bank.servos
+        return [servos[self._ids.index(int(fault.values["servo"]))]] if "servo" in fault.values else servos
+
+    def _strike(self, fault: Injection, now_s: float) -> None:
+        kind, values = fault.kind, fault.values
+        if kind == "clear":
+            self._lasting.clear()
+        elif kind == "imu-reset" and self._i2c.chip:
+            self._i2c.chip.power_up(now_s)
+        for servo in self._servos(fault):
+            if kind == "heat":
+                servo.temperature_c = values["celsius"]
+            elif kind == "brownout":
+                servo.brown_out(values["silent"])
+            elif kind == "multi-turn":
+                servo.set_multi_turn(int(values["turns"]))
+            elif kind in _PRESETS:
+                register, key = _PRESETS[kind]
+                servo.preset(register, int(values[key]))
+
+    def _changes(self, fault: Injection) -> Iterable[_Change]:
+        wire, bank, i2c, values = self._wire, self._wire.bank, self._i2c, fault.values
+
+        def of_servos(name: str, value: object) -> list[_Change]:
+            return [(servo, name, value) for servo in self._servos(fault)]
+
+        match fault.kind:
+            case "drop" | "corrupt":
+                return [(wire, f"{fault.kind}_rate", values["rate"])]
+            case "bursts":
+                return [(wire, "burst_rate", values["rate"]), (wire, "burst_s", values["length"])]
+            case "late":
+                return [(wire, "late_rate", values["rate"]), (wire, "late_s", values["delay"])]
+            case "echo":
+                return [(wire, "echo", True)]
+            case "unplug":
+                return [(wire, "plugged", False)]
+            case "power-off":
+                return [(bank, "powered", False)]
+            case "supply":
+                return [(bank, "supply_v", values["volts"]), (bank, "battery", None)]
+            case "break":
+                return [(bank, "reach", self._ids.index(int(values["servo"])) + 1)]
+            case "detach":
+                return of_servos("plugged", False)
+            case "flags":
+                return of_servos("latched_flags", values["bits"])
+            case "voltage":
+                return of_servos("forced_v", values["volts"])
+            case kind if kind in _SERVO_SWITCHES:
+                return of_servos(_SERVO_SWITCHES[kind], True)
+            case "imu-errors":
+                return [(i2c, "error_rate", values["rate"])]
+            case "imu-glitch":
+                return [(i2c, "glitch_rate", values["rate"])]
+            case "imu-slow":
+                return [(i2c, "stall_s", values["delay"])]
+            case "imu-freeze":
+                return [(i2c.chip, "frozen", True)]
+        return []  # the camera and the lamp look at `in_force` for themselves

@@ -1,0 +1,86 @@
+"""Builds the mock robot's parts as they really are, from the settings and the seed."""
+
+import dataclasses
+import math
+from random import Random
+
+from control.body import Vector
+from drivers.mock.i2c import I2cWires
+from drivers.mock.imu import Sensor
+from drivers.mock.imu_chips import make_imu
+from drivers.mock.st3035.bank import ServoBank
+from drivers.mock.st3035.figures import RATED_V, Battery, Figures, Mounting, Quirks
+from drivers.st3035 import registers as reg
+from robot.beliefs import build_model
+from robot.errors import InputError
+from robot.settings import Settings
+from tools.sim.planar import PlanarWorld
+from tools.sim.settings import SimSettings
+from tools.sim.world import World
+
+_CHARGED_CELL_V = 4.0
+
+
+def build_world(settings: Settings, sim: SimSettings) -> World:
+    body = build_model(settings).body
+    if sim.world == "mujoco":
+        from tools.sim.mujoco_world import MujocoWorld  # raises an InputError that names the `sim` extra
+
+        return MujocoWorld(body, sim)
+    if sim.channel_width_m is not None:
+        raise InputError(
+            "The planar world has no walls. Add `--world mujoco`, or leave `sim.channel_width_m` out."
+        )
+    return PlanarWorld(body, sim)
+
+
+def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
+    def true(key: str) -> float:
+        value = getattr(sim.servo, key)
+        return float(getattr(settings.servo, key) if value is None else value)
+
+    figures = Figures(
+        lag_s=true("lag_s"),
+        play_rad=math.radians(true("play_deg")),
+        stiffness_nm_rad=true("stiffness_nm_rad"),
+        top_speed_rad_s=math.radians(true("top_speed_deg_s")),
+        acceleration_rad_s2=math.radians(true("acceleration_deg_s2")),
+        stall_torque_nm=true("stall_torque_nm"),
+    )
+    quirks = Quirks(**{field.name: getattr(sim.servo, field.name) for field in dataclasses.fields(Quirks)})
+    bank = ServoBank(_mountings(settings, sim), figures, quirks, sim.seed)
+    if not sim.from_shop:
+        for servo in bank.servos:
+            servo.preset(reg.BAUD, reg.BAUD_RATES.index(settings.bus.baud))
+    cells = settings.safety.battery_cells
+    bank.supply_v = (cells * _CHARGED_CELL_V or RATED_V) if sim.battery_v is None else sim.battery_v
+    if sim.battery_ah is not None:
+        bank.battery = Battery(cells or Battery().cells, sim.battery_ah)
+    return bank
+
+
+def imu_mounting_deg(settings: Settings, sim: SimSettings) -> Vector:
+    if sim.from_shop:
+        return 180.0, 0.0, Random(f"mounting {sim.seed}").choice((-90.0, 0.0, 90.0, 180.0))
+    return settings.imu.mounting_deg
+
+
+def build_i2c(settings: Settings, sim: SimSettings, now_s: float) -> I2cWires:
+    sensor = Sensor(sim.seed, imu_mounting_deg(settings, sim), sim.imu.bias_deg_s, sim.imu.noise)
+    chip = make_imu(settings.imu.model, sensor, now_s, sim.imu.identity)
+    return I2cWires(chip, settings.imu.address, sim.imu.i2c_hz, sim.seed)
+
+
+def _mountings(settings: Settings, sim: SimSettings) -> list[Mounting]:
+    random, joints = Random(f"joints {sim.seed}"), settings.body.joints
+    if sim.from_shop:
+        reversed_places = random.sample(range(len(joints)), random.randint(1, len(joints) - 1))
+        return [
+            Mounting(1, -1 if place in reversed_places else 1, random.uniform(0, reg.STEPS_PER_TURN))
+            for place in range(len(joints))
+        ]
+    error = sim.zero_error_deg * reg.STEPS_PER_TURN / 360
+    return [
+        Mounting(joint.id, joint.sign, joint.zero + sim.servo.factory_offset + random.uniform(-error, error))
+        for joint in joints
+    ]
