@@ -12,8 +12,8 @@ from control.vhc import Wave
 
 class SerpentineSettings(Section, frozen=True):
     speed_m_s: Annotated[float, within(-10, 10, "The speed of a drive that names none")] = 0.05
-    amplitude_deg: Annotated[float, within(5, 80, "α: how far each joint swings to either side")] = 42.0
-    phase_lag_deg: Annotated[float, within(15, 150, "δ: how far each yaw joint trails the one ahead")] = 72.0
+    amplitude_deg: Annotated[float, within(5, 80, "α: how far each joint swings to either side")] = 35.0
+    phase_lag_deg: Annotated[float, within(15, 150, "δ: how far each yaw joint trails the one ahead")] = 60.0
     phase_rate_rad_s: Annotated[float, within(0.1, 20, "The greatest λ̇, where the servos allow it")] = 5.0
     phase_acceleration_rad_s2: Annotated[float, within(0.1, 20, "The greatest λ̈")] = 2.0
     play_take_up: Annotated[
@@ -29,7 +29,7 @@ class SerpentineSettings(Section, frozen=True):
     )
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
 
-    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 1.5
+    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
     steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 2.5
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
     steer_trim_gain: Annotated[float, within(0, 5, "Body law: integral gain, in 1/s")] = 0.1

@@ -52,7 +52,7 @@ def heading_law(
 
 def speed_law(gains: SpeedGains, error_m_s: float, error_rate_m_s2: float, phase_rate_rad_s: float) -> float:
     """λ̈ [67, 68]. The error is the speed less its goal. With kl2 = 0 the term g is gone: the 2016 law."""
-    g = gains.kl2 * error_m_s * math.sin(abs(phase_rate_rad_s))
+    g = gains.kl2 * error_m_s * math.sin(phase_rate_rad_s)
     return -gains.kd * error_rate_m_s2 - gains.kz * (phase_rate_rad_s + gains.kl1 * error_m_s) - g
 
 
@@ -130,10 +130,9 @@ class Default(Laws):
         )
 
     def speed(self, crawl: Crawl, now: Situation) -> float:
-        error, error_rate = _speed_error(crawl, now, now.senses.speed_m_s)
-        crawl.cruise_rad_s -= self.settings.ki * error * now.senses.step_s
-        proportional = speed_law(self._speed_gains, error, error_rate, crawl.wave.rate_rad_s)
-        return proportional + self.settings.kz * crawl.cruise_rad_s
+        settings, senses = self.settings, now.senses
+        crawl.cruise_rad_s += settings.ki * (now.speed_m_s - senses.speed_m_s) * senses.step_s
+        return _pace(self._speed_gains, crawl, now, senses.speed_m_s) + settings.kz * crawl.cruise_rad_s
 
 
 class Published(Laws):
@@ -172,8 +171,7 @@ class Published(Laws):
 
     def speed(self, crawl: Crawl, now: Situation) -> float:
         (x, y), yaw = now.senses.velocity_m_s, now.senses.head_yaw_rad
-        error, error_rate = _speed_error(crawl, now, x * math.cos(yaw) + y * math.sin(yaw))  # vt of [64]
-        return speed_law(self._speed_gains, error, error_rate, crawl.wave.rate_rad_s)
+        return _pace(self._speed_gains, crawl, now, x * math.cos(yaw) + y * math.sin(yaw))  # vt of [64]
 
     def head_lead_rad(self) -> float:
         return PUBLISHED_LEAD_RAD
@@ -189,8 +187,9 @@ class Published2016(Published):
         self._speed_gains = self._speed_gains._replace(kl2=0.0)
 
 
-def _speed_error(crawl: Crawl, now: Situation, speed_m_s: float) -> tuple[float, float]:
-    """ve and v̇e, with the encoders' steps smoothed out."""
-    before, step = crawl.speed_m_s, now.senses.step_s
+def _pace(gains: SpeedGains, crawl: Crawl, now: Situation, speed_m_s: float) -> float:
+    """The speed law, on a speed with the encoders' steps smoothed out, and mirrored for going backwards."""
+    before, step, sense = crawl.speed_m_s, now.senses.step_s, math.copysign(1.0, now.speed_m_s)
     crawl.speed_m_s = smoothed(before, speed_m_s, SPEED_FILTER_RAD_S, step)
-    return crawl.speed_m_s - now.speed_m_s, (crawl.speed_m_s - before) / step
+    error, error_rate = crawl.speed_m_s - now.speed_m_s, (crawl.speed_m_s - before) / step
+    return sense * speed_law(gains, sense * error, sense * error_rate, sense * crawl.wave.rate_rad_s)

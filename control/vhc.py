@@ -40,6 +40,11 @@ class Wave(msgspec.Struct):
         self.lag_rad = approach(self.lag_rad, lag_rad, most / count)
 
 
+def phase_from_paper(phase_rad: float, joint_count: int, lag_rad: float) -> float:
+    """Our λ for the paper's, which numbers the joints from the tail and gives them the opposite sign."""
+    return phase_rad + (joint_count - 1) * lag_rad + math.pi
+
+
 def fastest_phase_rate(servo: Servo, amplitude_rad: float) -> float:
     """The greatest λ̇ at which the servos can follow a wave of this amplitude."""
     room = SERVO_SHARE / max(amplitude_rad, 1e-3)

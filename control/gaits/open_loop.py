@@ -17,9 +17,9 @@ PHASE_ACCELERATION_RAD_S2 = 4.0
 
 
 class OpenLoopSettings(Section, frozen=True):
-    amplitude_deg: Annotated[float, within(0, 90, "How far each yaw joint swings to either side")] = 40.0
+    amplitude_deg: Annotated[float, within(0, 90, "How far each yaw joint swings to either side")] = 35.0
     frequency_hz: Annotated[float, within(-3, 3, "Waves a second; a negative value crawls backwards")] = 0.3
-    phase_lag_deg: Annotated[float, within(0, 180, "How far each yaw joint trails the one ahead")] = 72.0
+    phase_lag_deg: Annotated[float, within(0, 180, "How far each yaw joint trails the one ahead")] = 60.0
     offset_deg: Annotated[float, within(-45, 45, "Added to every yaw joint; positive turns left")] = 0.0
 
 

@@ -14,7 +14,6 @@ GRAVITY_M_S2 = 9.81
 # Dry friction is rounded off below these speeds, and has its full strength above them.
 CREEP_M_S = 1e-3
 CREEP_RAD_S = 5e-3
-COULOMB_PASSES = 3
 
 
 class PlanarWorld:
@@ -27,7 +26,7 @@ class PlanarWorld:
 
         Bᵀ diag(inertia + step × drag) B · rates = Bᵀ (inertia × motions + step × forces)
 
-    Dry friction is a drag of force / |motion|, found by solving again with the newest motions.
+    Dry friction is a drag of force / |motion|, with the motion extrapolated from the last two steps.
     """
 
     def __init__(self, body: Body, sim: SimSettings, step_s: float = 0.005) -> None:
@@ -65,7 +64,6 @@ class PlanarWorld:
             self._dry[self._slides] = friction * masses * self._pressing_m_s2
         else:
             self._viscous[self._slides] = friction
-        self._passes = COULOMB_PASSES if sim.friction == "coulomb" else 1
 
         self._coordinates = np.zeros(joints + 3)
         self.place(np.zeros(joints))
@@ -95,15 +93,12 @@ class PlanarWorld:
         self._drive_nm = _drive(motors, self.angles_rad)
         momenta = self._inertia * self._coasting
         momenta[joints] += step * self._drive_nm
-        impulses = self._map @ momenta
 
-        motions = self._motions + self._change
-        for _ in range(self._passes):
-            self._drag = self._viscous + self._dry / np.maximum(np.abs(motions), self._creep)
-            self._rates = np.linalg.solve(
-                (self._map * (self._inertia + step * self._drag)) @ self._map.T, impulses
-            )
-            motions = self._rates @ self._map
+        expected = np.abs(self._motions + self._change)
+        self._drag = self._viscous + self._dry / np.maximum(expected, self._creep)
+        resistance = (self._map * (self._inertia + step * self._drag)) @ self._map.T
+        self._rates = np.linalg.solve(resistance, self._map @ momenta)
+        motions = self._rates @ self._map
         self._change = motions - self._motions
         self._motions = motions
 
