@@ -41,7 +41,7 @@ class Frame(NamedTuple):
     data: bytes
 
 
-def checksum(body: bytes) -> int:
+def checksum(body: bytes | bytearray) -> int:
     """Of everything between the header and the checksum."""
     return ~sum(body) & 0xFF
 

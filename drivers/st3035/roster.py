@@ -1,0 +1,131 @@
+"""What is known of each servo in the chain, and what is wrong with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from drivers.st3035 import troubles
+from drivers.trouble import Trouble
+
+SILENT_S = 0.3
+
+_FEWEST_MISSES = 3  # so that a stall of the host does not count as silence
+_CONFIRM_S = 0.5
+_NOISE_WINDOW_S = 2.0
+_NOISY_SHARE, _QUIET_SHARE = 0.03, 0.01
+
+
+@dataclass(slots=True)
+class Member:
+    id: int
+    marker: int | None = None  # the torque limit that set-up gave it; None until it is set up
+    phase: int = 0
+    firmware: str = ""
+    misses: int = 0  # in a row
+    missing_since_s: float = 0.0
+    recent_misses: int = 0
+    silent: bool = False
+    in_doubt: bool = False  # it has been out of touch, and may have restarted
+    restarted: bool = False
+    may_pull: bool = False  # it was given goals, or seen with torque on, and has not been seen off since
+    confirmed: bool = False  # its torque has been seen to be as last commanded
+    fault: Trouble | None = None  # why it cannot be set up
+    warning: Trouble | None = None
+
+    @property
+    def usable(self) -> bool:
+        return self.marker is not None and not self.in_doubt
+
+    def miss(self, now_s: float, times: int = 1) -> None:
+        if not self.misses:
+            self.missing_since_s = now_s
+        self.misses += times
+
+    def hear(self) -> None:
+        self.misses, self.silent = 0, False
+
+    def see_torque(self, on: bool, wanted: bool) -> None:
+        self.confirmed = on == wanted
+        self.may_pull = on or wanted
+
+
+class Roster:
+    def __init__(self, ids: Sequence[int], bus_name: str, baud: int, period_s: float) -> None:
+        self.members = [Member(servo_id) for servo_id in ids]
+        self.bus_name, self.baud = bus_name, baud
+        self._ids = ids
+        self._period_s = period_s
+        self._noise: Trouble | None = None
+        self._window_reads = 0
+
+    @property
+    def settled(self) -> bool:
+        """Nothing is in hand, so that a tick with every reply in it changes nothing here."""
+        return not self._window_reads and all(
+            each.usable and each.confirmed and not each.misses for each in self.members
+        )
+
+    def take_attendance(self, missing: Sequence[int], now_s: float) -> None:
+        for place, member in enumerate(self.members):
+            if place in missing:
+                member.miss(now_s)
+                member.recent_misses += member.usable
+            else:
+                member.hear()
+        if missing or self._window_reads:
+            self._window_reads += 1
+            if self._window_reads * self._period_s >= _NOISE_WINDOW_S:
+                self._judge_noise()
+
+    def check_markers(self, markers: Sequence[int], missing: Sequence[int]) -> None:
+        for place, (member, marker) in enumerate(zip(self.members, markers, strict=True)):
+            if member.marker is not None and place not in missing:
+                member.in_doubt = False
+                if marker != member.marker:
+                    member.marker, member.restarted, member.confirmed = None, True, False
+
+    def check_torques(self, switches: Sequence[int], missing: Sequence[int], streaming: bool) -> None:
+        for place, (member, switch) in enumerate(zip(self.members, switches, strict=True)):
+            if place not in missing:
+                member.see_torque(bool(switch), wanted=streaming and member.marker is not None)
+
+    def lose_touch(self) -> None:
+        for member in self.members:
+            member.hear()
+            member.in_doubt, member.confirmed = True, False
+
+    def judge(self, now_s: float, relaxed_for_s: float) -> list[Trouble]:
+        """Mark those that have fallen silent, and list all that is wrong."""
+        found = []
+        for member in self.members:
+            silent_for_s = now_s - member.missing_since_s + self._period_s
+            if member.misses >= _FEWEST_MISSES and silent_for_s >= SILENT_S and not member.silent:
+                member.silent = member.in_doubt = True
+                member.confirmed = False
+                member.recent_misses = 0
+            if member.restarted:
+                found.append(troubles.brown_out(member.id))
+            if member.may_pull and relaxed_for_s > _CONFIRM_S:
+                found.append(troubles.torque_stuck(member.id))
+            found += filter(None, (member.fault, member.warning))
+
+        # Garbled twins are not silent, though nothing of theirs can be read.
+        if silent := {each.id for each in self.members if each.silent and not each.fault}:
+            found += troubles.silence(self._ids, silent, self.bus_name, self.baud)
+        versions = {each.id: each.firmware for each in self.members if each.firmware}
+        if len(set(versions.values())) > 1:
+            found.append(troubles.firmware_mix(self.bus_name, versions))
+        if self._noise:
+            found.append(self._noise)
+        return found
+
+    def _judge_noise(self) -> None:
+        # A run of misses that is still going may yet turn out to be silence.
+        counts = {each.id: max(each.recent_misses - each.misses, 0) for each in self.members}
+        share = sum(counts.values()) / (self._window_reads * len(counts))
+        if share < _QUIET_SHARE:
+            self._noise = None
+        elif share > _NOISY_SHARE and not self._noise:
+            self._noise = troubles.bus_noisy(self.bus_name, share, max(counts, key=counts.__getitem__))
+        for member in self.members:
+            member.recent_misses = 0
+        self._window_reads = int(self._noise is not None)
