@@ -15,6 +15,9 @@ MOST_WAYPOINTS = 10_000
 
 State = Literal["starting", "idle", "holding", "driving", "fault", "estop"]
 Outcome = Literal["done", "failed", "stopped", "displaced", "expired", "fault"]
+EventKind = Literal[
+    "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
+]
 
 # The bounds also keep NaN and infinity out.
 Name = Annotated[str, Meta(max_length=200)]
@@ -125,7 +128,7 @@ class Camera(Command, kw_only=True):
 
 
 class Ask(Command):
-    """Send one `Status`, ahead of the reply."""
+    """Send one `Status`, ahead of the reply. The reply's data holds `processes`, their ids by part."""
 
 
 class Gaits(Command):
@@ -170,9 +173,7 @@ class Reply(Notice, kw_only=True):
 class Event(Notice, kw_only=True):
     """Said once, when it happens. `began` is when a drive's gait starts, after any preparation."""
 
-    kind: Literal[
-        "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
-    ]
+    kind: EventKind
     text: str
     holder: str | None = None  # on accepted, began and ended
     outcome: Outcome | None = None  # on ended
@@ -232,3 +233,12 @@ class Status(Notice, kw_only=True):
 
 
 AnyNotice = Reply | Event | Status
+
+
+def takes_torque_off(command: Command) -> bool:
+    return isinstance(command, Relax | Estop)
+
+
+def halts(command: Command) -> bool:
+    """No limit may ever refuse or delay such a command."""
+    return isinstance(command, Stop | Relax | Estop)

@@ -24,9 +24,9 @@ class NoServiceError(RunError):
 class Connection:
     """Not for use from two threads at once, except that one may `send` while another receives."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, timeout_s: float = 2.0) -> None:
         self._socket = socket.socket(socket.AF_UNIX)
-        self._socket.settimeout(2.0)
+        self._socket.settimeout(timeout_s)
         self._buffer = b""
         self._kept: deque[Received] = deque(maxlen=MOST_KEPT)
         self._last_id = 0

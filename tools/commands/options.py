@@ -8,7 +8,7 @@ from typing import Any
 import click
 import msgspec
 
-from tools.configuration import load
+from tools.configuration import Configuration, load
 
 Decorated = Callable[..., Any]
 _printed_json: list[bool] = []
@@ -53,6 +53,24 @@ def configured(function: Decorated) -> Decorated:
         return function(*arguments, configuration=load(config, sets), **options)
 
     return configuration_options(with_configuration)
+
+
+def world_options(function: Decorated) -> Decorated:
+    """Add `--world` and `--inject`, for `world_settings`."""
+    function = click.option(
+        "--inject",
+        multiple=True,
+        metavar="FAULT",
+        help="A fault on a schedule, such as 5:mute:servo=3,for=2.",
+    )(function)
+    return click.option("--world", type=click.Choice(["planar", "mujoco"]), help="The simulated physics.")(
+        function
+    )
+
+
+def world_settings(configuration: Configuration, world: str | None, inject: Sequence[str]) -> Configuration:
+    sim = configuration.sim
+    return configuration.changed({"sim.world": world or sim.world, "sim.faults": [*sim.faults, *inject]})
 
 
 def print_json(value: Any) -> None:

@@ -14,7 +14,9 @@ import msgspec
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
 from tools.configuration import Configuration
+from tools.sim.remote import mock_port
 
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT)
 PR_SET_PDEATHSIG = 1
 _ENTRY = "from tools.service.launch import main; main()"
 
@@ -26,10 +28,15 @@ class Launch(msgspec.Struct, frozen=True):
     commands_fd: int = -1  # the loop's line to the supervisor
     estopped: bool = False
 
+    @property
+    def port(self) -> str:
+        configuration = self.configuration
+        return str(mock_port(configuration.paths)) if self.mock else configuration.settings.bus.port
+
 
 def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
     """A fresh interpreter, which inherits no port and no descriptor but those that `launch` names."""
-    # Through a pipe that is filled first, a large configuration would block; this way nothing waits.
+    # A pipe would block on a large configuration until the child read it.
     handover = os.memfd_create("launch")
     try:
         os.write(handover, msgspec.json.encode(launch, enc_hook=str))
@@ -48,7 +55,7 @@ def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
 
 
 def main() -> None:
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+    for number in ENDING_SIGNALS:
         signal.signal(number, _leave)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a background group may still print
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
@@ -62,7 +69,7 @@ def main() -> None:
 
 def _leave(number: int, _frame: object) -> None:
     # A second signal must not cut the clean-up short.
-    for other in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT):
+    for other in ENDING_SIGNALS:
         signal.signal(other, signal.SIG_IGN)
     sys.exit(0)
 

@@ -1,0 +1,255 @@
+"""The command socket: many clients on one side, the loop's line on the other. It runs outside the loop."""
+
+import itertools
+import re
+import selectors
+import socket
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from robot.line import Line, LineClosedError, LineTooLongError
+from robot.messages import (
+    MOST_MESSAGE_BYTES,
+    VERSION,
+    Ask,
+    Camera,
+    ClientCommand,
+    Command,
+    Event,
+    Lamp,
+    Reply,
+    Report,
+    Status,
+    Subscribe,
+    halts,
+)
+
+MOST_CLIENTS = 200
+MOST_UNANSWERED = 100  # commands of one client
+MOST_QUEUED_BYTES = 1_000_000
+MOST_NESTING = 20
+RESTING_RATE_HZ = 20.0
+
+_decoder: msgspec.json.Decoder[ClientCommand | Report | Reply] = msgspec.json.Decoder(
+    ClientCommand | Report | Reply
+)
+
+
+@dataclass(eq=False)
+class _Client:
+    line: Line
+    surplus: bool  # over the limit: it may still stop the robot
+    rate_hz: float = 0.0
+    status_due_s: float = 0.0
+    unanswered: int = 0
+
+
+@dataclass
+class _Errand:
+    client: _Client
+    id: int  # the client's own
+    server: _Client | None  # None for the loop
+
+
+class Hub:
+    """Each of the selector's keys holds a function to call when it is ready."""
+
+    def __init__(
+        self,
+        listener: socket.socket,
+        selector: selectors.BaseSelector,
+        to_loop: Callable[[Command], None],
+        status: Status,
+        facts: Callable[[], dict[str, Any]],
+    ) -> None:
+        self.status = status
+        self._listener, self._selector, self._to_loop, self._facts = listener, selector, to_loop, facts
+        self._clients: set[_Client] = set()
+        self._errands: dict[int, _Errand] = {}
+        self._numbers = itertools.count(1)
+        self._providers: dict[str, _Client] = {}
+        self.reports: dict[str, Report] = {}
+        self.on_warning: Callable[[str], None] = lambda _text: None
+        listener.setblocking(False)
+        selector.register(listener, selectors.EVENT_READ, self._accept)
+
+    def publish(self, notice: Reply | Event | Status) -> None:
+        """Pass on what the loop said."""
+        if isinstance(notice, Reply):
+            if errand := self._errands.pop(notice.id, None):
+                errand.client.unanswered -= 1
+                self._send(errand.client, msgspec.structs.replace(notice, id=errand.id))
+            return
+        if isinstance(notice, Status):
+            self.status = notice
+        for client in [client for client in self._clients if client.rate_hz]:
+            if isinstance(notice, Event):
+                self._send(client, notice)
+            elif (
+                notice.time_s >= client.status_due_s - 0.002 and not client.line.queued
+            ):  # stale ones are dropped
+                client.status_due_s = max(client.status_due_s + 1 / client.rate_hz, notice.time_s)
+                self._send(client, self._whole_status())
+
+    def abandon_errands(self, reason: str, server: _Client | None = None) -> None:
+        """Refuse all that the loop, or another server, will now never answer."""
+        for number in [number for number, errand in self._errands.items() if errand.server is server]:
+            self.publish(Reply(time_s=time.monotonic(), id=number, refusal=reason))
+
+    def note(self, report: Report) -> None:
+        before = self.reports.get(report.part)
+        self.reports[report.part] = report
+        # Its name stays while its figures change.
+        if report.warning and _name(report.warning) != _name(before.warning if before else None):
+            self.on_warning(report.warning)
+            self.publish(Event(time_s=time.monotonic(), kind="warning", text=report.warning))
+
+    def ask_for_statuses(self) -> None:
+        self._to_loop(
+            Subscribe(rate_hz=max([RESTING_RATE_HZ, *(client.rate_hz for client in self._clients)]))
+        )
+
+    def close(self) -> None:
+        for client in self._clients:
+            client.line.socket.close()
+        self._listener.close()
+
+    def _whole_status(self) -> Status:
+        reports = list(self.reports.values())
+        return msgspec.structs.replace(
+            self.status,
+            warnings=self.status.warnings + [report.warning for report in reports if report.warning],
+            parts={report.part: report.data for report in reports},
+        )
+
+    def _accept(self) -> None:
+        try:
+            connection, _ = self._listener.accept()
+        except OSError:
+            return
+        for client in [client for client in self._clients if client.surplus][:-10]:
+            self._drop(client)
+        client = _Client(Line(connection, MOST_QUEUED_BYTES), surplus=len(self._clients) >= MOST_CLIENTS)
+        self._clients.add(client)
+        self._selector.register(connection, selectors.EVENT_READ, lambda: self._serve(client))
+
+    def _serve(self, client: _Client) -> None:
+        if client not in self._clients:
+            return
+        try:
+            lines = client.line.take()
+        except LineTooLongError:
+            self._refuse(
+                client, 0, f"A message may have at most {MOST_MESSAGE_BYTES:,} bytes.", bad_input=True
+            )
+            self._drop(client)
+        except LineClosedError:
+            self._drop(client)
+        else:
+            for line in filter(bytes.strip, lines):
+                self._read(client, line)
+            self._flush(client)
+
+    def _read(self, client: _Client, line: bytes) -> None:
+        try:
+            message = _decoder.decode(line)
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
+            number = re.search(rb'"id"\s*:\s*(\d{1,15})\b', line[:1000])
+            reason = f"This is no message of version {VERSION}: {str(error)[:200]}."
+            self._refuse(client, int(number[1]) if number else 0, reason, bad_input=True)
+            return
+        if isinstance(message, Reply):
+            if message.id in self._errands and self._errands[message.id].server is client:
+                self.publish(message)
+        elif halts(message):
+            self._forward(client, message, None)
+        elif client.surplus:
+            self._refuse(client, message.id, f"The service has {MOST_CLIENTS} clients already.")
+        elif client.unanswered >= MOST_UNANSWERED:
+            self._refuse(client, message.id, f"Too fast: {MOST_UNANSWERED} commands are still unanswered.")
+        elif _too_deep(getattr(message, "settings", None) or getattr(message, "data", None)):
+            self._refuse(client, message.id, f"It is nested over {MOST_NESTING} levels deep.", bad_input=True)
+        else:
+            self._route(client, message)
+
+    def _route(self, client: _Client, command: ClientCommand | Report) -> None:
+        data = {}
+        match command:
+            case Ask():
+                self._send(client, self._whole_status())
+                data = self._facts()
+            case Subscribe():
+                client.rate_hz = command.rate_hz
+                self.ask_for_statuses()
+            case Report():
+                self._providers[command.part] = client
+                self.note(command)
+            case Lamp() | Camera():
+                part = "lamp" if isinstance(command, Lamp) else "camera"
+                if part in self._providers:
+                    self._forward(client, command, self._providers[part])
+                else:
+                    self._refuse(
+                        client, command.id, f"The {part} is switched off in the settings, or is starting."
+                    )
+                return
+            case _:
+                self._forward(client, command, None)
+                return
+        self._send(client, Reply(time_s=time.monotonic(), id=command.id, data=data))
+
+    def _forward(self, client: _Client, command: Command, server: _Client | None) -> None:
+        number = next(self._numbers)
+        self._errands[number] = _Errand(client, command.id, server)
+        client.unanswered += 1
+        command = msgspec.structs.replace(command, id=number)
+        if server:
+            self._send(server, command)
+        else:
+            self._to_loop(command)
+
+    def _refuse(self, client: _Client, number: int, reason: str, *, bad_input: bool = False) -> None:
+        self._send(client, Reply(time_s=time.monotonic(), id=number, refusal=reason, bad_input=bad_input))
+
+    def _send(self, client: _Client, message: object) -> None:
+        if client in self._clients:
+            if client.line.put(message):
+                self._flush(client)
+            else:
+                self._drop(client)  # it has stopped reading
+
+    def _flush(self, client: _Client) -> None:
+        if client not in self._clients:
+            return
+        try:
+            client.line.flush()
+        except LineClosedError:
+            client.line.queued.clear()  # it is dropped once all that it sent has been read
+        key = self._selector.get_key(client.line.socket)
+        events = selectors.EVENT_READ | (selectors.EVENT_WRITE if client.line.queued else 0)
+        if events != key.events:
+            self._selector.modify(key.fileobj, events, key.data)
+
+    def _drop(self, client: _Client) -> None:
+        if client not in self._clients:
+            return
+        self._clients.remove(client)
+        self._selector.unregister(client.line.socket)
+        client.line.socket.close()
+        self._providers = {part: one for part, one in self._providers.items() if one is not client}
+        self.abandon_errands("The process that serves this command has ended.", client)
+        if client.rate_hz > RESTING_RATE_HZ:
+            self.ask_for_statuses()
+
+
+def _name(warning: str | None) -> str | None:
+    return warning and warning.partition(":")[0]
+
+
+def _too_deep(value: Any, depth: int = 0) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return depth > MOST_NESTING or any(_too_deep(item, depth + 1) for item in inner)
