@@ -18,9 +18,9 @@ from drivers.trouble import DeviceError, Trouble
 
 PERIOD_S = 0.01
 RETRY_S = 1.0  # the chip is set up at most this often
+PATIENCE_S = 0.25  # without a sample for this long, say why
 
 _CHECK_EVERY_S = 0.5
-_PATIENCE_S = 0.25  # without a sample for this long, say why
 _BOOT_TRIES, _BOOT_POLL_S = 14, 0.05  # a BNO055 is deaf for 0.65 s after power-up or a reset
 _ODD_FORCE_M_S2 = 2.5 * GRAVITY_M_S2  # at its default range, a chip seems to feel 8 g
 _NOISY_SHARE, _QUIET_SHARE, _SHARE_MEMORY = 0.02, 0.005, 200
@@ -31,7 +31,7 @@ _RESET = missing("the chip has lost its settings, as after a dip in its supply",
 _UNSET = missing("the chip does not keep the settings written to it", "Check `imu.model` and its supply")
 _FROZEN = missing("its data is frozen", "If this lasts, switch the robot off and on, or replace the IMU")
 _GARBLED = missing("its data is all zeros or impossible", f"{_WIRING}; {_STRETCHING}")
-_SLOW = missing("an I2C read hangs", "Look for a short or a missing pull-up on SDA and SCL")
+HANGING = missing("an I2C read hangs", "Look for a short or a missing pull-up on SDA and SCL")
 _NOISY = Trouble(
     "imu_noisy", "IMU", "over 2 % of its samples are lost or corrupt", f"{_WIRING}; {_STRETCHING}"
 )
@@ -65,8 +65,8 @@ class ImuSampler:
     def collect(self) -> ImuReport:
         """What has arrived since the last call. Never waits."""
         samples = [self._samples.popleft() for _ in range(len(self._samples))]
-        hangs = self._clock.monotonic() - self._polling_since_s > _PATIENCE_S
-        troubles = filter(None, (_SLOW if hangs else self._missing, self._unknown, self._noisy))
+        hangs = self._clock.monotonic() - self._polling_since_s > PATIENCE_S
+        troubles = filter(None, (HANGING if hangs else self._missing, self._unknown, self._noisy))
         return ImuReport(samples=samples, troubles=list(troubles), rejected_samples=self._rejected)
 
     def close(self) -> None:
@@ -135,13 +135,13 @@ class ImuSampler:
             self._count(sample is None)
             if sample:
                 self._samples.append(sample)
-                self._missing = _SLOW if now_s - sample.time_s > _PATIENCE_S else None
+                self._missing = HANGING if now_s - sample.time_s > PATIENCE_S else None
                 good_s = now_s
             elif screen.is_frozen:
                 raise DeviceError(_FROZEN)
             elif now_s - good_s > RETRY_S:
                 raise DeviceError(cause)
-            elif now_s - good_s > _PATIENCE_S:
+            elif now_s - good_s > PATIENCE_S:
                 self._missing = self._missing or cause
             due_s = max(due_s + PERIOD_S, now_s)
             yield due_s - now_s

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable
 
 from drivers.clock import Clock
-from drivers.imu.sampler import ImuSampler
+from drivers.imu.sampler import HANGING, PATIENCE_S, ImuSampler
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.imu import MockImu
 from drivers.mock.imu_chips import no_acknowledge
@@ -109,7 +109,7 @@ class SteppedSampler:
     ) -> None:
         self.sampler = sampler
         self._own_clock, self._loop_clock, self._catch_up = own_clock, loop_clock, catch_up
-        self._due_s = own_clock.now_s
+        self._due_s = self._polled_s = own_clock.now_s
         self._arrived: list[ImuSample] = []
         self._known = ImuReport()
         self._on_the_wire: ImuReport | None = None
@@ -117,7 +117,7 @@ class SteppedSampler:
     def run_until(self, time_s: float) -> None:
         while self._due_s <= time_s:
             self._deliver()
-            self._own_clock.now_s = self._due_s
+            self._own_clock.now_s = self._polled_s = self._due_s
             wait_s = self.sampler.poll()
             self._on_the_wire = self.sampler.collect()
             self._due_s = self._own_clock.now_s + wait_s
@@ -127,10 +127,10 @@ class SteppedSampler:
         self._catch_up(now_s)
         if self._own_clock.now_s <= now_s:
             self._deliver()
+        hangs = self._on_the_wire and now_s - self._polled_s > PATIENCE_S
+        troubles = [HANGING] if hangs else self._known.troubles
         samples, self._arrived = self._arrived, []
-        return ImuReport(
-            samples=samples, troubles=self._known.troubles, rejected_samples=self._known.rejected_samples
-        )
+        return ImuReport(samples=samples, troubles=troubles, rejected_samples=self._known.rejected_samples)
 
     def _deliver(self) -> None:
         if self._on_the_wire:

@@ -102,7 +102,7 @@ def parse_injection(text: str) -> Injection:
 def _parse(text: str) -> Injection:
     parts = [part.strip() for part in text.lower().split(":")]
     time_s = 0.0
-    if parts[0] == "start" or not parts[0][:1].isalpha():
+    if parts[0] == "start" or (parts[0] and not parts[0][0].isalpha()):
         when = parts.pop(0)
         time_s = AT_START if when == "start" else _number("time", when)
     if not 1 <= len(parts) <= 2:
