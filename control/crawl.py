@@ -1,5 +1,6 @@
 """What the serpentine gait shares with its laws: the settings, the state and one tick's situation."""
 
+import math
 from typing import Annotated
 
 import msgspec
@@ -9,11 +10,21 @@ from control.senses import Senses
 from control.top_speed import TopSpeed
 from control.vhc import Wave
 
+USUAL_LAG_DEG = 60.0
+LINK_SWING_DEG = 35.0  # of each link's direction, to either side
+
 
 class SerpentineSettings(Section, frozen=True):
     speed_m_s: Annotated[float, within(-10, 10, "The speed of a drive that names none")] = 0.05
-    amplitude_deg: Annotated[float, within(5, 80, "α: how far each joint swings to either side")] = 35.0
-    phase_lag_deg: Annotated[float, within(15, 150, "δ: how far each yaw joint trails the one ahead")] = 60.0
+    amplitude_deg: (
+        Annotated[float, within(5, 80, "α: each joint's swing. Left out: 35°, more on a short body")] | None
+    ) = None
+    phase_lag_deg: (
+        Annotated[
+            float, within(15, 150, "δ: from one yaw joint to the next. Left out: 60°, or one whole wave")
+        ]
+        | None
+    ) = None
     phase_rate_rad_s: Annotated[float, within(0.1, 20, "The greatest λ̇, where the servos allow it")] = 5.0
     phase_acceleration_rad_s2: Annotated[float, within(0.1, 20, "The greatest λ̈")] = 2.0
     play_take_up: Annotated[
@@ -53,6 +64,11 @@ class SerpentineSettings(Section, frozen=True):
         200.0
     )
     published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
+
+    def wave_shape_rad(self, segments: int) -> tuple[float, float]:
+        """α and δ. On a dry floor, a body shorter than one wave stalls, as does one whose links swing little."""
+        lag = math.radians(self.phase_lag_deg or max(USUAL_LAG_DEG, 360 / segments))
+        return math.radians(self.amplitude_deg or 2 * LINK_SWING_DEG * math.sin(lag / 2)), lag
 
 
 class Crawl(msgspec.Struct):

@@ -21,6 +21,7 @@ STEER_RATE_RAD_S = 0.6
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
+CRUISE_ROOM = 1.2  # the integral may ask for this much of the greatest phase rate, and so hold it there
 FLAT_OUT = 0.97  # of the greatest phase rate
 
 
@@ -55,7 +56,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
-        amplitude = math.radians(settings.amplitude_deg)
+        amplitude, self._lag = settings.wave_shape_rad(chain.segment_count)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
@@ -77,7 +78,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
     def start(self, senses: Senses, goal: Goal) -> Crawl:
         return Crawl(
-            vhc.Wave(math.radians(self.settings.phase_lag_deg)),
+            vhc.Wave(self._lag),
             goal.law,
             head_rad=float(senses.angles_rad[self._head]),
             aim_rad=senses.head_yaw_rad,
@@ -95,9 +96,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         )
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
-            wave.reshape(self._amplitude, math.radians(settings.phase_lag_deg), self._count, step)
+            wave.reshape(self._amplitude, self._lag, self._count, step)
         if laws:
-            self._pace(state, now, laws.speed(state, now))
+            self._pace(state, now, laws)
             self._steer(state, laws.body(state, now), step)
         elif speed:
             wave.advance(wave.rate_rad_s, step)  # ride through a gap in the IMU's samples
@@ -143,13 +144,16 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             self._choices[name] = self.laws[name](self.settings, self.model)
         return self._choices[name]
 
-    def _pace(self, state: Crawl, now: Situation, acceleration: float) -> None:
+    def _pace(self, state: Crawl, now: Situation, laws: Laws) -> None:
         """Follow the speed law within the limits of λ̇ and λ̈, without winding up its integral."""
-        wave, step = state.wave, now.senses.step_s
+        wave, step, cruise = state.wave, now.senses.step_s, state.cruise_rad_s
         lowest, highest = (0.0, self._fastest) if now.speed_m_s > 0 else (-self._fastest, 0.0)
-        wanted = min(max(wave.rate_rad_s + acceleration * step, lowest), highest)
-        wave.advance(approach(wave.rate_rad_s, wanted, self.settings.phase_acceleration_rad_s2 * step), step)
-        state.cruise_rad_s = clamp(approach(wave.rate_rad_s, state.cruise_rad_s, 0.3), self._fastest)
+        wanted = min(max(wave.rate_rad_s + laws.speed(state, now) * step, lowest), highest)
+        change, most = wanted - wave.rate_rad_s, self.settings.phase_acceleration_rad_s2 * step
+        wave.advance(wave.rate_rad_s + clamp(change, most), step)
+        if abs(change) > most and change * (state.cruise_rad_s - cruise) > 0:
+            state.cruise_rad_s = cruise
+        state.cruise_rad_s = min(max(state.cruise_rad_s, CRUISE_ROOM * lowest), CRUISE_ROOM * highest)
         if abs(wave.rate_rad_s) < FLAT_OUT * self._fastest:
             state.top_speed = TopSpeed()
         elif abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
