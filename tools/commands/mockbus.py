@@ -5,16 +5,13 @@ import signal
 
 import click
 
-from tools.commands.options import configuration_options
+from tools.commands.options import configuration_options, world_options, world_settings
 from tools.configuration import load
 
 
 @click.command()
 @click.option("--port", "device", metavar="DEVICE", help="Serve on this serial port, not a pseudo-terminal.")
-@click.option("--world", type=click.Choice(["planar", "mujoco"]), help="The physics that the servos move in.")
-@click.option(
-    "--inject", multiple=True, metavar="FAULT", help="A fault, as `mock inject` takes it; repeatable."
-)
+@world_options
 @configuration_options
 def command(
     device: str | None, world: str | None, inject: tuple[str, ...], config: str | None, sets: tuple[str, ...]
@@ -32,13 +29,7 @@ def command(
     """
     from tools.sim.server import play_robot
 
-    configuration = load(config, sets, serving=True)
-    if world:
-        configuration = configuration.changed({"sim.world": world}, "--world")
-    if inject:
-        configuration = configuration.changed(
-            {"sim.faults": [*configuration.sim.faults, *inject]}, "--inject"
-        )
+    configuration = world_settings(load(config, sets, serving=True), world, inject)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 

@@ -5,8 +5,8 @@ import os
 import socket
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
 
 import msgspec
 
@@ -36,7 +36,7 @@ def is_serving(paths: Paths) -> bool:
         return False
 
 
-class RemoteRobot:
+class RemoteRobot(AbstractContextManager["RemoteRobot"]):
     """Look at the mock robot, inject faults, and handle it as its owner would.
 
     Raises RunError if it is not there, and InputError for what it refuses. Joints count from 1 at the head.
@@ -53,9 +53,6 @@ class RemoteRobot:
             raise RunError(
                 f"No mock robot is at {mock_socket(paths)}. Start `snakebot run --mock` or `mockbus`."
             ) from None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

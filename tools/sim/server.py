@@ -28,7 +28,7 @@ MOST_CLIENTS = 64
 _CATCH_UP_BUDGET_S = 0.001  # that a request may wait for the world
 _MOST_BEHIND_S = 1.0  # further behind the clock than this, the world leaves time out
 _REPLY_MARGIN_S = 0.0003  # no step begins this shortly before a reply is due
-_NICENESS = -10
+_REST_SHARE = 0.25  # of a step's CPU time, slept after it: a world too slow for real time must not spin
 
 _decoder: msgspec.json.Decoder[requests.AnyRequest] = msgspec.json.Decoder(requests.AnyRequest)
 
@@ -59,8 +59,10 @@ def play_robot(
             listener = _listen(mock_socket(paths), stack)
         except OSError as error:
             raise RunError(f"The mock robot cannot serve beside {paths.socket}: {error.strerror}.") from None
-        with contextlib.suppress(PermissionError):  # real servos do not wait for the host's other work
-            os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+        # Real servos do not wait for the host's other work, nor do they hold up its loop.
+        if priority := configuration.settings.loop.priority:
+            with contextlib.suppress(OSError):
+                os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(max(priority - 1, 1)))
         gc.freeze()
         rig.start_schedule()
         if on_ready:
@@ -86,13 +88,13 @@ class Server:
     def __init__(self, rig: Rig, endpoint: Endpoint, listener: socket.socket) -> None:
         self._rig, self._endpoint, self._listener = rig, endpoint, listener
         self._clients: list[socket.socket] = []
-        self._started_s = rig.time_s
+        self._started_s = self._rested_s = rig.time_s
         self._skipped_s = 0.0
 
     def attend(self) -> None:
         """Wait for one thing to do, and do it."""
         rig, endpoint = self._rig, self._endpoint
-        reply_s, step_s = endpoint.due_s(), rig.time_s + rig.world.step_s
+        reply_s, step_s = endpoint.due_s(), max(rig.time_s + rig.world.step_s, self._rested_s)
         now_s = time.monotonic()
         may_step = reply_s > max(step_s, now_s) + _REPLY_MARGIN_S
         waited_on: list[socket.socket | int] = [self._listener, *self._clients, *endpoint.descriptors()]
@@ -110,7 +112,9 @@ class Server:
             elif isinstance(source, socket.socket):
                 self._answer(source)
         if may_step and step_s <= now_s and endpoint.due_s() > now_s + _REPLY_MARGIN_S:
-            rig.catch_up(step_s)
+            began_s = time.thread_time()
+            rig.catch_up(min(rig.time_s + rig.world.step_s, now_s))
+            self._rested_s = time.monotonic() + _REST_SHARE * (time.thread_time() - began_s)
 
     def _hurry(self, time_s: float) -> None:
         """Catch up as far as a reply can wait. On a loaded machine, an old reading beats a late one."""
