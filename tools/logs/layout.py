@@ -4,11 +4,12 @@ from typing import Any
 
 import msgspec
 
-from robot.messages import CoreCommand, Drive, Event, Fix, Reply, State
+from robot.messages import CoreCommand, Event, Fix, Reply, State
 from robot.records import Snapshot, Tick
 
 FORMAT = 1  # adding a topic or a field with a default leaves this alone
 LIBRARY = "snakebot"  # in the MCAP header
+LABELS = "labels"  # a metadata record of the drives' labels, which spares `log list` reading the file
 
 
 class Context(msgspec.Struct, kw_only=True):
@@ -19,8 +20,6 @@ class Context(msgspec.Struct, kw_only=True):
     settings: dict[str, Any] = {}
     calibration: dict[str, Any] = {}
     sim: dict[str, Any] | None = None  # None on a real robot
-    drive: Drive | None = None  # one that was under way when the file began
-    drive_began_s: float | None = None  # and when its gait started, if it had
 
 
 class Idle(msgspec.Struct, kw_only=True):

@@ -1,7 +1,7 @@
 """Names for logs, stills and video, such as `000042-7f3a.mcap`.
 
 The number orders them with no help from the wall clock, which a Pi does not keep. The tag tells apart the
-files of two robots, or of two SD cards. Files that share a stem belong together, and go together.
+files of two robots, or of two SD cards.
 """
 
 import fcntl
@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
-NAME = re.compile(r"(?P<stem>(?P<number>\d{6,})-[0-9a-f]{4})\.[\w.]+")
+NAME = re.compile(r"(\d{6,})-[0-9a-f]{4}\.\w+")
 COUNTER = ".last-number"  # lets the numbers go on rising after the folder has been emptied
 
 
@@ -21,7 +21,7 @@ def open_next(folder: Path, suffix: str) -> BinaryIO:
         fcntl.flock(counter, fcntl.LOCK_EX)
         counter.seek(0)
         last = counter.read(18)
-        used = [int(match["number"]) for path in folder.iterdir() if (match := NAME.fullmatch(path.name))]
+        used = [int(match[1]) for path in folder.iterdir() if (match := NAME.fullmatch(path.name))]
         number = max([int(last) if last.isdigit() else 0, *used]) + 1
         counter.truncate(0)
         counter.write(b"%d" % number)

@@ -9,7 +9,7 @@ from robot.errors import InputError
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:
-    return InputError(f"cannot write {path}: {error.strerror or error}")
+    return InputError(f"Cannot write {path}: {error.strerror or error}.")
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def replacing(path: Path, *inputs: Path) -> Iterator[Path]:
     """A scratch path with the same suffix, which takes the place of `path` if all goes well."""
     with writing(path):
         if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-            raise InputError(f"{path} is also the input, which is never overwritten; name another output")
+            raise InputError(f"{path} is also the input, which is never overwritten; name another output.")
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             yield path
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+import zlib
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Self
@@ -19,14 +20,27 @@ if TYPE_CHECKING:
     from tools.configuration import Configuration
 
 CHUNK_S = 1.0  # a cut costs the chunk that it falls in, so none spans more than this
+MOST_LABELS = 20
+
+
+class _Labelled(msgspec.Struct):
+    label: str = ""
+
+
+def platform_in_use() -> dict[str, str]:
+    """What decides the last bit of a sum, and so whether a replay can be exact."""
+    return {
+        "python": platform.python_version(),
+        "numpy": version("numpy"),
+        "machine": platform.machine(),
+        "host": f"{zlib.crc32(platform.node().encode()):08x}",  # logs get shared, so not the name itself
+    }
 
 
 def describe(configuration: Configuration, simulated: bool) -> layout.Context:
     """The context of a log that is recorded here and now."""
-    software = {name: version(name) for name in ("snakebot", "numpy")}
-    software |= {"python": platform.python_version(), "machine": platform.machine()}
     return layout.Context(
-        software=software,
+        software={"snakebot": version("snakebot"), **platform_in_use()},
         settings=msgspec.to_builtins(configuration.settings),
         calibration=msgspec.to_builtins(configuration.calibration),
         sim=msgspec.to_builtins(configuration.sim) if simulated else None,
@@ -41,6 +55,7 @@ class TopicWriter:
         self._mcap.start(library=layout.LIBRARY)
         self._channels: dict[str, int] = {}
         self._chunk_began_s: float | None = None
+        self._labels: dict[str, None] = {}
 
     def add(self, topic: str, time_s: float, data: bytes) -> None:
         if self._chunk_began_s is not None and time_s - self._chunk_began_s >= CHUNK_S:
@@ -53,6 +68,8 @@ class TopicWriter:
         self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
         if topic == layout.CONTEXT:
             self.flush()
+        elif topic == layout.COMMAND and len(self._labels) < MOST_LABELS:
+            self._labels[msgspec.json.decode(data, type=_Labelled).label] = None
 
     def flush(self) -> None:
         self._mcap.flush()  # type: ignore[no-untyped-call]
@@ -60,6 +77,9 @@ class TopicWriter:
 
     def finish(self) -> None:
         """Write the index. The stream is left open."""
+        if labels := [label for label in self._labels if label]:
+            self.flush()
+            self._mcap.add_metadata(layout.LABELS, {str(at): label for at, label in enumerate(labels)})
         self._mcap.finish()  # type: ignore[no-untyped-call]
 
     def _register_topics(self) -> None:

@@ -1,0 +1,164 @@
+"""One self-contained HTML page about a log: no script, and nothing loaded from elsewhere."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from control.body import Floats
+from robot.revision import flatten
+from tools.logs import truth
+from tools.logs.arrays import Block
+from tools.logs.charts import BINS, Envelope, Line, chart, joint_colour
+from tools.logs.reader import Log
+from tools.logs.runs import Run
+from tools.logs.summary import DriveSummary, Survey
+
+MOST_DRAWN_DRIVES = 30
+DEGREES = math.degrees(1)
+ESTIMATED, MEASURED, GOAL = "var(--estimated)", "var(--measured)", "var(--quiet)"
+SINCE_BEGAN, ON_CLOCK = "time since the gait began (s)", "robot's clock (s)"
+EACH_JOINT = {
+    "load": ("Load (% of full duty)", 100.0),
+    "voltage_v": ("Voltage at each servo (V)", 1.0),
+    "temperature_c": ("Temperature (°C)", 1.0),
+}
+TIMING = {"lateness_s": ("late", MEASURED), "busy_s": ("busy", ESTIMATED)}
+ERRORS = {
+    "lost_frames": "lost",
+    "corrupt_frames": "corrupt",
+    "late_frames": "late",
+    "rejected_samples": "IMU",
+}
+
+
+def report(log: Log) -> str:
+    envelopes: defaultdict[str, Envelope] = defaultdict(Envelope)
+
+    def take(block: Block) -> None:
+        for name in (*EACH_JOINT, *TIMING, *ERRORS, "power_w"):
+            envelopes[name].add(block.signals["time_s"], block.signals[name])
+
+    survey = Survey(log, take)
+    drives = [_drive(run, figures) for run, figures in survey.drives(("goal_rad", "tracking_error_rad"))]
+    summary = survey.summary
+    software = ", ".join(f"{name} {version}" for name, version in log.context.software.items())
+    sections = [
+        f"<h1>{escape(log.path.name)}</h1>",
+        f'<p class="quiet">{escape(software)}</p>',
+        f'<p class="flaw">{escape(log.flaw)}</p>' if log.flaw else "",
+        _table(summary.rows()),
+        "<h2>Faults</h2>",
+        "".join(f'<p class="flaw">{escape(fault)}</p>' for fault in summary.faults) or "<p>None.</p>",
+        "".join(f"<p>Warning: {escape(warning)}</p>" for warning in summary.warnings),
+        *(drives or ["<h2>Drives</h2><p>None, so there is no path, heading, speed or joint tracking.</p>"]),
+        "<h2>The whole log</h2>",
+        _whole_log(envelopes, [event.time_s for event in survey.events if event.kind == "fault"]),
+        "<h2>Events</h2>",
+        _table((f"{event.time_s:.2f}\N{NO-BREAK SPACE}s", event.kind, event.text) for event in survey.events),
+        f"<p>{survey.events_left_out} more are in <code>log export --table events</code>.</p>"
+        * bool(survey.events_left_out),
+        "<details><summary>Settings at start-up</summary>",
+        _table(flatten({**log.context.settings, "sim": log.context.sim or {}}).items()),
+        "</details>",
+    ]
+    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    return (
+        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+        f"<title>{escape(log.path.name)}</title><style>\n{style}</style></head>\n<body>\n"
+        + "\n".join(sections)
+        + "\n</body></html>\n"
+    )
+
+
+def _drive(run: Run, figures: DriveSummary) -> str:
+    text = f'<h2>{escape(figures.title)}</h2><p class="quiet">{escape(figures.story)}</p>{_table(figures.rows())}'
+    if figures.number > MOST_DRAWN_DRIVES:
+        return (
+            text
+            + f'<p class="quiet">Only {MOST_DRAWN_DRIVES} drives are drawn; try <code>log plot</code>.</p>'
+        )
+    track = run.track
+    times_s = track["time_s"] - run.span.began_s
+    alarms = [times_s[-1]] if figures.outcome == "fault" else []
+
+    def line(label: str, values: Floats, colour: str) -> Line:
+        return Line(label, *Envelope().add(times_s, values).traces()[0], colour, dashed=colour == GOAL)
+
+    def against_goal(title: str, name: str, goal: str, scale: float) -> str:
+        choices = (
+            ("goal", goal, GOAL),
+            ("estimated", name, ESTIMATED),
+            ("measured", truth.PREFIX + name, MEASURED),
+        )
+        lines = [line(label, track[key] * scale, colour) for label, key, colour in choices if key in track]
+        return chart(title, SINCE_BEGAN, lines, alarms=alarms)
+
+    worst = int(np.nan_to_num(run.tracking_rms_rad).argmax())
+    joint = [
+        line("goal", track["goal_rad"][:, worst] * DEGREES, GOAL),
+        line("measured", track["angle_rad"][:, worst] * DEGREES, MEASURED),
+    ]
+    errors = _joint_lines(Envelope().add(times_s, track["tracking_error_rad"]), DEGREES)
+    return text + _charts(
+        chart("Path, y (m)", "x (m)", _paths(run), to_scale=True),
+        against_goal("Heading (°)", "heading_rad", "heading_goal_rad", DEGREES),
+        against_goal("Speed (m/s)", "speed_m_s", "speed_goal_m_s", 1.0),
+        against_goal("Head yaw (°)", "head_yaw_rad", "", DEGREES),
+        chart("Joint tracking error (°)", SINCE_BEGAN, errors, alarms=alarms),
+        chart(f"Joint {worst + 1}, which tracks worst (°)", SINCE_BEGAN, joint, alarms=alarms),
+    )
+
+
+def _paths(run: Run) -> list[Line]:
+    """From where the drive began, as waypoints are."""
+    lines = []
+    if waypoints := run.span.command.path_m:
+        x_m, y_m = np.array(waypoints).T
+        lines.append(Line("waypoints", x_m, y_m, GOAL, dashed=True))
+    for label, prefix, colour in (("estimated", "", ESTIMATED), ("measured", truth.PREFIX, MEASURED)):
+        if prefix + "x_m" in run.track:
+            points = np.column_stack([run.track[prefix + "x_m"], run.track[prefix + "y_m"]])
+            known = points[np.isfinite(points).all(axis=1)]
+            x_m, y_m = (known[:: len(known) // (2 * BINS) + 1] - known[:1]).T
+            lines.append(Line(label, x_m, y_m, colour))
+    return lines
+
+
+def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> str:
+    def lines(name: str, label: str, colour: str, scale: float = 1.0) -> list[Line]:
+        return [Line(label, times_s, values * scale, colour) for times_s, values in envelopes[name].traces()]
+
+    drawn = {title: _joint_lines(envelopes[name], scale) for name, (title, scale) in EACH_JOINT.items()}
+    drawn["Power of all servos (W)"] = lines("power_w", "", ESTIMATED)
+    drawn["Loop timing (ms)"] = [line for name, style in TIMING.items() for line in lines(name, *style, 1e3)]
+    drawn["Bad frames and samples so far"] = [
+        line
+        for at, (name, label) in enumerate(ERRORS.items())
+        for line in lines(name, label, joint_colour(at, len(ERRORS)))
+    ]
+    note = '<p class="quiet">Dotted red lines mark faults.</p>' if faults_s else ""
+    return note + _charts(*(chart(title, ON_CLOCK, one, alarms=faults_s) for title, one in drawn.items()))
+
+
+def _joint_lines(envelope: Envelope, scale: float) -> list[Line]:
+    traces = envelope.traces()
+    named = (0, len(traces) // 2, len(traces) - 1)
+    return [
+        Line(f"joint {at + 1}" if at in named else "", times_s, values * scale, joint_colour(at, len(traces)))
+        for at, (times_s, values) in enumerate(traces)
+    ]
+
+
+def _charts(*charts: str) -> str:
+    return f'<div class="charts">{"".join(charts)}</div>'
+
+
+def _table(rows: Iterable[Sequence[object]]) -> str:
+    cells = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows)
+    return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
