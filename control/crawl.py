@@ -5,9 +5,9 @@ from typing import Annotated
 
 import msgspec
 
+from control.cycle_mean import CycleMean
 from control.section import Section, within
 from control.senses import Senses
-from control.top_speed import TopSpeed
 from control.vhc import Wave
 
 USUAL_LAG_DEG = 60.0
@@ -43,7 +43,7 @@ class SerpentineSettings(Section, frozen=True):
     steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
     steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 2.5
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
-    steer_trim_gain: Annotated[float, within(0, 5, "Body law: integral gain, in 1/s")] = 0.1
+    steer_trim_gain: Annotated[float, within(0, 2, "Body law: integral gain, for each cycle")] = 0.5
     steer_filter_rad_s: Annotated[float, within(0.1, 50, "Bandwidth of the joint offset")] = 3.0
     steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 22.0
     curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 160.0
@@ -81,10 +81,12 @@ class Crawl(msgspec.Struct):
     steer_rad: float = 0.0  # the offset on the other yaw joints; positive turns left when going forwards
     head_wave_rad: float = 0.0  # Φ of the head joint
     neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
-    top_speed: TopSpeed = msgspec.field(default_factory=TopSpeed)
+    flat_out: CycleMean = msgspec.field(default_factory=CycleMean)  # of the speed at the greatest λ̇
+    top_speed_m_s: float | None = None
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns
+    heading_error: CycleMean = msgspec.field(default_factory=CycleMean)
     trim_rad: float = 0.0  # the body law's integral
     cruise_rad_s: float = 0.0  # the speed law's integral, as the λ̇ that it asks for
     speed_m_s: float = 0.0  # as the speed law last saw it

@@ -10,6 +10,7 @@ from control.crawl import Crawl, SerpentineSettings, Situation
 from control.dynamics import inertia_ratio, mass_matrix
 from control.scalars import clamp, smoothed
 
+MOST_TRIM_RAD = 0.15
 SWING_FILTER_RAD_S = 20.0
 SPEED_FILTER_RAD_S = 30.0
 # The head is the published laws' only rudder. Turned further than this, it sees no speed along itself.
@@ -116,15 +117,17 @@ class Default(Laws):
         return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
-        settings = self.settings
+        settings, senses = self.settings, now.senses
+        small, sense = math.radians(settings.steer_near_deg), math.copysign(1.0, now.speed_m_s)
+        # Only an error that lasts from one cycle to the next is integrated, so a turn winds nothing up.
+        lasting = crawl.heading_error.steady(
+            now.heading_rad - senses.heading_rad, crawl.wave.rate_rad_s, senses.step_s, small
+        )
+        if lasting is not None:
+            change = sense * settings.steer_trim_gain * clamp(lasting, small)
+            crawl.trim_rad = clamp(crawl.trim_rad + change, MOST_TRIM_RAD)
         error = now.heading_rad - now.direction_rad
-        near = clamp(error, math.radians(settings.steer_near_deg))
-        sense = math.copysign(1.0, now.speed_m_s)
-        if near == error:
-            lasting = now.heading_rad - now.senses.heading_rad
-            crawl.trim_rad = clamp(
-                crawl.trim_rad + sense * settings.steer_trim_gain * lasting * now.senses.step_s, 0.15
-            )
+        near = clamp(error, small)
         return (
             sense * (settings.steer_gain * near + settings.steer_far_gain * (error - near)) + crawl.trim_rad
         )

@@ -10,11 +10,11 @@ from control import vhc
 from control.body import Floats, Model
 from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
+from control.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
 from control.laws import Laws
 from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
-from control.top_speed import TopSpeed
 
 MOST_TILT_DEG = 60.0
 STEER_RATE_RAD_S = 0.6
@@ -23,6 +23,7 @@ REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
 CRUISE_ROOM = 1.2  # the integral may ask for this much of the greatest phase rate, and so hold it there
 FLAT_OUT = 0.97  # of the greatest phase rate
+STEADY, STEADY_M_S = 0.02, 1e-4  # speeds this close count as the same
 
 
 class Serpentine(Gait[SerpentineSettings, Crawl]):
@@ -129,7 +130,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             "head_aim_rad": state.aim_rad,
             "head_offset_rad": state.head_rad - head_wave,
         }
-        return Action(angles, wave.cycled_rad, signals, warning=state.top_speed.warning(speed))
+        return Action(angles, wave.cycled_rad, signals, warning=self._shortfall(state, now))
 
     def _take_up(self, wave: vhc.Wave, now: Situation) -> Floats:
         """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""
@@ -154,10 +155,21 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         if abs(change) > most and change * (state.cruise_rad_s - cruise) > 0:
             state.cruise_rad_s = cruise
         state.cruise_rad_s = min(max(state.cruise_rad_s, CRUISE_ROOM * lowest), CRUISE_ROOM * highest)
-        if abs(wave.rate_rad_s) < FLAT_OUT * self._fastest:
-            state.top_speed = TopSpeed()
+
+    def _shortfall(self, state: Crawl, now: Situation) -> str | None:
+        """Measure the speed while the wave runs flat out, and say so if that is not enough."""
+        rate, senses, asked = abs(state.wave.rate_rad_s), now.senses, abs(now.speed_m_s)
+        if rate < FLAT_OUT * self._fastest:
+            state.flat_out, state.top_speed_m_s = CycleMean(), None
         elif abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
-            state.top_speed.follow(wave.rate_rad_s, now.senses.speed_m_s, step)
+            tolerance = STEADY * abs(senses.speed_m_s) + STEADY_M_S
+            if (
+                steady := state.flat_out.steady(senses.speed_m_s, rate, senses.step_s, tolerance)
+            ) is not None:
+                state.top_speed_m_s = abs(steady)
+        if state.top_speed_m_s is None or state.top_speed_m_s >= (1 - STEADY) * asked:
+            return None
+        return f"cannot reach {asked:g} m/s; the fastest on this ground is {state.top_speed_m_s:.3f} m/s"
 
     def _steer(self, state: Crawl, offset_rad: float, step: float) -> None:
         wanted = smoothed(
