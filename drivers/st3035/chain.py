@@ -58,7 +58,7 @@ class ServoChain:
         self._changed_s = 0.0
         self._settled = self._ready = False
         self._troubles: list[Trouble] = []
-        self._markers: tuple[int | None, ...] = ()
+        self._markers: list[int | None] = []
 
     @property
     def firmware(self) -> dict[int, str]:
@@ -138,15 +138,13 @@ class ServoChain:
         if (may_set_up and upkeep.work(port, deadline_s)) or not (upkeep.plan and upkeep.timing):
             return None
         block = self._choose_block(upkeep.plan)
-        layout, values, missing = self._reader.read(port, block, upkeep.timing, deadline_s)
-        if missing or not self._settled or (layout.marker and values[layout.marker] != self._markers):
+        (report, switches, markers), missing = self._reader.read(port, block, upkeep.timing, deadline_s)
+        if missing or not self._settled or (markers and markers != self._markers):
             self._settled = False
             roster.take_attendance(missing, self._clock.monotonic())
-            if layout.marker:
-                roster.check_markers(values[layout.marker], missing)
-            if layout.torque:
-                roster.check_torques(values[layout.torque], missing, self._streaming)
-        return layout.report(values, missing)
+            roster.check_markers(markers, missing)
+            roster.check_torques(switches, missing, self._streaming)
+        return report
 
     def _choose_block(self, plan: Plan) -> Block:
         beat = self._ticks % _CHECK_TICKS
@@ -156,7 +154,10 @@ class ServoChain:
             and not all(each.confirmed for each in self._roster.members)
         ):
             return plan.torque
-        return plan.marker if beat == 0 else plan.feedback
+        # A missed reply may have been a restart, so look on every tick where that costs no measurement.
+        if beat == 0 or (not self._settled and plan.marker.holds(reg.CURRENT)):
+            return plan.marker
+        return plan.feedback
 
     def _take_stock(self) -> None:
         roster, upkeep = self._roster, self._upkeep
@@ -166,8 +167,8 @@ class ServoChain:
         now_s = self._clock.monotonic()
         found = roster.judge(now_s, 0.0 if self._streaming else now_s - self._changed_s)
         self._troubles = [upkeep.trouble, *found] if upkeep.trouble else found
-        self._ready = upkeep.done and not upkeep.busy and all(member.usable for member in roster.members)
-        self._markers = tuple(member.marker for member in roster.members)
+        self._ready = upkeep.done and not upkeep.busy
+        self._markers = [member.marker for member in roster.members]
         self._settled = self._ready and roster.settled and self._ticks >= _BROADCASTS
         if self._settled and self._streaming and upkeep.plan:
             self._writer.prepare(False, upkeep.plan.full_writes)

@@ -49,6 +49,10 @@ class Commissioner:
             member.fault = None
             return False
         member.hear()
+        if member.marker is not None and (controls := (yield from _fetch(member.id, _CONTROLS))):
+            member.see_marker(reg.TORQUE_LIMIT.decode(controls, _CONTROLS.address))
+            if member.restarted:
+                return True  # so that it is reported before it is mended
         member.marker = None
 
         samples = []

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from drivers.reports import BusReport
 from drivers.st3035 import registers as reg
@@ -10,10 +9,10 @@ from drivers.st3035.plan import Block
 from drivers.st3035.protocol import HEADER, OVERHEAD, Frame, encode, sync_read_request
 from drivers.st3035.registers import AMPS_PER_COUNT
 
-_WANTED = (reg.TORQUE, reg.TORQUE_LIMIT, reg.POSITION, reg.LOAD, reg.VOLTAGE, reg.TEMPERATURE, reg.CURRENT)
-_HEAD, _FLAGS = 0, 1  # the first two columns of every frame
+_FIELDS = (reg.TORQUE, reg.TORQUE_LIMIT, reg.POSITION, reg.LOAD, reg.VOLTAGE, reg.TEMPERATURE, reg.CURRENT)
 
-Values = Sequence[Any]  # all frames' fields in a row
+# The report, then each servo's torque switch and torque limit. Those lists are empty if they were not read.
+Decoded = tuple[BusReport, list[int], list[int]]
 
 
 def blank_report(servo_count: int) -> BusReport:
@@ -35,70 +34,60 @@ class Layout:
         self.block = block
         self.request = sync_read_request(ids, *block)
         self._ids = ids
-        stride = block.length + OVERHEAD
-        self.size = stride * len(ids)
-        self._heads = tuple(HEADER + bytes((servo_id, block.length + 2)) for servo_id in ids)
-        self._bodies = [slice(start + 2, start + stride) for start in range(0, self.size, stride)]
+        self._stride = block.length + OVERHEAD
+        self.size = self._stride * len(ids)
+        self._heads = [int.from_bytes(HEADER + bytes((each, block.length + 2)), "little") for each in ids]
+        self._held = [block.holds(register) for register in _FIELDS]
 
-        held = [register for register in _WANTED if block.holds(register)]
-        frame, address = "4sB", block.address
-        for register in held:
-            frame += f"{register.address - address}x{'H' if register.size == 2 else 'B'}"
-            address = register.end
-        frame += f"{block.address + block.length - address + 1}x"
-        self._struct = struct.Struct("<" + frame * len(ids))
-        self._width = len(held) + 2
-        columns = {register: slice(column, None, self._width) for column, register in enumerate(held, 2)}
-        self.torque, self.marker, self._position, self._load, self._voltage, self._heat, self._current = (
-            columns.get(register) for register in _WANTED
-        )
+        fields, address = "", block.address
+        for register, held in zip(_FIELDS, self._held, strict=True):
+            if held:
+                fields += f"{register.address - address}x{'H' if register.size == 2 else 'B'}"
+                address = register.end
+            else:
+                fields += "0s"  # keeps its place, and takes no bytes
+        self._unpack = struct.Struct("<IB" + fields).unpack_from
 
-    def unpack(self, data: bytes) -> Values | None:
-        """The fields, if `data` ends in a sound reply from every servo in order. Nearly every tick does."""
-        if len(data) < self.size:
+    def decode(self, data: bytes) -> Decoded | None:
+        """None unless `data` ends in a sound reply from every servo in order, as on nearly every tick.
+
+        This runs with cold caches, where one plain loop costs half as much as slicing out each column.
+        """
+        start = len(data) - self.size
+        if start < 0:
             return None
-        data = data[-self.size :]
-        values = self._struct.unpack(data)
-        if values[_HEAD :: self._width] != self._heads:
-            return None
-        for body in self._bodies:
-            if sum(data[body]) & 0xFF != 0xFF:
-                return None
-        return values
-
-    def unpack_some(self, replies: Mapping[int, Frame]) -> Values:
-        """The fields of those that answered, and zeros for the others."""
-        nothing = bytes(self.block.length + OVERHEAD)
-        frames = (encode(*replies[each]) if each in replies else nothing for each in self._ids)
-        return self._struct.unpack(b"".join(frames))
-
-    def report(self, values: Values, missing: Sequence[int]) -> BusReport:
-        """`missing` lists the places of the servos that did not answer."""
-        position, load, voltage, heat, current = (
-            self._position,
-            self._load,
-            self._voltage,
-            self._heat,
-            self._current,
-        )
-        count = len(self._ids)
-        # Sign and magnitude are decoded in line, since a call for each value would double the cost.
         report = BusReport(
-            ready=False,
-            counts=[raw if raw < 0x8000 else 0x8000 - raw for raw in values[position]]
-            if position
-            else [None] * count,
-            loads=[(raw if raw < 0x400 else 0x400 - raw) / 1000 for raw in values[load]]
-            if load
-            else [None] * count,
-            voltages_v=[raw / 10 for raw in values[voltage]] if voltage else [None] * count,
-            temperatures_c=list(map(float, values[heat])) if heat else [None] * count,
-            currents_a=[(raw & 0x7FFF) * AMPS_PER_COUNT for raw in values[current]]
-            if current
-            else [None] * count,
-            flags=list(values[_FLAGS :: self._width]),
+            ready=False, counts=[], loads=[], voltages_v=[], temperatures_c=[], currents_a=[], flags=[]
         )
-        for place in missing:
-            report.counts[place] = report.loads[place] = report.voltages_v[place] = None
-            report.temperatures_c[place] = report.currents_a[place] = report.flags[place] = None
-        return report
+        switches, limits = [], []
+        has_switch, has_limit, has_count, has_load, has_volts, has_heat, has_current = self._held
+        for expected_head in self._heads:
+            head, flags, switch, limit, count, load, volts, heat, current = self._unpack(data, start)
+            end = start + self._stride
+            if head != expected_head or sum(data[start + 2 : end]) & 0xFF != 0xFF:
+                return None
+            start = end
+            report.flags.append(flags)
+            report.counts.append((count if count < 0x8000 else 0x8000 - count) if has_count else None)
+            report.loads.append((load if load < 0x400 else 0x400 - load) / 1000 if has_load else None)
+            report.voltages_v.append(volts / 10 if has_volts else None)
+            report.temperatures_c.append(heat + 0.0 if has_heat else None)
+            report.currents_a.append((current & 0x7FFF) * AMPS_PER_COUNT if has_current else None)
+            if has_switch:
+                switches.append(switch)
+            if has_limit:
+                limits.append(limit)
+        return report, switches, limits
+
+    def decode_some(self, replies: Mapping[int, Frame]) -> Decoded:
+        """With None in the report for those that did not answer. Their switch and limit mean nothing."""
+        nothing = bytes(self.block.length)
+        frames = (replies.get(each) or Frame(each, 0, nothing) for each in self._ids)
+        decoded = self.decode(b"".join(encode(*frame) for frame in frames))
+        assert decoded is not None
+        report = decoded[0]
+        for place, servo_id in enumerate(self._ids):
+            if servo_id not in replies:
+                report.counts[place] = report.loads[place] = report.voltages_v[place] = None
+                report.temperatures_c[place] = report.currents_a[place] = report.flags[place] = None
+        return decoded

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from drivers.st3035 import registers as reg
-from drivers.st3035.protocol import checksum, sync_write_request
+from drivers.st3035.protocol import sync_write_request
 from drivers.st3035.registers import Register
 from drivers.st3035.roster import Member
 
@@ -18,7 +18,6 @@ class GoalWrite:
     def __init__(
         self, members: Sequence[Member], places: Sequence[int], first: Register, steps_s: float
     ) -> None:
-        self._places = None if len(places) == len(members) else places
         start = first.address - reg.TORQUE.address
         end = (reg.GOAL.end if first is reg.GOAL else reg.SPEED_LIMIT.end) - reg.TORQUE.address
         records = {}
@@ -26,19 +25,20 @@ class GoalWrite:
             speed = reg.speed_setting(steps_s, member.phase)
             records[member.id] = struct.pack("<BBHHH", 1, reg.TOP_ACCELERATION, 0, 0, speed)[start:end]
         self._frame = bytearray(sync_write_request(first.address, records))
-        self._counts = struct.Struct(f"<{len(places)}H")
         goal, stride = _FIRST_RECORD + reg.GOAL.address - first.address, end - start + 1
-        self._low, self._high = slice(goal, -1, stride), slice(goal + 1, -1, stride)
+        self._slots = [(place, goal + number * stride) for number, place in enumerate(places)]
+        self._checksum = self._frame[-1]  # with every goal at 0
 
     def request(self, counts: Sequence[int]) -> bytes:
-        if self._places is not None:
-            counts = [counts[place] for place in self._places]
-        if min(counts) < 0 or max(counts) > _HIGHEST:
-            # Wrapping would send the joint the long way round, through the body.
-            counts = [min(max(count, 0), _HIGHEST) for count in counts]
-        frame, packed = self._frame, self._counts.pack(*counts)
-        frame[self._low], frame[self._high] = packed[::2], packed[1::2]
-        frame[-1] = checksum(frame[2:-1])
+        frame, checksum = self._frame, self._checksum
+        for place, slot in self._slots:
+            count = counts[place]
+            if not 0 <= count <= _HIGHEST:
+                count = 0 if count < 0 else _HIGHEST  # wrapping would send the joint through the body
+            frame[slot] = low = count & 0xFF
+            frame[slot + 1] = high = count >> 8
+            checksum -= low + high
+        frame[-1] = checksum & 0xFF
         return bytes(frame)
 
 

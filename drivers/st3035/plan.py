@@ -78,9 +78,8 @@ class Timing(NamedTuple):
         return self._replace(feedback_s=feedback_s, servo_count=servo_count)
 
     def read_s(self, length: int) -> float:
-        return max(
-            self.feedback_s + wire_time_s(self.servo_count * (length - FEEDBACK.length), self.baud), 0.0
-        )
+        read_s = self.feedback_s + wire_time_s(self.servo_count * (length - FEEDBACK.length), self.baud)
+        return read_s if read_s > 0 else 0.0  # a pseudo-terminal can outrun the wire
 
     def cycle_s(self, plan: Plan) -> float:
         write_bytes = OVERHEAD + 2 + self.servo_count * (plan.record_length + 1)

@@ -41,13 +41,13 @@ class Frame(NamedTuple):
     data: bytes
 
 
-def checksum(body: bytes | bytearray) -> int:
+def checksum(body: bytes) -> int:
     """Of everything between the header and the checksum."""
     return ~sum(body) & 0xFF
 
 
-def encode(servo_id: int, code: int, data: bytes = b"") -> bytes:
-    body = bytes((servo_id, len(data) + 2, code)) + data
+def encode(servo_id: int, code: int, data: bytes | bytearray = b"") -> bytes:
+    body = b"%c%c%c" % (servo_id, len(data) + 2, code) + data
     return b"\xff\xff%b%c" % (body, checksum(body))
 
 

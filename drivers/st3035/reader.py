@@ -1,11 +1,10 @@
 """The tick's one read of every servo, and the count of what went wrong with it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from drivers.clock import Clock
 from drivers.st3035.exchange import Exchange
-from drivers.st3035.feedback import Layout, Values
+from drivers.st3035.feedback import Decoded, Layout
 from drivers.st3035.plan import VARIANTS, Block, Timing
 from drivers.st3035.port import Port
 from drivers.st3035.protocol import OVERHEAD, Frame, read_request, split_frames, sync_read_request
@@ -13,48 +12,45 @@ from drivers.st3035.protocol import OVERHEAD, Frame, read_request, split_frames,
 _GRACE_S = 0.001
 
 
-class Reading(NamedTuple):
-    layout: Layout
-    values: Values
-    missing: Sequence[int]  # places in the chain
+Reading = tuple[Decoded, Sequence[int]]  # with the places of those that did not answer
 
 
 class Reader:
     def __init__(self, clock: Clock, ids: Sequence[int]) -> None:
         self.lost_frames = self.corrupt_frames = self.late_frames = 0
         self._clock, self._ids = clock, ids
-        self._layouts: dict[tuple[Block, int], Layout] = {}
+        self._layouts: dict[Block, list[Layout]] = {}
         self._order = list(ids)
         self._variant = 0
-        self._echoes = False
-        self._unsettled = False
+        self._calm = False  # the last read was whole, so nothing is left on the line
 
     def read(self, port: Port, block: Block, timing: Timing, deadline_s: float) -> Reading:
-        layout = self._layouts.get((block, self._variant))
-        if layout is None:
-            layout = self._layouts[block, self._variant] = Layout(self._ids, block.variant(self._variant))
-        leftovers = port.read(0, 0.0)
-        if self._unsettled:
-            self._unsettled = False
-            self.late_frames += sum(frame.servo_id in self._ids for frame in split_frames(leftovers)[0])
+        if block not in self._layouts:
+            self._layouts[block] = [Layout(self._ids, block.variant(number)) for number in range(VARIANTS)]
+        layout = self._layouts[block][self._variant]
+        request, clock = layout.request, self._clock
+        if not self._calm:
+            self.late_frames += sum(
+                frame.servo_id in self._ids for frame in split_frames(port.read(0, 0.0))[0]
+            )
+            request = sync_read_request(self._order, *layout.block)
         if timing.single:
             return self._account(layout, self._read_singly(port, layout.block, timing, deadline_s))
 
-        in_order = self._order == self._ids
-        request = layout.request if in_order else sync_read_request(self._order, *layout.block)
         port.write(request)
         # Replies trickle in, a USB packet at a time. One sleep through them costs less than waking for each.
-        now_s = self._clock.monotonic()
-        due_s = min(now_s + timing.read_s(layout.block.length), deadline_s)
-        self._clock.sleep(max(due_s - now_s, 0.0))
-        data = port.read(layout.size + self._echoes * len(request), min(due_s + _GRACE_S, deadline_s))
-        if values := layout.unpack(data):
-            return Reading(layout, values, ())
+        read_s = timing.read_s(layout.block.length)
+        now_s = clock.monotonic()
+        if now_s + read_s < deadline_s:
+            clock.sleep(read_s)
+        grace_end_s = now_s + read_s + _GRACE_S
+        data = port.read(layout.size, grace_end_s if grace_end_s < deadline_s else deadline_s)
+        if self._calm and (decoded := layout.decode(data)):
+            return decoded, ()
 
         exchange = Exchange(request, self._order, layout.block.length)
         exchange.feed(data)
-        exchange.listen(port, self._clock, deadline_s)
-        self._echoes = exchange.echoed
+        exchange.listen(port, clock, deadline_s)
         return self._account(layout, [exchange])
 
     def _read_singly(self, port: Port, block: Block, timing: Timing, deadline_s: float) -> list[Exchange]:
@@ -82,14 +78,14 @@ class Reader:
         self.corrupt_frames += corrupt
         self.lost_frames += len(missing) - corrupt
 
+        self._calm = not missing
         if missing:
             # What is still on its way cannot be flushed, so make the next replies differ from it in length.
             self._variant = (self._variant + 1) % VARIANTS
-            self._unsettled = True
             self._put_absent_last(replies)
         else:
             self._order = list(self._ids)
-        return Reading(layout, layout.unpack_some(replies), missing)
+        return layout.decode_some(replies), missing
 
     def _put_absent_last(self, replies: dict[int, Frame]) -> None:
         """An absent servo may silence all that are listed behind it, or use up the time for reading them."""

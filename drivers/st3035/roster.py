@@ -43,6 +43,12 @@ class Member:
     def hear(self) -> None:
         self.misses, self.silent = 0, False
 
+    def see_marker(self, marker: int) -> None:
+        if self.marker is not None:
+            self.in_doubt = False
+            if marker != self.marker:
+                self.marker, self.restarted, self.confirmed = None, True, False
+
     def see_torque(self, on: bool, wanted: bool) -> None:
         self.confirmed = on == wanted
         self.may_pull = on or wanted
@@ -77,15 +83,14 @@ class Roster:
                 self._judge_noise()
 
     def check_markers(self, markers: Sequence[int], missing: Sequence[int]) -> None:
-        for place, (member, marker) in enumerate(zip(self.members, markers, strict=True)):
-            if member.marker is not None and place not in missing:
-                member.in_doubt = False
-                if marker != member.marker:
-                    member.marker, member.restarted, member.confirmed = None, True, False
+        for place, marker in enumerate(markers):
+            if place not in missing:
+                self.members[place].see_marker(marker)
 
     def check_torques(self, switches: Sequence[int], missing: Sequence[int], streaming: bool) -> None:
-        for place, (member, switch) in enumerate(zip(self.members, switches, strict=True)):
+        for place, switch in enumerate(switches):
             if place not in missing:
+                member = self.members[place]
                 member.see_torque(bool(switch), wanted=streaming and member.marker is not None)
 
     def lose_touch(self) -> None:
@@ -104,13 +109,17 @@ class Roster:
                 member.recent_misses = 0
             if member.restarted:
                 found.append(troubles.brown_out(member.id))
-            if member.may_pull and relaxed_for_s > _CONFIRM_S:
-                found.append(troubles.torque_stuck(member.id))
             found += filter(None, (member.fault, member.warning))
 
         # Garbled twins are not silent, though nothing of theirs can be read.
-        if silent := {each.id for each in self.members if each.silent and not each.fault}:
-            found += troubles.silence(self._ids, silent, self.bus_name, self.baud)
+        silent = {each.id for each in self.members if each.silent and not each.fault}
+        causes = troubles.silence(self._ids, silent, self.bus_name, self.baud) if silent else []
+        found += causes
+        if relaxed_for_s > _CONFIRM_S:
+            # Servos that fell silent together have lost their power, and their torque with it.
+            unpowered = silent if len(causes) < len(silent) else set()
+            pulling = (each.id for each in self.members if each.may_pull and each.id not in unpowered)
+            found += map(troubles.torque_stuck, pulling)
         versions = {each.id: each.firmware for each in self.members if each.firmware}
         if len(set(versions.values())) > 1:
             found.append(troubles.firmware_mix(self.bus_name, versions))

@@ -27,7 +27,7 @@ class Upkeep:
         self._exchange: Exchange | None = None
         self._next_s = 0.0
         self._pause_s = _SHORTEST_PAUSE_S
-        self._untimed = True
+        self._timed = False
         self._turn = 0
 
     @property
@@ -36,7 +36,8 @@ class Upkeep:
 
     @property
     def done(self) -> bool:
-        return self.plan is not None and not self._untimed
+        """The bus is timed, and every servo is set up and in touch."""
+        return self._timed and all(member.usable for member in self._roster.members)
 
     def abandon(self) -> None:
         self._job = self._exchange = None
@@ -45,10 +46,7 @@ class Upkeep:
         """Go on until the deadline, if there is anything to do. False if the bus was left alone."""
         clock = self._clock
         if self._job is None:
-            if self.done and all(member.usable for member in self._roster.members):
-                self._pause_s = _SHORTEST_PAUSE_S
-                return False
-            if clock.monotonic() < self._next_s:
+            if self.done or clock.monotonic() < self._next_s:
                 return False
             self._job = self._run()
         while self._exchange is None or self._exchange.wait(port, clock, deadline_s):
@@ -59,7 +57,7 @@ class Upkeep:
             if step is None:
                 self._job = None
                 self._next_s = clock.monotonic() + self._pause_s
-                self._pause_s = min(2 * self._pause_s, _LONGEST_PAUSE_S)
+                self._pause_s = _SHORTEST_PAUSE_S if self.done else min(2 * self._pause_s, _LONGEST_PAUSE_S)
                 break
             if isinstance(step, bytes):
                 port.write(step)
@@ -81,16 +79,17 @@ class Upkeep:
             if not (yield from self._set_up(unheard[(self._turn + place) % len(unheard)])):
                 break
 
-        if not self.done and (usable := [member for member in members if member.usable]):
+        if not self._timed and (usable := [member for member in members if member.usable]):
             yield from self._time(usable)
 
     def _set_up(self, member: Member) -> Steps[bool]:
         if member.in_doubt and member.marker is not None and self.plan and not member.misses:
             return True  # the tick's read is about to show whether it restarted
         if member.may_pull:
-            yield TORQUE_OFF
+            yield TORQUE_OFF  # even one that fails its checks must let go
         answered = yield from self._commissioner.set_up(member)
-        self._untimed |= member.usable
+        if member.usable:
+            self._timed = False
         return answered
 
     def _time(self, usable: list[Member]) -> Steps[None]:
@@ -103,7 +102,7 @@ class Upkeep:
                 return
             timing = measured.extended_to(len(self._roster.members))
             if plan := timing.plan_for(self._period_s):
-                self.timing, self.plan, self._untimed = timing, plan, False
+                self.timing, self.plan, self._timed = timing, plan, True
                 self.trouble = (
                     troubles.single_reads(name) if timing.single and self._reads == "auto" else None
                 )

@@ -77,7 +77,8 @@ class ServoBank:
         for servo in self.servos:
             awake = servo.powered and servo.silent_s <= self._unaged_s
             if awake and not servo.deaf and (baud == servo.baud or baud is None):
-                listeners.setdefault(servo.id, []).append(servo)
+                twins = listeners.get(servo.id)
+                listeners[servo.id] = [*twins, servo] if twins else [servo]
         return obey(request, listeners, self.quirks)
 
     def _switch_power(self) -> None:

@@ -23,7 +23,7 @@ class Drives:
         self._profile_rad = np.zeros(count)
         self._profile_rad_s = np.zeros(count)
         self._trailing_rad = np.zeros(count)
-        self._stall_nm = np.full(count, figures.stall_torque_nm)  # at the present voltage
+        self._outputs = [(0.0, 0.0, 1.0)] * count  # stiffness, torque limit and stall torque, as they are now
         self._angles_rad: Floats = np.zeros(count)
         self._rates_rad_s: Floats = np.zeros(count)
         self._shafts: list[Shaft] | None = None
@@ -58,9 +58,10 @@ class Drives:
         """`share` is the most duty allowed, or None when the bridge is open and the shaft free."""
         figures, motors = self.figures, self.motors
         strength = max(volts, 0.1) / RATED_V
-        self._stall_nm[index] = stall_nm = figures.stall_torque_nm * strength
-        motors.limit_nm[index] = stall_nm * (share or 0.0)
-        motors.stiffness_nm_rad[index] = figures.stiffness_nm_rad * strength * gain
+        stall_nm = figures.stall_torque_nm * strength
+        motors.limit_nm[index] = limit_nm = stall_nm * (share or 0.0)
+        motors.stiffness_nm_rad[index] = stiffness_nm_rad = figures.stiffness_nm_rad * strength * gain
+        self._outputs[index] = stiffness_nm_rad, limit_nm, stall_nm
         motors.damping_nm_s[index] = figures.gear_damping_nm_s if share is None else self._back_emf_nm_s
         motors.friction_nm[index] = _JAM_NM if jammed else figures.friction_nm
         self._shafts = None
@@ -92,14 +93,18 @@ class Drives:
 
     def shafts(self) -> list[Shaft]:
         """What each servo's sensors find now."""
-        if self._shafts is None:
-            motors, figures = self.motors, self.figures
-            error = motors.target_rad - self._angles_rad
-            slack = np.minimum(np.maximum(error, -motors.play_rad / 2), motors.play_rad / 2)
-            pull_nm = motors.stiffness_nm_rad * (error - slack)
-            drive_nm = np.minimum(np.maximum(pull_nm, -motors.limit_nm), motors.limit_nm)
-            motor_nm = np.abs(drive_nm - self._back_emf_nm_s * self._rates_rad_s) * np.sign(motors.limit_nm)
-            current_a = motor_nm * (figures.stall_current_a / figures.stall_torque_nm)
-            columns = self._angles_rad, self._rates_rad_s, drive_nm / self._stall_nm, current_a
-            self._shafts = list(zip(*[column.tolist() for column in columns], strict=True))
-        return self._shafts
+        if self._shafts is not None:
+            return self._shafts
+        # Plain floats: for a robot's worth of servos, a dozen numpy calls cost more.
+        slack_rad, back_emf_nm_s = self.figures.play_rad / 2, self._back_emf_nm_s
+        amps_per_nm = self.figures.stall_current_a / self.figures.stall_torque_nm
+        columns = self._angles_rad.tolist(), self._rates_rad_s.tolist(), self.motors.target_rad.tolist()
+        shafts = self._shafts = []
+        for angle, rate, target, (stiffness, limit, stall) in zip(*columns, self._outputs, strict=True):
+            error = target - angle
+            drive = stiffness * (error - slack_rad if error > slack_rad else min(error + slack_rad, 0.0))
+            if not -limit <= drive <= limit:
+                drive = math.copysign(limit, drive)
+            current_a = abs(drive - back_emf_nm_s * rate) * amps_per_nm if limit else 0.0
+            shafts.append((angle, rate, drive / stall, current_a))
+        return shafts

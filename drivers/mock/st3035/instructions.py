@@ -19,13 +19,13 @@ _FIRST_WITH_CALIBRATE = (3, 10)
 
 def obey(request: Frame, listeners: Listeners, quirks: Quirks) -> list[Answer]:
     servo_id, code, data = request
-    if servo_id == BROADCAST and code == Instruction.SYNC_WRITE:
+    everyone = servo_id == BROADCAST
+    if everyone and code == Instruction.SYNC_WRITE:
         _sync_write(data, listeners)
         return []
-    if servo_id == BROADCAST and code == Instruction.SYNC_READ:
+    if everyone and code == Instruction.SYNC_READ:
         return _sync_read(data, listeners, quirks)
 
-    everyone = servo_id == BROADCAST
     addressed = (
         [s for twins in listeners.values() for s in twins] if everyone else listeners.get(servo_id, [])
     )
@@ -49,7 +49,7 @@ def _execute(servo: MockServo, code: int, data: bytes, quirks: Quirks) -> bytes 
         case Instruction.PING:
             pass
         case Instruction.READ if len(data) == 2 and data[1] <= _LONGEST_READ:
-            return servo.read(data[0], data[1])
+            return bytes(servo.read(data[0], data[1]))
         case Instruction.WRITE if len(data) > 1:
             servo.write(data[0], data[1:])
         case Instruction.HELD_WRITE if len(data) > 1:
@@ -89,16 +89,17 @@ def _sync_read(data: bytes, listeners: Listeners, quirks: Quirks) -> list[Answer
     address, length = data[:2]
     answers: list[Answer] = []
     for servo_id in data[2:]:
-        before = len(answers)
+        answer = None
         for servo in listeners.get(servo_id, ()):
             if not servo.mute:
                 reply = encode(servo_id, servo.flags, servo.read(address, length))
                 if servo.sync_read_broken:
                     reply = reply[:-1] + bytes((reply[-1] ^ 1,))
-                answers.append((servo.return_delay_s, reply))
-        if len(answers) > before + 1:
-            answers[before:] = [_collide(answers[before:])]
-        elif len(answers) == before and quirks.silent_after_gap:
+                own = servo.return_delay_s, reply
+                answer = _collide([answer, own]) if answer else own
+        if answer:
+            answers.append(answer)
+        elif quirks.silent_after_gap:
             break
     return answers
 

@@ -20,8 +20,7 @@ _FAR_RAD = 1e6
 _FEEDBACK = struct.Struct("<HHHBBBBBHH")
 
 # Plain integers, since these are used for every servo on every tick.
-_ID, _TORQUE, _ACCELERATION, _GOAL = (r.address for r in (reg.ID, reg.TORQUE, reg.ACCELERATION, reg.GOAL))
-_PWM = reg.PWM.address
+_TORQUE, _ACCELERATION, _GOAL, _PWM = (r.address for r in (reg.TORQUE, reg.ACCELERATION, reg.GOAL, reg.PWM))
 _SPEED_LIMIT, _TORQUE_LIMIT, _POSITION = (
     r.address for r in (reg.SPEED_LIMIT, reg.TORQUE_LIMIT, reg.POSITION)
 )
@@ -52,16 +51,12 @@ class MockServo:
         self._protection = Protection(self.memory, quirks)
         self._index, self._drives, self._quirks = index, drives, quirks
         self._steps_per_rad = mounting.sign * STEPS_PER_RAD
-        self._shown = (round(RATED_V * 10), round(AMBIENT_C))
+        self._shown_volts, self._shown_heat = round(RATED_V * 10), round(AMBIENT_C)
         self._driving = False
         self._goal = 0
         self._turns = 0
         self._pace: tuple[int, bytearray] | None = None
         self.restart(0.0)
-
-    @property
-    def id(self) -> int:
-        return self._live[_ID]
 
     @property
     def torque_on(self) -> bool:
@@ -114,10 +109,9 @@ class MockServo:
         self.memory.write(reg.OFFSET.address, reg.OFFSET.encode(offset))
         self.clear_turns()
 
-    def read(self, address: int, length: int) -> bytes:
-        if address + length > _POSITION:
-            self._sense(self._drives.shafts()[self._index])
-        return bytes(self._live[address : address + length])
+    def read(self, address: int, length: int) -> bytearray:
+        self._sense(self._drives.shafts()[self._index])
+        return self._live[address : address + length]
 
     def write(self, address: int, data: bytes) -> None:
         live, end = self._live, address + len(data)
@@ -156,10 +150,8 @@ class MockServo:
         settled_c = AMBIENT_C + figures.stall_rise_c * (current_a / figures.stall_current_a) ** 2
         self.temperature_c += (settled_c - self.temperature_c) * step_s / figures.cooling_s
         self._protection.watch(step_s, duty, current_a, volts, self.temperature_c)
-        self._shown = (
-            min(int(volts * 10 + random.random()), 255),
-            min(max(int(self.temperature_c + random.random()), 0), 255),
-        )
+        self._shown_volts = min(int(volts * 10 + random.random()), 255)
+        self._shown_heat = min(max(int(self.temperature_c + random.random()), 0), 255)
         if not self._multi_turn and not -0.5 <= self._origin + angle_rad * self._steps_per_rad < 4095.5:
             self._reconfigure()
         else:
@@ -173,6 +165,7 @@ class MockServo:
         """Work out again all that follows from the registers."""
         memory = self.memory
         phase = memory[reg.PHASE]
+        self.id = memory[reg.ID]
         self.baud = reg.BAUD_RATES[memory[reg.BAUD] % len(reg.BAUD_RATES)]
         self.return_delay_s = memory[reg.RETURN_DELAY] * 2e-6 * self._quirks.return_delay_works
         self._mode = memory[reg.MODE]
@@ -260,7 +253,8 @@ class MockServo:
             (position if position >= 0 else 0x8000 - position) & 0xFFFF,
             (speed if speed >= 0 else 0x8000 - speed) & 0xFFFF,
             load if load >= 0 else 0x400 - load,
-            *self._shown,
+            self._shown_volts,
+            self._shown_heat,
             self.held_write is not None,
             self._protection.flags | self.latched_flags,
             self._driving and speed != 0,

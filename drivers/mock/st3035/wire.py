@@ -7,6 +7,7 @@ from random import Random
 from typing import NamedTuple
 
 from drivers.mock.st3035.bank import ServoBank
+from drivers.mock.st3035.instructions import Answer
 from drivers.st3035.protocol import HEADER, split_frames, wire_time_s
 from drivers.st3035.registers import BAUD_RATES
 
@@ -72,28 +73,29 @@ class Wire:
             self._half_frame = b""
         self._free_s = start_s + len(data) * byte_s
         if self.echo:
-            self._deliver(self._free_s + one_way_s, data)
+            self._arrivals.append((self._free_s + one_way_s, data))
         catch_up(self._free_s)
 
         noisy = self._is_noisy(start_s)
         for raw in self._cut_frames(data):
             for request in split_frames(self._disturb(raw) if noisy else raw)[0]:
                 answers = self.bank.hear(request, baud)
-                back_s = one_way_s + self._hold_up_s() if answers else 0.0
-                for delay_s, reply in answers:
-                    self._free_s += self.adapter.turnaround_s + delay_s + len(reply) * byte_s
-                    self._deliver(self._free_s + back_s, self._disturb(reply) if noisy else reply)
+                if answers:
+                    self._carry_back(answers, byte_s, one_way_s + self._hold_up_s(), noisy)
 
     def arrival_s(self, size: int) -> float:
         """When the host will have `size` bytes, or infinity if so many are not on their way."""
+        latest_s = -math.inf  # nothing overtakes
         for time_s, data in self._arrivals:
             size -= len(data)
+            if time_s > latest_s:
+                latest_s = time_s
             if size <= 0:
-                return time_s
+                return latest_s
         return math.inf
 
     def last_arrival_s(self) -> float:
-        return self._arrivals[-1][0] if self._arrivals else math.inf
+        return max((time_s for time_s, _ in self._arrivals), default=math.inf)
 
     def receive(self, now_s: float) -> bytes:
         """The bytes that have reached the host by now."""
@@ -116,11 +118,10 @@ class Wire:
         self._half_frame = b"\xff" if stream.endswith(b"\xff") else b""
         return frames
 
-    def _deliver(self, time_s: float, data: bytes) -> None:
-        arrivals = self._arrivals
-        if arrivals and time_s < arrivals[-1][0]:
-            time_s = arrivals[-1][0]  # nothing overtakes
-        arrivals.append((time_s, data))
+    def _carry_back(self, answers: list[Answer], byte_s: float, back_s: float, noisy: bool) -> None:
+        for delay_s, reply in answers:
+            self._free_s += self.adapter.turnaround_s + delay_s + len(reply) * byte_s
+            self._arrivals.append((self._free_s + back_s, self._disturb(reply) if noisy else reply))
 
     def _is_noisy(self, now_s: float) -> bool:
         if self.burst_rate and now_s > self._burst_end_s and self._random.random() < self.burst_rate:
