@@ -7,6 +7,7 @@ of Legendre polynomials: ξ(s) = B(s) q + (0, 0, 0, 1, 0, 0).
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from math import pi, sqrt
 from typing import NamedTuple
 
@@ -122,21 +123,21 @@ class Rod:
 
     def shape(self, q: Floats) -> Shape:
         """dg/ds = g ξ^, and J(s) = Ad(g)⁻¹ ∫ Ad(g) B ds."""
-        early, late = (self._half_steps @ q + self._straight_half_steps).reshape(2, -1, 6)
-        poses = exponentials(early + late + (brackets(early) @ late[:, :, None])[:, :, 0] / sqrt(3))
-        span = 1
-        while span < len(poses):  # a running product, in log₂ n batched steps
-            poses[span:] = poses[:-span] @ poses[span:]
-            span *= 2
+        early, late = (self._half_steps.dot(q) + self._straight_half_steps).reshape(2, -1, 6)
+        steps = exponentials(early + late + (brackets(early) @ late[:, :, None])[:, :, 0] / sqrt(3))
+        poses = np.array(list(accumulate(steps, np.ndarray.dot)))
         inverse_poses = inverses(poses)
         return Shape(poses, inverse_poses, inverse_poses @ self._integrate(poses[:-1] @ self._node_basis))
 
     def _integrate(self, samples: Floats) -> Floats:
-        return (self._integrator @ samples.reshape(len(samples), -1)).reshape(-1, 6, self.size)
+        flat: Floats = self._integrator.dot(samples.reshape(len(samples), -1))
+        return flat.reshape(-1, 6, self.size)
 
     def _project(self, shape: Shape, wrenches: Floats) -> Floats:
         """Σ Jᵀ × wrenches, over the nodes."""
-        return shape.jacobians.reshape(-1, self.size).T @ wrenches.reshape(-1, wrenches.shape[-1])
+        columns = wrenches.reshape(-1, wrenches.shape[-1])
+        forces: Floats = shape.jacobians.reshape(-1, self.size).T.dot(columns)
+        return forces
 
     def mass(self, shape: Shape) -> Floats:
         """M = ∫ Jᵀ Ms J ds."""
@@ -147,7 +148,7 @@ class Rod:
 
         J̇ = −ad(η) J + Ad(g)⁻¹ ∫ Ad(g) ad(η) B ds, and its first term cancels Ms ad(η) J.
         """
-        spin = brackets(shape.jacobians @ rates)
+        spin = brackets(shape.jacobians.dot(rates))
         carried = shape.inverse_poses @ self._integrate(shape.poses[:-1] @ spin[:-1] @ self._node_basis)
         momenta = self._inertias * shape.jacobians
         return self._project(shape, self._inertias * carried - spin.transpose(0, 2, 1) @ momenta)

@@ -8,19 +8,18 @@ The rod counts from the anchor and its positive pitch is down. Joints count from
 is up. `_joint_weights` is the one place where they meet. Lengths here are in rod lengths.
 """
 
-from math import atan2, exp, hypot, sqrt
+from math import atan2, exp, hypot
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from control.body import Body, Floats, Vector
+from control.body import Floats, Vector
 from control.kinematics import Frames, link_frames
+from control.rod.front import Front
 from control.rod.model import PITCH, YAW, Material, Rod
 from control.rod.screws import cross
 from control.rod.shaping import damped_inverse
-
-GRAVITY_M_S2 = 9.81
 
 # K = D = I. A rod ten times heavier would overshoot.
 _MATERIAL = Material(inertia=np.array([0.001, 0.001, 0.001, 1, 1, 1]), stiffness=np.ones(6), damping_s=1.0)
@@ -32,6 +31,7 @@ _LONGEST_PULL = 0.5
 _UNWIND = 3.0
 _FLOOR_STIFFNESS = 1000.0
 _FASTEST_RAD_S = 2.0
+_PATIENCE_S = 0.4
 
 
 class Bend(msgspec.Struct):
@@ -42,38 +42,43 @@ class Bend(msgspec.Struct):
     remainder_rad: Floats  # the part of the starting shape that the rod cannot take; it fades
 
 
-def lifting_torque_nm(body: Body, links: int) -> float:
-    """What the rearmost pitch joint ahead of link `links` carries as it lifts the head off the floor."""
-    pitch_joints = body.pitch_joints[body.pitch_joints < links]
-    if not len(pitch_joints):
-        return 0.0
-    lengths_m = body.link_lengths_m[pitch_joints[-1] :: -1]
-    levers_m = np.cumsum(lengths_m) - lengths_m / 2
-    return GRAVITY_M_S2 * float(body.link_masses_kg[pitch_joints[-1] :: -1] @ levers_m)
+class Progress(msgspec.Struct):
+    """Tells when the error has stopped falling, whether at the target or short of it."""
+
+    best: float = 1e9
+    idle_s: float = 0.0
+
+    def follow(self, error: float, step_s: float) -> None:
+        if error < 0.998 * self.best - 1e-4:
+            self.best, self.idle_s = error, 0.0
+        else:
+            self.idle_s += step_s
+
+    @property
+    def stopped(self) -> bool:
+        return self.idle_s > _PATIENCE_S
 
 
 class Neck:
-    """The first `links` links and joints; link number `links` is the anchor.
+    """Pitch joints stay straight unless they can lift within their rated torque."""
 
-    Pitch joints stay straight unless they can lift within their rated torque.
-    """
-
-    def __init__(self, body: Body, links: int, rate_per_s: float, bend_rad: float) -> None:
-        self.links = links
-        self.lifts = 0 < lifting_torque_nm(body, links) <= body.servo.rated_torque_nm
+    def __init__(self, front: Front, rate_per_s: float, bend_rad: float) -> None:
+        self.front = front
+        body, links = front.body, front.links
         self._axes = body.axes[:links]
         lengths_m = body.link_lengths_m[: links + 1]
         self._length_m = float(lengths_m.sum() - (lengths_m[0] + lengths_m[-1]) / 2)
-        self.reach_m = self._length_m + float(lengths_m[0]) / 2
         self._lengths = lengths_m / self._length_m
+        self._nose = float(self._lengths[0]) / 2
         self._rate_per_s = rate_per_s
         self._fastest_rad_s = min(_FASTEST_RAD_S, body.servo.speed_rad_s)
         self._limits_rad = np.minimum(body.limits_rad[:links], bend_rad)
         self._free_rad = _FREE_TRAVEL * self._limits_rad
+        self._least_free_rad = float(self._free_rad.min())
         self._soft_rad = self._limits_rad - self._free_rad
 
         is_yaw = np.array([axis == "yaw" for axis in self._axes])
-        joints = {YAW: np.flatnonzero(is_yaw), PITCH: np.flatnonzero(~is_yaw & self.lifts)}
+        joints = {YAW: np.flatnonzero(is_yaw), PITCH: np.flatnonzero(~is_yaw & front.lifts)}
         modes = {strain: min(_MOST_MODES, len(members)) for strain, members in joints.items()}
         self.rod = Rod(1.0, _MATERIAL, modes if any(modes.values()) else {YAW: 1}, _NODES, unit_basis=True)
         self._weights = self._joint_weights(joints)
@@ -85,8 +90,8 @@ class Neck:
 
     def _joint_weights(self, joints: dict[int, NDArray[np.intp]]) -> Floats:
         """W in angles = W q. Each joint takes the curvature about its axis that lies nearest to it."""
-        stations = 1 + self._lengths[0] / 2 - np.cumsum(self._lengths[:-1])
-        weights = np.zeros((self.links, self.rod.size))
+        stations = 1 + self._nose - np.cumsum(self._lengths[:-1])
+        weights = np.zeros((self.front.links, self.rod.size))
         for strain, members in joints.items():
             if len(members):
                 borders = np.concatenate([[1.0], (stations[members[1:]] + stations[members[:-1]]) / 2, [0.0]])
@@ -96,7 +101,7 @@ class Neck:
 
     def start(self, angles_rad: Floats) -> Bend:
         """The rod at rest in the shape of the body's first joints."""
-        angles_rad = angles_rad[: self.links]
+        angles_rad = angles_rad[: self.front.links]
         free_rad = np.clip(angles_rad, -self._free_rad, self._free_rad)
         excess = np.clip((angles_rad - free_rad) / self._soft_rad, -0.99, 0.99)
         raw_rad = free_rad + self._soft_rad * np.arctanh(excess)
@@ -105,73 +110,72 @@ class Neck:
 
     def fits(self, bend: Bend) -> bool:
         """False for the state of a neck with other settings."""
-        return len(bend.q) == self.rod.size and len(bend.remainder_rad) == self.links
+        return len(bend.q) == self.rod.size and len(bend.remainder_rad) == self.front.links
 
     def angles_rad(self, bend: Bend) -> Floats:
-        return self._limited(self._weights @ bend.q + bend.remainder_rad)[0]
+        return self._joints(bend)[0]
 
-    def _limited(self, raw_rad: Floats) -> tuple[Floats, Floats]:
-        """Angles that ease into their limits, and the slope of that easing."""
+    def _joints(self, bend: Bend) -> tuple[Floats, Floats, Floats | None]:
+        """The angles, easing into their limits; their derivative by q; and any force against wind-up."""
+        raw_rad = self._weights.dot(bend.q) + bend.remainder_rad
+        if max(map(abs, raw_rad.tolist())) <= self._least_free_rad:
+            return raw_rad, self._weights, None
         free_rad = np.minimum(np.maximum(raw_rad, -self._free_rad), self._free_rad)
         excess = np.tanh((raw_rad - free_rad) / self._soft_rad)
-        return free_rad + self._soft_rad * excess, 1 - excess * excess
+        beyond_rad = raw_rad - np.minimum(np.maximum(raw_rad, -self._limits_rad), self._limits_rad)
+        return (
+            free_rad + self._soft_rad * excess,
+            (1 - excess * excess)[:, None] * self._weights,
+            -_UNWIND * beyond_rad.dot(self._weights),
+        )
 
-    def feasible(self, point_m: Vector) -> Vector:
-        """The point, brought onto the anchor's plane if it is below that or the neck cannot lift."""
-        x, y, z = point_m
-        return x, y, max(z, 0.0) if self.lifts else 0.0
+    def frames(self, angles_rad: Floats) -> Frames:
+        """The links from the head to the anchor, with the body's joints at these angles."""
+        return link_frames(self._lengths, self._axes, angles_rad[: self.front.links])
 
-    def from_nose_m(self, angles_rad: Floats, point_m: Vector) -> Vector:
-        """Where a point is from the nose, along the head's axes, with the body's joints at these angles."""
-        frames = link_frames(self._lengths, self._axes, angles_rad[: self.links])
-        x, y, z = (self._from_nose(frames, point_m) * self._length_m).tolist()
-        return x, y, z
+    def from_nose_m(self, frames: Frames, point_m: Vector) -> Vector:
+        """Where a point is from the nose, along the head's axes."""
+        x, y, z = self._from_nose(frames, point_m)
+        return x * self._length_m, y * self._length_m, z * self._length_m
 
-    def _from_nose(self, frames: Frames, point_m: Vector) -> Floats:
-        offset: Floats = frames.rotations[-1] @ point_m / self._length_m + frames.centres_m[-1]
-        offset[0] -= self._lengths[0] / 2
-        return offset
+    def _from_nose(self, frames: Frames, point_m: Vector) -> Vector:
+        x, y, z = (frames.rotations[-1].dot(point_m) / self._length_m + frames.centres_m[-1]).tolist()
+        return x - self._nose, y, z
 
     def pull(self, bend: Bend, step_s: float, reach_m: Vector | None, look_m: Vector | None) -> float:
         """Advance the rod towards one target or both. Returns the error before the step, in rod lengths."""
-        raw_rad = self._weights @ bend.q + bend.remainder_rad
-        angles_rad, slopes = self._limited(raw_rad)
-        frames = link_frames(self._lengths, self._axes, angles_rad)
+        angles_rad, weights, side_force = self._joints(bend)
+        frames = self.frames(angles_rad)
         fronts = frames.fronts_m(self._lengths)
         hinges = (frames.rotations[:-1] @ self._hinges)[:, :, 0]
         sweeps = cross(hinges, fronts[0] - fronts[1:])  # the nose's velocity, a row for each joint
-        weights = slopes[:, None] * self._weights
 
         errors: list[float] = []
-        rows = []
+        rows = sweeps
         if reach_m is not None:
-            errors += self._from_nose(frames, self.feasible(reach_m)).tolist()
-            rows.append(sweeps)
+            errors += self._from_nose(frames, self.front.feasible(reach_m))
         if look_m is not None:
-            look_errors, look_rows = _look_task(
-                self._from_nose(frames, self.feasible(look_m)), hinges, sweeps
-            )
-            errors += look_errors
-            rows.append(look_rows)
-        jacobian = np.concatenate(rows, axis=1).T @ weights
+            turn, turns = _look_task(self._from_nose(frames, self.front.feasible(look_m)), hinges, sweeps)
+            rows = np.concatenate([sweeps, turns], axis=1) if errors else turns
+            errors += turn
+        jacobian = rows.T.dot(weights)
         error = hypot(*errors)
 
         # Damping that grows with the error keeps the joints from chattering at a target out of reach.
         inverse = damped_inverse(jacobian, 1e-4 + 0.05 * min(error, 2.0) ** 2)
-        force = inverse @ errors * (self._rate_per_s * _LONGEST_PULL / max(error, _LONGEST_PULL))
-        # Side forces act only where they leave the task alone.
-        spare = -inverse @ jacobian
-        spare.flat[:: self.rod.size + 1] += 1
-        beyond_rad = raw_rad - np.minimum(np.maximum(raw_rad, -self._limits_rad), self._limits_rad)
-        side_force = -_UNWIND * beyond_rad @ self._weights
-        stiffness = None
-        if self.lifts and (floor := self._floor(frames, fronts, hinges)) is not None:
-            depths, lifts = floor[0], floor[1] @ weights
-            side_force += _FLOOR_STIFFNESS * depths @ lifts
-            stiffness = spare @ (_FLOOR_STIFFNESS * lifts.T @ lifts)
-        force += spare @ side_force
+        force = inverse.dot(errors) * (self._rate_per_s * _LONGEST_PULL / max(error, _LONGEST_PULL))
         if reach_m is not None and self._buckling_mode >= 0 and _must_buckle(bend.q, *errors[:3]):
             force[self._buckling_mode] += 1.0 if bend.q[self._buckling_mode] >= 0 else -1.0
+
+        # Side forces act only where they leave the task alone.
+        if side_force is not None:
+            force += side_force - inverse.dot(jacobian.dot(side_force))
+        stiffness = None
+        if self.front.lifts and (floor := self._floor(frames, fronts, hinges)) is not None:
+            depths, raises = floor[0], floor[1].dot(weights)
+            pushes = _FLOOR_STIFFNESS * (raises.T - inverse.dot(jacobian.dot(raises.T)))
+            force += pushes.dot(depths)
+            stiffness = pushes.dot(raises)
         self._advance(bend, step_s, force, stiffness)
         return error
 
@@ -182,24 +186,24 @@ class Neck:
     def _floor(self, frames: Frames, fronts: Floats, hinges: Floats) -> tuple[Floats, Floats] | None:
         """How far the links' front ends are below the anchor's plane, and how each joint raises them."""
         up = frames.rotations[-1, :, 2]
-        depths = (frames.centres_m[-1] - fronts[:-1]) @ up
-        below = depths > 1e-9
-        if not below.any():
+        depths = (frames.centres_m[-1] - fronts[:-1]).dot(up)
+        if max(depths.tolist()) < 1e-9:
             return None
+        below = depths > 0
         levers = cross(up, hinges)
-        raises = (fronts[:-1] @ levers.T - (fronts[1:] * levers).sum(axis=1)) * self._moves
+        raises = (fronts[:-1].dot(levers.T) - (fronts[1:] * levers).sum(axis=1)) * self._moves
         return depths[below], raises[below]
 
     def _advance(self, bend: Bend, step_s: float, force: Floats, stiffness: Floats | None) -> None:
         """(M + dt D + dt² K) v1 = M v + dt (f − C v), where K is the floor's stiffness."""
         shape = self.rod.shape(bend.q)
         mass = self.rod.mass(shape)
-        momentum = (mass - step_s * self.rod.coriolis(shape, bend.rates)) @ bend.rates + step_s * force
+        momentum = (mass - step_s * self.rod.coriolis(shape, bend.rates)).dot(bend.rates) + step_s * force
         slope = mass + step_s * self._damping
         if stiffness is not None:
             slope += step_s * step_s * stiffness
         rates = np.linalg.solve(slope, momentum)
-        fastest_rad_s = max(map(abs, (self._weights @ rates).tolist()))
+        fastest_rad_s = max(map(abs, self._weights.dot(rates).tolist()))
         bend.rates = rates * (self._fastest_rad_s / max(fastest_rad_s, self._fastest_rad_s))
         bend.q = bend.q + step_s * bend.rates
         bend.remainder_rad = bend.remainder_rad * exp(-self._rate_per_s * step_s)
@@ -210,13 +214,13 @@ def off_axis_rad(offset: Vector) -> float:
     return atan2(hypot(offset[1], offset[2]), offset[0])
 
 
-def _look_task(offset: Floats, hinges: Floats, sweeps: Floats) -> tuple[list[float], Floats]:
+def _look_task(offset: Vector, hinges: Floats, sweeps: Floats) -> tuple[list[float], Floats]:
     """The turn about the head's y and z that would face a point, and how each joint gives that turn."""
-    x, y, z = offset.tolist()
+    x, y, z = offset
     aside = hypot(y, z)
-    turn = _LOOK_LENGTH * off_axis_rad((x, y, z))
+    turn = _LOOK_LENGTH * off_axis_rad(offset)
     errors = [-turn * z / aside, turn * y / aside] if aside else [0.0, turn]
-    parallax = 1 / max(sqrt(x * x + aside * aside), _NEAREST_LOOK)
+    parallax = 1 / max(hypot(x, aside), _NEAREST_LOOK)
     return errors, _LOOK_LENGTH * (hinges[:, 1:] + sweeps[:, :0:-1] * (-parallax, parallax))
 
 

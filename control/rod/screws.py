@@ -22,24 +22,25 @@ _BLOCKS_TRANSPOSED = np.arange(36).reshape(2, 3, 2, 3).transpose(0, 3, 2, 1).res
 
 def cross(first: Floats, second: Floats) -> Floats:
     """Row by row, several times quicker than `np.cross` on a few rows."""
-    return (first[..., :, None] * second[..., None, :]).reshape(-1, 9) @ _CROSS
+    products: Floats = (first[..., :, None] * second[..., None, :]).reshape(-1, 9).dot(_CROSS)
+    return products
 
 
 def brackets(twists: Floats) -> Floats:
     """ad(w, v) = [[w^, 0], [v^, w^]] for each row."""
-    return (twists @ _BRACKET_TABLE).reshape(-1, 6, 6)
+    flat: Floats = twists.dot(_BRACKET_TABLE)
+    return flat.reshape(-1, 6, 6)
 
 
 def exponentials(twists: Floats) -> Floats:
     """The pose that each twist reaches in unit time: exp(ad), which is a quartic in ad."""
-    powers = np.empty((len(twists), 5, 6, 6))
-    powers[:, 0] = _IDENTITY
-    powers[:, 1] = first = brackets(twists)
-    powers[:, 2] = second = first @ first
-    powers[:, 3] = second @ first
-    powers[:, 4] = second @ second
+    powers = np.empty((5, len(twists), 6, 6))
+    powers[0] = _IDENTITY
+    powers[1] = first = brackets(twists)
+    second = np.matmul(first, first, out=powers[2])
+    np.matmul(second, powers[1:3], out=powers[3:])
     weights = np.array([_quartic(sqrt(x * x + y * y + z * z)) for x, y, z, _, _, _ in twists.tolist()])
-    poses: Floats = weights[:, None] @ powers.reshape(-1, 5, 36)
+    poses: Floats = weights[:, None] @ powers.reshape(5, -1, 36).transpose(1, 0, 2)
     return poses.reshape(-1, 6, 6)
 
 

@@ -11,7 +11,7 @@ from control.rod.screws import logarithm
 
 def damped_inverse(jacobian: Floats, damping: float) -> Floats:
     """Jᵀ (J Jᵀ + damping × I)⁻¹, which stays bounded where the tip cannot move."""
-    square = jacobian @ jacobian.T
+    square = jacobian.dot(jacobian.T)
     square.flat[:: len(square) + 1] += damping
     return np.asarray(np.linalg.solve(square, jacobian).T, dtype=np.float64)
 

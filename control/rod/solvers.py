@@ -51,12 +51,12 @@ def _tangent_stiffness(rod: Rod, load: Load, q: Floats, force: Floats) -> Floats
 
 def rest(rod: Rod, load: Load = unloaded) -> Floats:
     """The q at which K q + N equals the load: Newton's method from straight, a little at a time."""
-    q: Floats = np.zeros(rod.size)
+    q = np.zeros(rod.size)
     for _ in range(_MOST_RESTING_ITERATIONS):
         force = _net_force(rod, load, q, rod.shape(q))
         change = np.linalg.solve(_tangent_stiffness(rod, load, q, force), force)
         size = np.abs(change * _units(rod)).max()
-        q = q + change * _LARGEST_BEND / max(size, _LARGEST_BEND)
+        q += change * _LARGEST_BEND / max(size, _LARGEST_BEND)
         if size < _CONVERGED:
             return q
     raise NoSolution("the rod found no shape to rest in")
@@ -79,7 +79,8 @@ def advance(rod: Rod, start: Motion, step_s: float, load: Load = unloaded) -> Mo
     """
 
     def momentum_rate(shape: Shape, rates: Floats, force: Floats) -> Floats:
-        return force + rates @ rod.coriolis(shape, rates) - rod.damping * rates
+        total: Floats = force + rates @ rod.coriolis(shape, rates) - rod.damping * rates
+        return total
 
     half_s = step_s / 2
     shape = rod.shape(start.q)

@@ -31,6 +31,7 @@ WORKING_GAIN = 10.0  # on the paper's rod; on another it keeps its ratio to the 
 _SHORT_RUN_S, _LONG_RUN_S = 20.0, 1e5
 _ARRIVED = 1e-6  # of the rod's length
 _MOST_STEPS = 1500
+_MOST_REPELLED_STEPS = 250  # a repelled tip ends up chattering half a turn from its target
 
 Coordinate = Annotated[float, msgspec.Meta(ge=-100, le=100)]
 
@@ -90,7 +91,9 @@ def steer(name: str, rod: Rod, target_m: Floats, gain: float, duration_s: float)
     """Run until the tip has arrived, or for `duration_s`."""
     controller = EnergyShaping(rod, translation(target_m), ACTUATED_MODES, gain, PRINTED_DAMPING, SPRING)
     times_s, qs, errors_m = [], [], []
-    for motion in islice(simulate(rod, controller, duration_s), _MOST_STEPS):
+    for motion in islice(
+        simulate(rod, controller, duration_s), _MOST_STEPS if gain > 0 else _MOST_REPELLED_STEPS
+    ):
         times_s.append(motion.time_s)
         qs.append(motion.q)
         errors_m.append(hypot(*(rod.shape(motion.q).tip_m - target_m)))
@@ -162,7 +165,7 @@ def run(parameters: Parameters) -> Findings:
 def _outcome(trial: Trial) -> str:
     error_m, within_s = trial.error_at_m(_SHORT_RUN_S), trial.within_s(1e-3)
     if error_m is None:
-        return f"too wild to follow after {trial.times_s[-1]:.3g} s"
+        return f"{trial.errors_m[-1] * 1e3:.3f} mm at {trial.times_s[-1]:.3g} s, then too wild to follow"
     arrival = "" if within_s is None else f"; within 1 mm from {within_s:.4g} s"
     return f"{error_m * 1e3:.3f} mm at {_SHORT_RUN_S:g} s{arrival}"
 

@@ -1,0 +1,136 @@
+"""Keeping a point in the middle of the camera's picture while the body crawls.
+
+The point is in a level frame that travels with the robot: x is along its course, and the origin is where the
+usual anchor link would be if the body lay straight through its centre of mass. So the frame does not swing
+with the wave, and on a straight robot at rest it is the anchor link's own.
+
+The rod bends the neck of that straight body towards the point, and the gait lays its wave on top. What the
+wave would then do to the gaze is taken out from the IMU: in yaw by the gait's head law, and in pitch here.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from control.body import Body, Floats, Vector
+from control.rod.front import USUAL_ANCHOR, Front
+from control.rod.neck import Bend, Neck, Progress, off_axis_rad
+from control.scalars import approach, clamp
+from control.senses import Senses
+
+_RATE_PER_S = 2.0
+_PARALLAX_RAD = math.radians(20)  # the most by which the gaze may differ from the rod's
+_NOD_RATE_PER_S, _NOD_RAD = 8.0, math.radians(25)
+_OUT_OF_VIEW_RAD = math.radians(2)
+_STRAIGHT_RAD = 1e-3
+
+
+class Gazing(msgspec.Struct):
+    bend: Bend
+    offsets_rad: Floats  # the rod's shape, for every joint
+    point_m: Vector | None = None
+    progress: Progress = msgspec.field(default_factory=Progress)
+    yaw_rad: float = 0.0  # of the rod's head, from the course
+    elevation_rad: float = 0.0
+    nose_height_m: float = 0.0
+    miss_rad: float = 0.0  # between the rod's head and the point
+    bearing_rad: float = 0.0  # the latest `Glance.bearing_rad`
+    nod_rad: float = 0.0  # added to the first pitch joint
+
+
+class Glance(NamedTuple):
+    offsets_rad: Floats  # to add to every joint but the first yaw joint, which the head law moves
+    bearing_rad: float  # the yaw that the head is to hold, from the course
+    bearing_rate_rad_s: float
+    warning: str | None = None
+
+
+class Gaze:
+    """`links` bend towards the point, each joint by no more than `bend_rad`."""
+
+    def __init__(self, body: Body, links: int, bend_rad: float) -> None:
+        self._body = body
+        self._neck = Neck(Front(body, links), _RATE_PER_S, bend_rad)
+        self._anchor = Front(body, USUAL_ANCHOR)
+        self._is_yaw = np.array([axis == "yaw" for axis in body.axes], dtype=float)
+        # The nose is Σ lever × direction from the centre of mass, over the links.
+        shares = body.link_masses_kg / body.link_masses_kg.sum()
+        self._levers_m = body.link_lengths_m * (1 - np.cumsum(shares) + shares / 2)
+        self._origin_m = float(self._levers_m.sum()) - self._anchor.reach_m
+
+    def refusal(self, look_m: Vector, key: str) -> str | None:
+        """`key` is the setting for the links."""
+        return self._anchor.too_near(look_m) or self._neck.front.too_heavy(look_m, key)
+
+    def start(self) -> Gazing:
+        straight = np.zeros(self._body.joint_count)
+        return Gazing(self._neck.start(straight), straight)
+
+    def released(self, state: Gazing) -> bool:
+        """Whether the neck is straight again, after a drive without a point took over."""
+        return state.point_m is None and np.abs(state.offsets_rad).max() + abs(state.nod_rad) < _STRAIGHT_RAD
+
+    def step(self, state: Gazing, senses: Senses, look_m: Vector | None, course_rad: float) -> Glance:
+        step_s, before_rad = senses.step_s, state.bearing_rad
+        self._shape(state, look_m, step_s)
+        bearing_rad, elevation_rad = state.yaw_rad, 0.0
+        if look_m is not None:
+            x, y = self._from_nose_m(senses, look_m, course_rad)
+            bearing_rad += clamp(math.remainder(math.atan2(y, x) - bearing_rad, math.tau), _PARALLAX_RAD)
+            rise_rad = math.atan2(look_m[2] - state.nose_height_m, math.hypot(x, y))
+            elevation_rad = approach(state.elevation_rad, rise_rad, _PARALLAX_RAD)
+        state.bearing_rad = approach(before_rad, bearing_rad, _RATE_PER_S * step_s)
+
+        offsets_rad = state.offsets_rad
+        if self._neck.front.lifts:
+            offsets_rad = offsets_rad.copy()
+            joint = self._body.pitch_joints[0]
+            if look_m is None or look_m[2] <= 0:
+                state.nod_rad *= math.exp(-_RATE_PER_S * step_s)
+            elif senses.oriented:
+                error_rad = elevation_rad - math.asin(clamp(senses.up[0], 1.0))
+                nod_rad = clamp(state.nod_rad + _NOD_RATE_PER_S * error_rad * step_s, _NOD_RAD)
+                state.nod_rad = max(nod_rad, min(0.0, -float(offsets_rad[joint])))  # never into the floor
+            offsets_rad[joint] += state.nod_rad
+
+        warning = None
+        if look_m is not None and state.progress.stopped and state.miss_rad > _OUT_OF_VIEW_RAD:
+            warning = (
+                f"the head cannot face the look point, and stays {math.degrees(state.miss_rad):.0f}° off"
+            )
+        return Glance(offsets_rad, state.bearing_rad, (state.bearing_rad - before_rad) / step_s, warning)
+
+    def _shape(self, state: Gazing, look_m: Vector | None, step_s: float) -> None:
+        """Advance the rod. Once it has settled on a point it costs nothing."""
+        neck, front = self._neck, self._neck.front
+        if not neck.fits(state.bend):  # the links were retuned
+            state.bend, state.progress = neck.start(state.offsets_rad), Progress()
+        if look_m != state.point_m:
+            state.point_m, state.progress = look_m, Progress()
+        if look_m is None:
+            neck.release(state.bend, step_s)
+        elif state.progress.stopped:
+            return
+        else:
+            look_m = (look_m[0] - self._anchor.reach_m + front.reach_m, look_m[1], look_m[2])
+            state.progress.follow(neck.pull(state.bend, step_s, None, look_m), step_s)
+
+        behind_rad = state.offsets_rad[front.links :] * math.exp(-_RATE_PER_S * step_s)
+        state.offsets_rad = np.concatenate([neck.angles_rad(state.bend), behind_rad])
+        frames = neck.frames(state.offsets_rad)
+        state.yaw_rad = float(self._is_yaw.dot(state.offsets_rad))
+        state.elevation_rad = math.asin(clamp(float(frames.rotations[-1, 0, 2]), 1.0))
+        state.nose_height_m = -float(
+            frames.rotations[-1, :, 2].dot(neck.from_nose_m(frames, (0.0, 0.0, 0.0)))
+        )
+        state.miss_rad = off_axis_rad(neck.from_nose_m(frames, look_m)) if look_m else 0.0
+
+    def _from_nose_m(self, senses: Senses, look_m: Vector, course_rad: float) -> tuple[float, float]:
+        """Where the point is from the nose of the waving body, along the course and to its left."""
+        head_rad = senses.head_yaw_rad - course_rad
+        directions = np.exp(1j * (head_rad - (self._is_yaw * senses.angles_rad).cumsum()))
+        nose = complex(self._levers_m[1:].dot(directions)) + cmath.rect(self._levers_m[0], head_rad)
+        return self._origin_m + look_m[0] - nose.real, look_m[1] - nose.imag
