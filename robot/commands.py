@@ -146,7 +146,7 @@ def _reset(motion: Motion) -> None:
     if state.estopped or state.book.latched:
         state.last_stop_s = motion.now_s  # what was sent while it was stopped must not move it now
     state.estopped = False
-    if present := state.book.at_least(Response.HOLD):
+    if present := state.book.at_least(Response.HOLD) or state.book.latched_and_present():
         raise RunError(f"A fault is still there. {present[0]}")
     state.book.latched = {}
 

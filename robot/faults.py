@@ -83,8 +83,11 @@ class FaultBook(msgspec.Struct):
         found = [trouble for trouble in self.present.values() if response_to(trouble) >= response]
         return sorted(found, key=response_to, reverse=True)
 
+    def latched_and_present(self) -> list[Trouble]:
+        return [trouble for key, trouble in self.present.items() if key in self.latched]
+
     def faults(self) -> list[str]:
-        troubles = (self.latched | self.present | self.latched).values()
+        troubles = (self.latched | self.present).values()  # the first cause first, in its latest words
         return [str(trouble) for trouble in troubles if response_to(trouble) is not Response.WARN]
 
     def warnings(self) -> list[str]:

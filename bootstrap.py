@@ -1,0 +1,57 @@
+"""Set snakebot up in .venv, with nothing but Python, and run it.
+
+python3 bootstrap.py sim --heading 45 --speed 0.05    any snakebot command
+python3 bootstrap.py test                             the tests; further arguments go to pytest
+python3 bootstrap.py lint                             ruff, mypy and the import directions
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / "bin"
+LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
+
+
+def install(extras: str) -> None:
+    """Does nothing if these extras were installed since the requirements last changed."""
+    stamp = ENVIRONMENT / f"installed-{extras}"
+    changed = max((ROOT / name).stat().st_mtime for name in ("pyproject.toml", "constraints.txt"))
+    if stamp.exists() and stamp.stat().st_mtime >= changed:
+        return
+    print(f"Installing snakebot[{extras}] in {ENVIRONMENT} ...", file=sys.stderr)
+    if not (PROGRAMS / "pip").exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    pip = [str(PROGRAMS / "pip"), "install", "--quiet", "--disable-pip-version-check"]
+    subprocess.run(
+        [*pip, "-c", "constraints.txt", "-e", f".[{extras}]"], cwd=ROOT, check=True, stdout=sys.stderr
+    )
+    stamp.touch()
+
+
+def main(arguments: list[str]) -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("snakebot needs Python 3.11 or later.")
+    task, *rest = arguments or ["--help"]
+    if task == "lint":
+        install("test,lint")
+        for program, *options in LINTERS:
+            subprocess.run([PROGRAMS / program, *options], cwd=ROOT, check=True)
+    elif task == "test":
+        install("test")
+        os.chdir(ROOT)
+        os.execv(PROGRAMS / "pytest", ["pytest", "-q", "-n", "auto", "--dist", "worksteal", *rest])
+    else:
+        install("plot,mock,sim" if "mujoco" in " ".join(arguments) else "plot,mock")
+        os.execv(PROGRAMS / "snakebot", ["snakebot", task, *rest])
+
+
+if __name__ == "__main__":
+    try:
+        main(sys.argv[1:])
+    except subprocess.CalledProcessError as error:
+        sys.exit(error.returncode)

@@ -1,0 +1,47 @@
+"""A simulated robot that is ready to be driven, and a record of what its ticks did."""
+
+import numpy as np
+
+from tools.configuration import load
+from tools.sim.simulation import Simulation
+
+# This chip starts at once, and a short rest is enough where heading is not judged.
+QUICK = ("imu.model=mpu6050", "imu.rest_s=0.5")
+
+
+def ready(*sets, config=None, on_record=None):
+    simulation = Simulation(load(config, [*QUICK, *sets]), on_record)
+    simulation.start()
+    simulation.run(0.8)
+    return simulation
+
+
+def driving(*sets, seconds=2.0, config=None, **fields):
+    simulation = ready(*sets, config=config)
+    assert simulation.drive(**fields).refusal is None
+    simulation.run(seconds)
+    assert simulation.status().state == "driving", simulation.status().faults
+    return simulation
+
+
+def goals_deg(simulation, seconds):
+    """Run, and give the goals of the last tick before and of each tick during, one row a tick."""
+    ticks = [simulation.last_tick]
+    simulation.run(seconds, ticks.append)
+    return np.degrees([tick.outputs.goals_rad for tick in ticks if tick.outputs.goals_rad])
+
+
+def said(simulation, kind):
+    return [event.text for event in simulation.events if event.kind == kind]
+
+
+def outcomes(simulation):
+    return [event.outcome for event in simulation.events if event.kind == "ended"]
+
+
+def fault_names(simulation):
+    return [text.partition(":")[0] for text in simulation.status().faults]
+
+
+def torque_on(simulation):
+    return simulation.rig.servos.any_torque_on

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+SHORT = ("sim", "--heading=30", "--speed=0.05", "--for=4", "--set=imu.model=mpu6050")
+
+
+def test_the_same_seed_gives_the_same_run(snakebot):
+    runs = [json.loads(snakebot(*SHORT, "--json", f"--set=sim.seed={seed}").stdout) for seed in (3, 3, 4)]
+    assert all(run.pop("realtime_factor") > 0 for run in runs)
+    assert runs[0] == runs[1] != runs[2]
+    assert {"heading_error_deg", "speed_m_s", "head_sway_deg", "settle_3pct_s", "displacement_m"} <= set(
+        runs[0]
+    )
+    assert (runs[0]["faults"], runs[0]["settle_3pct_s"]) == ([], None)
+
+
+def test_it_ends_with_a_table_and_draws(snakebot, tmp_path):
+    done = snakebot(*SHORT, "--plot", tmp_path / "run.svg")
+    assert (done.returncode, "Heading error" in done.stdout) == (0, True)
+    assert "speed (m/s)" in (tmp_path / "run.svg").read_text()
+
+
+@pytest.mark.parametrize("when", ["1", "start"])
+def test_a_fault_fails_the_run(snakebot, when):
+    done = snakebot(*SHORT, "--json", f"--inject={when}:mute:servo=3")
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["faults"][0].startswith("servo_silent")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        "--for=0",
+        "--speed=inf",
+        "--reach=1,2",
+        "--plot=run.doc",
+        "--inject=boom",
+        "--config=absent",
+        "--set=x",
+    ],
+)
+def test_bad_usage_exits_2_with_one_json_object(snakebot, wrong):
+    done = snakebot("sim", "--json", wrong)
+    assert (done.returncode, list(json.loads(done.stdout))) == (2, ["error"])
