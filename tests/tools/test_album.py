@@ -50,7 +50,7 @@ def played_ms(video):
 
 
 def times_of(video):
-    header, *rows = Path(video).with_suffix(".times.csv").read_text().splitlines()
+    header, *rows = Path(video).with_suffix(".csv").read_text().splitlines()
     assert header == "frame,time_s"
     return [float(row.split(",")[1]) for row in rows]
 
@@ -78,7 +78,7 @@ def test_after_a_power_cut_all_that_was_synced_plays(album, jpeg, clock, tmp_pat
         album.tend()
         clock.sleep(1 / 15)
     album.record().result()  # waits for all that is queued
-    times = video.with_suffix(".times.csv")
+    times = video.with_suffix(".csv")
     assert times.read_bytes()[: synced[times.stat().st_ino]].count(b"\n") > 50 - 15
     for into_next_frame in (0, 5, 700):
         cut = tmp_path / "cut.mkv"

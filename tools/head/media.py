@@ -36,7 +36,7 @@ class VideoFile:
         with ExitStack() as opened:
             self._video = opened.enter_context(open_next(folder, ".mkv"))
             self.path = Path(self._video.name)
-            times_path = self.path.with_suffix(".times.csv")
+            times_path = self.path.with_suffix(".csv")
             try:
                 self._times = opened.enter_context(times_path.open("wb"))
                 self._video.write(matroska.header(size_px, rate_hz))

@@ -7,7 +7,7 @@ from typing import Any, Literal, NoReturn, Protocol, TypeVar
 from drivers.trouble import DeviceError, Trouble
 from robot.errors import RunError
 from robot.messages import Camera, Lamp, Reply, Report
-from tools.connection import Connection
+from tools.connection import Connection, NoServiceError
 
 POLL_S = 0.2
 FROZEN_S = 40  # longer than a camera may take to open
@@ -39,6 +39,15 @@ class Absent:
 
 def attend(connection: Connection, name: Literal["camera", "lamp"], part: Part[Any]) -> NoReturn:
     """Serve until the process is told to leave, or its library freezes it."""
+    try:
+        _serve(connection, name, part)
+    except NoServiceError:
+        # The service is ending, and its signal is on the way. Take it now, and not half-way through leaving.
+        signal.raise_signal(signal.SIGTERM)
+        raise
+
+
+def _serve(connection: Connection, name: Literal["camera", "lamp"], part: Part[Any]) -> NoReturn:
     told: Condition | None = None
     reply: Reply | None = None
     while True:
