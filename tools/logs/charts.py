@@ -77,8 +77,8 @@ class _Axis:
     def pixels(self, values: Floats) -> Floats:
         return self.start_px + (values - self.low) / (self.high - self.low) * (self.end_px - self.start_px)
 
-    def marks(self) -> list[tuple[float, str]]:
-        rough = (self.high - self.low) / (abs(self.end_px - self.start_px) / 40)
+    def marks(self, least_px: float) -> list[tuple[float, str]]:
+        rough = (self.high - self.low) / (abs(self.end_px - self.start_px) / least_px)
         power = 10.0 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         values = step * np.arange(math.ceil(self.low / step), self.high / step + 1e-9, dtype=np.float64)
@@ -92,25 +92,36 @@ def joint_colour(joint: int, joints: int) -> str:
 
 
 def chart(
-    title: str, x_name: str, lines: Sequence[Line], *, alarms: Sequence[float] = (), to_scale: bool = False
+    title: str,
+    x_name: str,
+    lines: Sequence[Line],
+    *,
+    alarms: Sequence[float] = (),
+    to_scale: bool = False,
+    least_span: float = 0.0,
 ) -> str:
-    """A `<figure>`. `alarms` are places along x to mark; `to_scale` makes a unit the same on both axes."""
+    """A `<figure>`. `alarms` are places along x to mark; `to_scale` makes a unit the same on both axes.
+
+    The y axis covers `least_span` at least, so that a sensor's last digit does not fill the chart.
+    """
     lines = [line for line in lines if np.isfinite(line.x + line.y).any()]
     caption = f"<figcaption><b>{escape(title)}</b>{''.join(_key(line) for line in lines if line.label)}</figcaption>"
     if not lines:
         return f'<figure>{caption}<p class="quiet">Not known for this stretch.</p></figure>'
     x = _Axis(*_range([line.x for line in lines], 0.05 if to_scale else 0.0), LEFT, WIDTH - RIGHT)
     y = _Axis(*_range([line.y for line in lines], 0.05), HEIGHT - BOTTOM, TOP)
+    widening = max(0.0, least_span - (y.high - y.low)) / 2
+    y.low, y.high = y.low - widening, y.high + widening
     if to_scale:
         per_px = max((axis.high - axis.low) / abs(axis.end_px - axis.start_px) for axis in (x, y))
         for axis in (x, y):
             middle, half = (axis.low + axis.high) / 2, per_px * abs(axis.end_px - axis.start_px) / 2
             axis.low, axis.high = middle - half, middle + half
     parts = [f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(title)}">']
-    for at, text in x.marks():
+    for at, text in x.marks(48):
         parts.append(f'<path class="grid" d="M{at:.1f} {TOP}V{y.start_px}"/>')
         parts.append(f'<text x="{at:.1f}" y="{y.start_px + 15}" text-anchor="middle">{text}</text>')
-    for at, text in y.marks():
+    for at, text in y.marks(24):
         parts.append(f'<path class="grid" d="M{LEFT} {at:.1f}H{x.end_px}"/>')
         parts.append(f'<text x="{LEFT - 6}" y="{at + 4:.1f}" text-anchor="end">{text}</text>')
     parts.append(

@@ -27,6 +27,7 @@ PATH = "path"
 USUAL = (PATH, "heading", "speed")
 MOST_POINTS = 5000
 MOST_PANELS = 30
+BRIDGED_S = 0.5
 GOALS = {"heading_rad": "heading_goal_rad", "speed_m_s": "speed_goal_m_s", "angle_rad": "goal_rad"}
 UNITS = {"rad_s": "rad/s", "m_s2": "m/s²", "m_s": "m/s", "rad": "rad", "m": "m", "s": "s"}
 UNITS |= {"v": "V", "a": "A", "c": "°C", "w": "W", "n": "N", "nm": "N·m"}
@@ -86,6 +87,7 @@ def plot(logs: Sequence[Log], wanted: Sequence[str], labels: Sequence[str], widt
         else:
             _draw_paths(axes, shown)
     _add_legend(figure, width_in)
+    figure.align_ylabels()
     return figure
 
 
@@ -152,11 +154,16 @@ def mean_and_spread(series: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Fl
     width = min(values.shape[1] for _, values in series)
     stack = np.ma.masked_invalid(
         [
-            [np.interp(grid_s, times, column, left=np.nan, right=np.nan) for column in values.T[:width]]
+            [truth.fill(grid_s, times, column, _bridged_s(times)) for column in values.T[:width]]
             for times, values in series
         ]
     )
     return grid_s, stack.mean(axis=0).filled(np.nan).T, stack.std(axis=0, ddof=1).filled(np.nan).T
+
+
+def _bridged_s(times_s: Floats) -> float:
+    """A lost frame must not take its drive out of the mean, which would jump."""
+    return max(BRIDGED_S, 3 * float(times_s[-1] - times_s[0]) / len(times_s))
 
 
 def _series(signal: Signal, tracks: list[Arrays], array: str) -> list[tuple[Floats, Floats]]:
@@ -171,14 +178,15 @@ def _kinds(groups: Groups, array: str) -> list[tuple[str, str]]:
 
 
 def _draw_line(axes: Axes, x: Floats, y: Floats, index: int, label: str, note: str, drives: int) -> None:
-    notes = ", ".join(filter(None, [note, f"mean ± SD of {drives}" if drives > 1 else ""]))
+    # The space in front keeps matplotlib from hiding a label that starts with an underscore.
+    label = f" {label} (mean ± SD of {drives})" if drives > 1 else f" {label}"
     axes.plot(
         x,
         y,
         color=COLOURS[index % len(COLOURS)],
         linestyle=":" if note == "estimated" else DASHES[index // len(COLOURS) % len(DASHES)],
         linewidth=1.2,
-        label=f" {label} ({notes})" if notes else f" {label}",  # the space saves a label that starts with _
+        label=label,
     )
 
 
@@ -238,11 +246,17 @@ def _draw_paths(axes: Axes, groups: Groups) -> None:
 
 
 def _add_legend(figure: Figure, width_in: float) -> None:
-    entries = {
-        label: handle
-        for axes in figure.axes
-        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
+    """One entry for each label, and if there are fixes, one for each kind of line."""
+    from matplotlib.lines import Line2D
+
+    lines = [line for axes in figure.axes for line in axes.lines if str(line.get_label()).startswith(" ")]
+    entries: dict[str, Line2D] = {}
+    for line in lines:
+        style = "-" if line.get_linestyle() == ":" else line.get_linestyle()
+        entries.setdefault(str(line.get_label()), Line2D([], [], color=line.get_color(), linestyle=style))
+    if any(line.get_linestyle() == ":" for line in lines):
+        entries["measured"] = Line2D([], [], color="black")
+        entries["estimated"] = Line2D([], [], color="black", linestyle=":")
     if not entries:
         raise InputError("None of these signals has a value during these drives.")
     columns = max(1, int(width_in / (0.6 + 0.07 * max(map(len, entries)))))

@@ -21,10 +21,10 @@ MOST_DRAWN_DRIVES = 30
 DEGREES = math.degrees(1)
 ESTIMATED, MEASURED, GOAL = "var(--estimated)", "var(--measured)", "var(--quiet)"
 SINCE_BEGAN, ON_CLOCK = "time since the gait began (s)", "robot's clock (s)"
-EACH_JOINT = {
-    "load": ("Load (% of full duty)", 100.0),
-    "voltage_v": ("Voltage at each servo (V)", 1.0),
-    "temperature_c": ("Temperature (°C)", 1.0),
+EACH_JOINT = {  # the title, the scale and the least span of each one's chart
+    "load": ("Load (% of full duty)", 100.0, 10.0),
+    "voltage_v": ("Voltage at each servo (V)", 1.0, 1.5),
+    "temperature_c": ("Temperature (°C)", 1.0, 10.0),
 }
 TIMING = {"lateness_s": ("late", MEASURED), "busy_s": ("busy", ESTIMATED)}
 ERRORS = {
@@ -134,16 +134,25 @@ def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> 
     def lines(name: str, label: str, colour: str, scale: float = 1.0) -> list[Line]:
         return [Line(label, times_s, values * scale, colour) for times_s, values in envelopes[name].traces()]
 
-    drawn = {title: _joint_lines(envelopes[name], scale) for name, (title, scale) in EACH_JOINT.items()}
-    drawn["Power of all servos (W)"] = lines("power_w", "", ESTIMATED)
-    drawn["Loop timing (ms)"] = [line for name, style in TIMING.items() for line in lines(name, *style, 1e3)]
-    drawn["Bad frames and samples so far"] = [
+    def draw(title: str, drawn: list[Line], least_span: float) -> str:
+        return chart(title, ON_CLOCK, drawn, alarms=faults_s, least_span=least_span)
+
+    timing = [line for name, style in TIMING.items() for line in lines(name, *style, 1e3)]
+    errors = [
         line
         for at, (name, label) in enumerate(ERRORS.items())
         for line in lines(name, label, joint_colour(at, len(ERRORS)))
     ]
     note = '<p class="quiet">Dotted red lines mark faults.</p>' if faults_s else ""
-    return note + _charts(*(chart(title, ON_CLOCK, one, alarms=faults_s) for title, one in drawn.items()))
+    return note + _charts(
+        *(
+            draw(title, _joint_lines(envelopes[name], scale), span)
+            for name, (title, scale, span) in EACH_JOINT.items()
+        ),
+        draw("Power of all servos (W)", lines("power_w", "", ESTIMATED), 1.0),
+        draw("Loop timing (ms)", timing, 1.0),
+        draw("Bad frames and samples so far", errors, 8.0),
+    )
 
 
 def _joint_lines(envelope: Envelope, scale: float) -> list[Line]:

@@ -103,7 +103,8 @@ def fill(times_s: Floats, known_s: Floats, values: Floats, longest_gap_s: float 
     filled: Floats = np.interp(times_s, known_s, values[known])
     if longest_gap_s is not None:
         gaps_s = np.diff(known_s, prepend=-np.inf, append=np.inf)
-        filled[gaps_s[np.searchsorted(known_s, times_s)] > longest_gap_s] = np.nan
+        beyond = gaps_s[np.searchsorted(known_s, times_s)] > longest_gap_s
+        filled[beyond & ~np.isin(times_s, known_s)] = np.nan
     return filled
 
 
