@@ -46,6 +46,8 @@ class _Client:
     rate_hz: float = 0.0
     status_due_s: float = 0.0
     unanswered: int = 0
+    lateness_s: float = 0.0  # these two are the worst in the statuses that it was not sent
+    busy_s: float = 0.0
 
 
 @dataclass
@@ -89,11 +91,8 @@ class Hub:
         for client in [client for client in self._clients if client.rate_hz]:
             if isinstance(notice, Event):
                 self._send(client, notice)
-            elif (
-                notice.time_s >= client.status_due_s - 0.002 and not client.line.queued
-            ):  # stale ones are dropped
-                client.status_due_s = max(client.status_due_s + 1 / client.rate_hz, notice.time_s)
-                self._send(client, self._whole_status())
+            else:
+                self._offer_status(client)
 
     def abandon_errands(self, reason: str, server: _Client | None = None) -> None:
         """Refuse all that the loop, or another server, will now never answer."""
@@ -117,6 +116,20 @@ class Hub:
         for client in self._clients:
             client.line.socket.close()
         self._listener.close()
+
+    def _offer_status(self, client: _Client) -> None:
+        """Send it if it is due. A client that is behind with its reading gets none, rather than stale ones."""
+        now_s, loop = self.status.time_s, self.status.loop
+        client.lateness_s, client.busy_s = (
+            max(client.lateness_s, loop.lateness_s),
+            max(client.busy_s, loop.busy_s),
+        )
+        if now_s >= client.status_due_s - 0.002 and not client.line.queued:
+            status = self._whole_status()
+            status.loop = msgspec.structs.replace(loop, lateness_s=client.lateness_s, busy_s=client.busy_s)
+            client.status_due_s = max(client.status_due_s + 1 / client.rate_hz, now_s)
+            client.lateness_s = client.busy_s = 0.0
+            self._send(client, status)
 
     def _whole_status(self) -> Status:
         reports = list(self.reports.values())

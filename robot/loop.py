@@ -21,7 +21,7 @@ from robot.status import build_status
 
 READ_SHARE = 0.85  # of the period: the rest is for the step and the write
 SNAPSHOT_EVERY_S = 1.0
-# After this long, a stop may have been carried out past the loop, so goals wait for the next look at the commands.
+# If the loop is held up this long within a tick, a stop may have been carried out past it: no goal is written.
 STALE_GOALS_S = 0.03
 
 
@@ -74,10 +74,11 @@ class Loop:
         if woke_s >= self._snapshot_due_s:
             self._send_snapshot(woke_s)
 
-        bus = self._chain.read(woke_s + READ_SHARE * period_s)
+        read_by_s = woke_s + READ_SHARE * period_s
+        bus = self._chain.read(read_by_s)
         if bus.troubles and self.core.state.mode == "starting":
             _refuse_to_start(bus.troubles)
-        asked_s = clock.monotonic()
+        stale_s = min(clock.monotonic(), read_by_s) + STALE_GOALS_S
         inputs = Inputs(
             time_s=woke_s,
             bus=bus,
@@ -89,7 +90,7 @@ class Loop:
         began_s = time.perf_counter()
         outputs = self.core.step(inputs)
         self._compute_s = time.perf_counter() - began_s
-        if outputs.goal_counts is None or clock.monotonic() - asked_s < STALE_GOALS_S:
+        if outputs.goal_counts is None or clock.monotonic() < stale_s:
             self._chain.write(outputs.goal_counts)
 
         busy_s = clock.monotonic() - woke_s

@@ -236,3 +236,23 @@ def test_no_order_of_commands_and_faults_breaks_a_limit_or_outlasts_an_emergency
     simulation.drive(gait="open-loop")
     assert not len(goals_deg(simulation, 1.2))
     assert (simulation.status().state, torque_on(simulation)) == ("estop", False)
+
+
+@pytest.mark.parametrize("stage", ["read", "step"])
+def test_a_loop_that_freezes_within_a_tick_writes_no_goal_either(monkeypatch, stage):
+    simulation = driving()
+    owner = simulation.chain if stage == "read" else simulation.core
+    original = getattr(owner, stage)
+    writes = []
+
+    def freezing(argument):
+        monkeypatch.undo()
+        result = original(argument)
+        simulation.clock.sleep(1)
+        simulation.rig.catch_up(simulation.clock.now_s)
+        writes.append(simulation.rig.servos.goal_writes)
+        return result
+
+    monkeypatch.setattr(owner, stage, freezing)
+    simulation.run(1.5)
+    assert (fault_names(simulation), [simulation.rig.servos.goal_writes]) == (["loop_stalled"], writes)

@@ -180,7 +180,7 @@ def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
     set_moving(service, robot)
     ids = service.process_ids()
     for number in (signal.SIGSTOP, signal.SIGKILL):
-        for part in ("supervisor", "loop"):
+        for part in ("loop", "supervisor"):
             os.kill(ids[part], number)
     service.process.wait()
     robot.inject("mute:servo=2")

@@ -239,6 +239,8 @@ class Supervisor:
         self._release()
         notify("STOPPING=1")
         if died:
+            with suppress(subprocess.TimeoutExpired):
+                self._loop.wait(1.0)  # for its own exit status
             end_processes([self._loop], 0.2)
             self._exit_status = 2 if self._loop.poll() == 2 else 1
             self.say("The loop has ended, and the service with it")
