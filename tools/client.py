@@ -33,6 +33,7 @@ __all__ = ["CutShort", "InputError", "Robot", "RunError"]
 
 RENEW_S = 0.2
 FIX_CHECK_S = 0.25
+MOST_UNCHECKED_FIXES = 25
 
 CommandT = TypeVar("CommandT", bound=messages.Command)
 
@@ -67,13 +68,11 @@ class Robot:
             raise InputError(f"rate_hz must be from 1 to 1000, not {rate_hz}")
         self._lease: _Lease | None = None
         self._leases: WeakValueDictionary[str | None, _Lease] = WeakValueDictionary()
-        self._fix_checked_s = -math.inf
+        self._fix_checked_s, self._unchecked_fixes = -math.inf, 0
         self._exchange = Exchange(_connect(link, socket), self._notice_ending)
-        try:
+        # A client too many may still stop the robot. Any other call will raise the same refusal.
+        with contextlib.suppress(RunError):
             self._ask(messages.Subscribe, rate_hz=rate_hz)
-        except BaseException:
-            self._exchange.close()
-            raise
 
     def __enter__(self) -> Self:
         return self
@@ -187,7 +186,7 @@ class Robot:
         """Say where an outside observer saw the robot `age_s` ago. The time on the way there is allowed for.
 
         `link` carries the marker, with 0 the head and None the whole body. `use=False` only records the fix.
-        Only a few calls a second wait for the answer, so a fast tracker is not held to the loop's pace.
+        Only some calls wait for the answer, so a fast tracker is not held to the loop's pace.
         """
         position = None if position_m is None else list(position_m)
         fix = _build(
@@ -196,11 +195,15 @@ class Robot:
         fix = msgspec.structs.replace(
             fix, time_s=max(self._exchange.robot_time_s() - fix.age_s, 0.0), age_s=0.0
         )
-        if time.monotonic() - self._fix_checked_s < FIX_CHECK_S:
+        if (
+            time.monotonic() - self._fix_checked_s < FIX_CHECK_S
+            and self._unchecked_fixes < MOST_UNCHECKED_FIXES
+        ):
             self._exchange.send(fix)
+            self._unchecked_fixes += 1
         else:
             self._exchange.request(fix)
-            self._fix_checked_s = time.monotonic()
+            self._fix_checked_s, self._unchecked_fixes = time.monotonic(), 0
 
     def lamp(self, level: float) -> None:
         """Set the lamp, from 0 to 1."""
@@ -256,23 +259,23 @@ class Robot:
 
     def _renew(self, lease: _Lease) -> None:
         """One renewal at a time: if the link stalls either way, none follows, and the robot stops."""
-        due_s = time.monotonic() + RENEW_S
-        try:
-            while not lease.over.wait(due_s - time.monotonic()) and threading.main_thread().is_alive():
-                due_s = time.monotonic() + RENEW_S
+        sent_s = renewed_s = time.monotonic()
+        while not lease.over.wait(sent_s + RENEW_S - time.monotonic()) and threading.main_thread().is_alive():
+            sent_s = time.monotonic()
+            try:
                 self._exchange.request(messages.Steer(holder=lease.holder))
-        except RunError as error:
-            if not lease.over.wait(2 * LEASE_S):  # the robot's own account is better, if it comes
-                ending = Event(
-                    time_s=self._exchange.latest_s,
-                    kind="ended",
-                    text=str(error),
-                    holder=lease.holder,
-                    outcome="expired",
-                )
-                with self._exchange.changed:
-                    self._notice_ending(ending)
-                    self._exchange.changed.notify_all()
+                renewed_s = sent_s
+            except RunError as error:
+                if sent_s - renewed_s > 2 * LEASE_S:  # the drive is over, and the robot's word of it was lost
+                    self._presume_ended(lease, str(error))
+
+    def _presume_ended(self, lease: _Lease, why: str) -> None:
+        ending = Event(
+            time_s=self._exchange.latest_s, kind="ended", text=why, holder=lease.holder, outcome="expired"
+        )
+        with self._exchange.changed:
+            self._notice_ending(ending)
+            self._exchange.changed.notify_all()
 
 
 def _connect(link: str | None, socket: Path | str | None) -> Wire:

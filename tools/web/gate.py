@@ -7,10 +7,8 @@ from robot.messages import (
     MOST_MESSAGE_BYTES,
     ClientCommand,
     Drive,
-    Estop,
-    Relax,
     Reply,
-    Stop,
+    halts,
 )
 
 MOST_MESSAGES_A_SECOND = 500
@@ -60,7 +58,7 @@ class Gate:
             return _bad_input(0, "the message is nested too deeply", now_s)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             return _bad_input(_id_of(message), f"not a command: {str(error)[:300]}", now_s)
-        if isinstance(command, Stop | Relax | Estop):
+        if halts(command):
             return line
         size = max(len(message), len(line))
         if size > MOST_MESSAGE_BYTES:

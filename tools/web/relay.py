@@ -15,12 +15,13 @@ from tools.web.outbox import Outbox
 
 DEAF_S = 30.0  # a client that takes nothing for this long is cut off
 FAREWELL_S = 1.0
+LONGEST_NOTICE_BYTES = 8 * MOST_MESSAGE_BYTES  # a refusal may quote a whole command, with escapes
 
 
 async def relay(client: ServerConnection, command_socket: Path, gate: Gate) -> None:
     """Run until the client has left and all that it sent has been passed on."""
     try:
-        reader, writer = await asyncio.open_unix_connection(command_socket, limit=MOST_MESSAGE_BYTES)
+        reader, writer = await asyncio.open_unix_connection(command_socket, limit=LONGEST_NOTICE_BYTES)
     except OSError:
         await _say_service_is_gone(client)
         return
@@ -55,7 +56,7 @@ async def _pass_commands(
 
 
 async def _collect(robot: asyncio.StreamReader, outbox: Outbox, client: ServerConnection) -> None:
-    with contextlib.suppress(ConnectionError, asyncio.IncompleteReadError):
+    with contextlib.suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.LimitOverrunError):
         while True:
             outbox.add((await robot.readuntil())[:-1])
     await _say_service_is_gone(client)

@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import logging
 import signal
-from collections.abc import AsyncIterator
+from collections.abc import Awaitable, Callable
 
 import msgspec
 
+from drivers.trouble import Trouble
 from robot.errors import InputError
 from robot.messages import Report
 from tools.configuration import Configuration
@@ -29,11 +30,21 @@ def serve(launch: Launch) -> None:
 
 async def _run(configuration: Configuration) -> None:
     replies, service = await asyncio.open_unix_connection(configuration.paths.socket)
-    reporting = asyncio.create_task(_report_changes(configuration, service))
-    leaving = asyncio.create_task(_wait_until_closed(replies))
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, leaving.cancel)
-    finished, _ = await asyncio.wait([reporting, leaving], return_when=asyncio.FIRST_COMPLETED)
-    finished.pop().result()
+    last: Report | None = None
+
+    async def tell(report: Report) -> None:
+        """Report a change, and pause before the next look."""
+        nonlocal last
+        if report != last:
+            service.write(msgspec.json.encode(report) + b"\n")
+        last = report
+        await asyncio.sleep(RECHECK_S)
+
+    hosting = asyncio.create_task(_host(configuration, tell))
+    watching = asyncio.create_task(_wait_until_closed(replies))
+    watching.add_done_callback(lambda _: hosting.cancel())
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, watching.cancel)
+    await hosting
 
 
 async def _wait_until_closed(replies: asyncio.StreamReader) -> None:
@@ -42,30 +53,31 @@ async def _wait_until_closed(replies: asyncio.StreamReader) -> None:
             pass
 
 
-async def _report_changes(configuration: Configuration, service: asyncio.StreamWriter) -> None:
-    last = None
-    async for report in _keep_listening(configuration):
-        if report != last:
-            service.write(msgspec.json.encode(report) + b"\n")
-        last = report
-        await asyncio.sleep(RECHECK_S)
-
-
-async def _keep_listening(configuration: Configuration) -> AsyncIterator[Report]:
+async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable[None]]) -> None:
     """Try for the port until it is ours. Then follow the address, since Wi-Fi may come up after us."""
     web = configuration.settings.web
     while True:
         try:
             token = load_token(configuration.paths.state)
         except (OSError, InputError) as error:
-            yield Report(part="web", warning=f"the web page is off, for want of a token: {error}")
+            await tell(_warning("web_token", str(error), "The page is off until that is mended"))
             continue
+        site = Site(token, configuration.paths.socket)
         try:
-            server = await Site(token, configuration.paths.socket).listen(web.host, web.port)
+            server = await site.listen(web.host, web.port)
             break
         except (OSError, ValueError) as error:
-            problem = f"the web page is off: cannot listen on {web.host} port {web.port} ({error})"
-            yield Report(part="web", warning=f"{problem}; free the port, or set `web.host` and `web.port`")
+            seen = f"cannot listen on {web.host} port {web.port} ({error})"
+            await tell(_warning("web_port", seen, "Free the port, or set `web.host` and `web.port`"))
     address, port = min(server.sockets, key=lambda listener: listener.family).getsockname()[:2]
-    while True:
-        yield Report(part="web", data={"link": make_link(address, port, token)})
+    async with server:
+        try:
+            while True:
+                await tell(Report(part="web", data={"link": make_link(address, port, token)}))
+        finally:
+            server.server.close()
+            site.cut_everyone_off()
+
+
+def _warning(name: str, seen: str, remedy: str) -> Report:
+    return Report(part="web", warning=str(Trouble(name, "web server", seen, remedy)))

@@ -92,6 +92,10 @@ class Site:
         }
         return await serve(self._talk, host, port, **options)
 
+    def cut_everyone_off(self) -> None:
+        for visitor in [*self._clients, *self._viewers, *self._waiting]:
+            visitor.transport.abort()
+
     def _arrive(self, visitor: ServerConnection) -> None:
         # Stale statuses and pictures can be dropped only while the kernel has not taken them.
         visitor.transport.get_extra_info("socket").setsockopt(

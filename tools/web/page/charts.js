@@ -3,15 +3,17 @@
 import { $, colour, figure, wrapDegrees } from "./common.js";
 
 const WINDOW_S = 60;
-const SAMPLE_S = 0.2;
+const SAMPLE_S = 0.25;
 const GAP_S = 1.5;
+const DEGREE_STEPS = [5, 10, 15, 30, 45, 90, 180, 360, 720]; // each exact in its label
+const SPEED_STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 5, 10];
 
 class Chart {
   #columns = [[], [], []];
   #plot;
 
   /** `leastSpan` keeps noise from filling the height. */
-  constructor(box, leastSpan, label) {
+  constructor(box, leastSpan, steps, label) {
     const axis = { stroke: colour("quiet"), grid: { stroke: colour("raised"), width: 1 }, ticks: { show: false } };
     const line = { width: 2, points: { show: false } };
     const range = (_, low, high) => {
@@ -26,8 +28,8 @@ class Chart {
       cursor: { show: false },
       scales: { x: { time: false, range: [-WINDOW_S, 0] }, y: { range } },
       axes: [
-        { ...axis, size: 22, incrs: [10, 20, 30], values: (_, ticks) => ticks.map((s) => (s ? figure(s, 0, " s") : "now")) },
-        { ...axis, size: 46, space: 24, values: (_, ticks) => ticks.map(label) },
+        { ...axis, size: 22, incrs: [10, 20, 30, 60], values: (_, ticks) => ticks.map((s) => (s ? figure(s, 0, " s") : "now")) },
+        { ...axis, size: 46, space: 24, incrs: steps, values: (_, ticks) => ticks.map(label) },
       ],
       series: [{}, { ...line, stroke: colour("good") }, { ...line, stroke: colour("goal"), dash: [6, 6] }],
     };
@@ -50,8 +52,8 @@ class Chart {
 }
 
 export function drawCharts(link) {
-  const headings = new Chart($("heading-chart"), 20, (degrees) => figure(wrapDegrees(degrees)));
-  const speeds = new Chart($("speed-chart"), 0.06, (speed) => figure(speed, 2));
+  const headings = new Chart($("heading-chart"), 20, DEGREE_STEPS, (degrees) => figure(wrapDegrees(degrees)));
+  const speeds = new Chart($("speed-chart"), 0.06, SPEED_STEPS, (speed) => figure(speed, 2));
   let [sampled, unwrapped] = [-Infinity, 0];
   // The line runs on past ±180°, so that it does not jump; only its labels wrap.
   const nearest = (degrees) => (degrees == null ? null : unwrapped + wrapDegrees(degrees - unwrapped));

@@ -1,7 +1,9 @@
 // Small helpers. Whatever the robot says goes into the page as text, never as markup.
 
+const palette = {};
+
+export const colour = (name) => (palette[name] ??= getComputedStyle(document.body).getPropertyValue(`--${name}`));
 export const $ = (id) => document.getElementById(id);
-export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
 export const radians = (degrees) => (degrees * Math.PI) / 180;
 export const wrapDegrees = (degrees) => degrees - 360 * Math.round(degrees / 360);

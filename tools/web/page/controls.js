@@ -74,7 +74,7 @@ export class Controls {
   #goLabel(status) {
     if (this.#waypoints) return `Follow ${this.#waypoints} point${this.#waypoints > 1 ? "s" : ""}`;
     if (this.#pilot.driving) return "Switch";
-    return status?.drive && !status.drive.holder.startsWith("page-") ? "Take over" : "Go";
+    return status?.drive && !this.#pilot.owns(status.drive) ? "Take over" : "Go";
   }
 
   async #loadGaits() {
@@ -182,9 +182,8 @@ export class Controls {
     $("pace").oninput = () => this.#setSpeed($("pace").valueAsNumber);
     $("gait").addEventListener("change", () => this.#chooseGait());
     // Hand the arrow keys back to steering.
-    for (const id of ["gait", "law", "aim", "pace", "lamp"]) {
-      $(id).addEventListener("change", () => !$(id).matches("input:focus-visible") && $(id).blur());
-    }
+    for (const id of ["gait", "law", "aim"]) $(id).addEventListener("change", () => $(id).blur());
+    for (const id of ["pace", "lamp"]) $(id).onpointerup = () => $(id).blur();
     $("target").onchange = () => {
       const target = this.#target();
       if (target && this.#started?.aim === $("aim").value) this.#steer(target);
@@ -198,7 +197,8 @@ export class Controls {
       return;
     }
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("select, input[type=number], input:focus-visible")) return;
+    if (event.target.matches("select, input[type=number]")) return;
+    if (event.key.startsWith("Arrow") && event.target.matches("input:focus-visible")) return; // a slider, by Tab
     const pace = $("pace");
     const action = {
       g: () => event.repeat || this.#go(), // a key left down must not undo someone's stop

@@ -19,7 +19,7 @@ export class Dial {
       if (degrees % 90) {
         addMark("line", { y1: -77, y2: degrees % 45 ? -73 : -68, transform: `rotate(${degrees})` });
       } else {
-        const [x, y] = [-64 * Math.sin(radians(degrees)), 4 - 67 * Math.cos(radians(degrees))];
+        const [x, y] = [-59 * Math.sin(radians(degrees)), 4 - 61 * Math.cos(radians(degrees))];
         addMark("text", { x, y }).textContent = figure(degrees);
       }
     }

@@ -7,7 +7,7 @@ import { Link } from "./link.js";
 import { MapView } from "./map.js";
 import { Panels } from "./panels.js";
 
-const REDRAW_MS = 50;
+const REDRAW_MS = 100;
 
 const link = new Link();
 const map = new MapView(link);

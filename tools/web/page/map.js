@@ -41,6 +41,7 @@ export class MapView {
       event.preventDefault();
       this.#zoomBy(Math.exp(-clamp(event.deltaY, -100, 100) / 500));
     };
+    new ResizeObserver(() => (this.#size = [this.#canvas.clientWidth, this.#canvas.clientHeight])).observe(this.#canvas);
     this.#canvas.onpointerdown = (event) => this.#grab(event);
   }
 
@@ -61,7 +62,7 @@ export class MapView {
   }
 
   show(status) {
-    this.#size = [this.#canvas.clientWidth, this.#canvas.clientHeight];
+    if (!Math.min(...this.#size)) return;
     const [width, height] = this.#size.map((pixels) => Math.round(pixels * devicePixelRatio));
     if (this.#canvas.width !== width || this.#canvas.height !== height) Object.assign(this.#canvas, { width, height });
     this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
@@ -70,8 +71,8 @@ export class MapView {
     this.#scale = (this.#zoom * Math.min(...this.#size)) / (1.5 * bodyLength(status));
 
     const gridStep = this.#drawGrid();
-    this.#stroke(this.#track, colour("track"), 2);
     this.#drawGoal(status);
+    this.#stroke(this.#track, colour("track"), 2);
     this.#drawBody(status);
     this.#drawWaypoints();
 

@@ -2,6 +2,7 @@
 
 import { $, clamp, element, figure, setText } from "./common.js";
 
+const FIGURES_EVERY_S = 0.2; // any faster cannot be read, and drains a phone
 const BAR_DEG = 90;
 const TIMING_WINDOW_S = 5;
 const MOST_EVENTS = 100;
@@ -9,9 +10,11 @@ const MOST_EVENTS = 100;
 export class Panels {
   #link;
   #timings = [];
+  #shownTime = -Infinity;
 
   constructor(link) {
     this.#link = link;
+    $("warnings").onclick = () => $("warnings").classList.toggle("open");
     link.on("event", addEvent);
     link.on("status", ({ time_s, loop }) => {
       this.#timings = this.#timings.filter((old) => Math.abs(time_s - old.time_s) < TIMING_WINDOW_S);
@@ -24,15 +27,18 @@ export class Panels {
     const status = this.#link.status;
     if (!status) return;
     showState(status);
+    if (Math.abs(status.time_s - this.#shownTime) < FIGURES_EVERY_S) return;
+    this.#shownTime = status.time_s;
     showReadouts(status);
     showJoints(status.joints);
     const worst = (key) => figure(1000 * Math.max(...this.#timings.map((loop) => loop[key])), 1, " ms");
     showFacts($("timing"), [
       ["Rate", figure(status.loop.rate_hz, 0, " Hz")],
       ["Missed ticks", figure(status.loop.missed_ticks)],
-      [`Latest in ${TIMING_WINDOW_S} s`, worst("lateness_s")],
-      [`Longest in ${TIMING_WINDOW_S} s`, worst("busy_s")],
+      ["Lateness, peak", worst("lateness_s")],
+      ["Busy, peak", worst("busy_s")],
     ]);
+    if (!$("signals").parentElement.open) return;
     const details = Object.entries({ ...status.counters, ...status.signals });
     showFacts($("signals"), details.map(([name, value]) => [name, figure(value, Number.isInteger(value) ? 0 : 3)]));
   }
@@ -45,7 +51,7 @@ export class Panels {
     if (owed.has("estop")) lines.push("The emergency stop has NOT been confirmed. Still trying; cut the power if you can.");
     else if (owed.size) lines.push("The stop has NOT been confirmed. Still trying.");
     if (problem) lines.push(`No link: ${problem}.`);
-    if (status) lines.push(`What is shown is ${figure(age)} s old.`);
+    if (status) lines.push(`The robot is not answering: what is shown is ${figure(age)} s old.`);
     $("offline").hidden = fresh || !lines.length;
     setText($("offline"), lines.join(" "));
   }
@@ -111,7 +117,7 @@ function showFacts(list, facts) {
 }
 
 function addEvent({ kind, text }) {
-  const item = element("li", element("time", new Date().toTimeString().slice(0, 8)), text);
+  const item = element("li", element("time", new Date().toTimeString().slice(0, 8)), element("b", kind), text);
   item.dataset.kind = kind;
   $("events").prepend(item);
   $("events").children[MOST_EVENTS]?.remove();

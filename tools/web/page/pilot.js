@@ -3,10 +3,12 @@
 import { toast } from "./common.js";
 
 const RENEW_MS = 200;
+const NAME = `page-${crypto.getRandomValues(new Uint32Array(1))}-`;
 
 export class Pilot {
   #link;
   #drive = null;
+  #drives = 0;
   #onRefused;
 
   /** `onRefused` is called when the robot turns down new goals. */
@@ -24,9 +26,13 @@ export class Pilot {
     return this.#drive !== null;
   }
 
+  owns(drive) {
+    return drive.holder.startsWith(NAME);
+  }
+
   /** Resolves with whether the robot took it. */
   async start(fields) {
-    const holder = `page-${crypto.getRandomValues(new Uint32Array(2)).join("")}`;
+    const holder = `${NAME}${++this.#drives}`;
     const drive = { holder, changes: {}, busy: true };
     const previous = this.#drive;
     this.#drive = drive;
@@ -78,6 +84,7 @@ export class Pilot {
   #notice(event) {
     if (event.kind !== "ended" || event.holder !== this.#drive?.holder) return;
     this.#drive = null;
-    toast(event.text, event.outcome !== "done");
+    if (event.outcome === "expired") toast("Stopped driving: the robot stopped hearing from this page.", true);
+    else toast(event.text, event.outcome !== "done");
   }
 }
