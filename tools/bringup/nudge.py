@@ -1,0 +1,93 @@
+"""Moving one servo slowly and weakly, and letting go of it however that ends."""
+
+import struct
+from dataclasses import dataclass
+
+from drivers.st3035 import registers as reg
+from drivers.st3035.bus import TRIES, Bus
+from drivers.st3035.eeprom import require
+from drivers.st3035.inspection import IDENTITY, inspect
+from drivers.st3035.plan import Block
+from drivers.st3035.release import release
+from drivers.st3035.troubles import duplicate_id, servo_setup, torque_stuck
+from drivers.trouble import DeviceError
+from robot.errors import InputError, RunError
+from tools.bringup.bus_access import uninterrupted
+
+STEPS_PER_DEGREE = reg.STEPS_PER_TURN / 360
+
+_ACCELERATION = 20  # 176°/s²
+_ARRIVED_STEPS = 2 * STEPS_PER_DEGREE  # play, and sag under a light load
+_MOVED_STEPS = 3
+_STILL_S, _STUCK_S = 0.2, 1.0
+_POLL_S = 0.02
+_WATCHED = Block.spanning(reg.TORQUE, reg.POSITION)
+
+
+@dataclass(frozen=True)
+class Gentleness:
+    speed_deg_s: float = 30.0
+    torque: float = 0.3  # a share of stall torque
+    hold_s: float = 0.0
+
+
+def nudge(bus: Bus, servo_id: int, goal: int, gentleness: Gentleness) -> int:
+    """Move to the count `goal`, and return the count reached. Torque is off afterwards, on every servo."""
+    table = bus.read_block(servo_id, *IDENTITY).data
+    if trouble := duplicate_id(servo_id) if bus.has_twins(servo_id) else inspect(servo_id, table):
+        raise DeviceError(trouble)
+    lowest, highest = reg.MIN_POSITION.decode(table), reg.MAX_POSITION.decode(table)
+    if not lowest <= goal <= highest:
+        raise InputError(f"That is count {goal}, and servo {servo_id} goes only from {lowest} to {highest}.")
+    speed = reg.speed_setting(gentleness.speed_deg_s * STEPS_PER_DEGREE, reg.PHASE.decode(table))
+    usual_limit = bus.read(servo_id, reg.TORQUE_LIMIT)
+    try:
+        require(bus, servo_id, reg.TORQUE_LIMIT, round(gentleness.torque * reg.FULL_TORQUE))
+        _take_hold(bus, servo_id, speed)
+        # The servo paces the move itself. With no more goals coming, an `estop` from elsewhere stays in force.
+        require(bus, servo_id, reg.GOAL, goal)
+        return _watch(bus, servo_id, goal, gentleness.hold_s)
+    finally:
+        with uninterrupted():
+            if release(bus.port, bus.clock, [servo_id]):
+                raise DeviceError(torque_stuck(servo_id))
+            require(bus, servo_id, reg.TORQUE_LIMIT, usual_limit)
+
+
+def _take_hold(bus: Bus, servo_id: int, speed: int) -> None:
+    """Torque comes on only once the goal is known to be where the shaft already is."""
+    record = struct.pack("<BHHH", _ACCELERATION, bus.read(servo_id, reg.POSITION), 0, speed)
+    for _ in range(TRIES):
+        bus.write_block(servo_id, reg.ACCELERATION.address, record)
+        block = bus.read_block(servo_id, reg.ACCELERATION.address, len(record)).data
+        if all(
+            each.decode(block, reg.ACCELERATION.address) == each.decode(record, reg.ACCELERATION.address)
+            for each in (reg.GOAL, reg.SPEED_LIMIT)
+        ):
+            require(bus, servo_id, reg.TORQUE, 1)
+            return
+    raise DeviceError(servo_setup(servo_id, "it does not take a goal", "Check its lead"))
+
+
+def _watch(bus: Bus, servo_id: int, goal: int, hold_s: float) -> int:
+    mark, moved_s = -reg.STEPS_PER_TURN, 0.0
+    end_s = None
+    while True:
+        block, now_s = bus.read_block(servo_id, *_WATCHED).data, bus.clock.monotonic()
+        position = reg.POSITION.decode(block, _WATCHED.address)
+        if not reg.TORQUE.decode(block, _WATCHED.address):
+            raise RunError(
+                f"Servo {servo_id} lost its torque at count {position}: a stop, or a dip in power."
+            )
+        if abs(position - mark) >= _MOVED_STEPS:
+            mark, moved_s = position, now_s
+        if end_s is None and abs(position - goal) <= _ARRIVED_STEPS and now_s - moved_s > _STILL_S:
+            end_s = now_s + hold_s
+        if end_s is None and now_s - moved_s > _STUCK_S:
+            raise RunError(
+                f"Servo {servo_id} stopped at count {position}, short of {goal}. "
+                "Free whatever is in its way, or allow more with --torque."
+            )
+        if end_s is not None and now_s >= end_s:
+            return position
+        bus.clock.sleep(_POLL_S)
