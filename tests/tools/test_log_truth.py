@@ -114,3 +114,19 @@ def test_a_wrong_offset_or_link_is_refused(bare, options, cause):
     with pytest.raises(InputError, match=cause):
         add_fixes(bare, "", lambda *cells: ",".join(map(str, cells)), *options)
     assert not bare.with_name("bare-fixes.mcap").exists()
+
+
+def test_a_robot_with_no_imu_still_gets_a_measured_speed(bare):
+    def blind(tick):
+        unknown = dict.fromkeys(("heading_rad", "head_yaw_rad", "speed_m_s", "position_m"))
+        return replace(
+            tick, outputs=replace(tick.outputs, estimates=replace(tick.outputs.estimates, **unknown))
+        )
+
+    write_log(bare, watched(), [blind(one) if isinstance(one, Tick) else one for one in without_fixes()])
+    assert log_json("summary", bare)["drives"][0]["speed_m_s"] is None
+    (drive,) = log_json("summary", add_fixes(bare, "", lambda *cells: ",".join(map(str, cells[:3]))))[
+        "drives"
+    ]
+    assert drive["speed_m_s"] == pytest.approx(watched().figures.speed_m_s, rel=0.05)
+    assert drive["heading_error_deg"] is None

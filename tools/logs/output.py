@@ -29,9 +29,10 @@ def replacing(path: Path, *inputs: Path) -> Iterator[Path]:
         if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
             yield path
             return
-        scratch = path.with_name(f".{os.getpid()}-{path.name}")
+        target = path.resolve()  # a link stays a link
+        scratch = target.with_name(f".{os.getpid()}-{path.name}")
         try:
             yield scratch
-            scratch.replace(path)
+            scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)

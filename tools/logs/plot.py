@@ -251,17 +251,22 @@ def _add_legend(figure: Figure, width_in: float) -> None:
 
     lines = [line for axes in figure.axes for line in axes.lines if str(line.get_label()).startswith(" ")]
     entries: dict[str, Line2D] = {}
-    for line in lines:
+    for line in sorted(lines, key=lambda line: line.get_label() == " goal"):
         style = "-" if line.get_linestyle() == ":" else line.get_linestyle()
         entries.setdefault(str(line.get_label()), Line2D([], [], color=line.get_color(), linestyle=style))
     if any(line.get_linestyle() == ":" for line in lines):
-        entries["measured"] = Line2D([], [], color="black")
-        entries["estimated"] = Line2D([], [], color="black", linestyle=":")
+        entries[" measured"] = Line2D([], [], color="black")
+        entries[" estimated"] = Line2D([], [], color="black", linestyle=":")
     if not entries:
         raise InputError("None of these signals has a value during these drives.")
-    columns = max(1, int(width_in / (0.6 + 0.07 * max(map(len, entries)))))
+    columns = max(1, int(width_in / (0.5 + 0.05 * max(map(len, entries)))))
     legend = figure.legend(
-        entries.values(), entries, loc="outside upper center", ncols=columns, handletextpad=0.3
+        entries.values(),
+        entries,
+        loc="outside upper center",
+        ncols=columns,
+        handletextpad=0.3,
+        columnspacing=1,
     )
     for text in legend.get_texts():
         text.set_parse_math(False)

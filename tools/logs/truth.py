@@ -86,7 +86,8 @@ def measure(track: Arrays, fixes: Arrays, chain: Chain) -> Arrays:
     else:
         facing = believed_heading
         turn = 0.0 if aligned else _turn_between(marker, believed_centre + marker_arm * np.exp(1j * facing))
-    centre = marker * np.exp(1j * turn) - np.where(on_link, marker_arm * np.exp(1j * facing), 0)
+    # With no heading from anywhere, the marker has to stand for the centre.
+    centre = marker * np.exp(1j * turn) - np.nan_to_num(marker_arm * np.exp(1j * facing))
     if np.isfinite(centre).sum() >= 2:
         if not aligned:
             centre += _at_start(seen_s, np.nan_to_num(believed_centre) - centre)
