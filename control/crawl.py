@@ -41,12 +41,12 @@ class SerpentineSettings(Section, frozen=True):
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
 
     steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
-    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 2.5
+    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.2
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
     steer_trim_gain: Annotated[float, within(0, 2, "Body law: integral gain, for each cycle")] = 0.5
-    steer_filter_rad_s: Annotated[float, within(0.1, 50, "Bandwidth of the joint offset")] = 3.0
-    steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 22.0
-    curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 160.0
+    steer_filter_rad_s: Annotated[float, within(0.1, 10, "Bandwidth of the joint offset")] = 3.0
+    steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 24.0
+    curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 175.0
 
     kz: Annotated[float, within(0, 50, "Speed law: the rate at which λ̇ reaches its aim, in 1/s")] = 4.0
     kl1: Annotated[float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m")] = 30.0
@@ -78,6 +78,9 @@ class Crawl(msgspec.Struct):
     law: str
     head_rad: float  # the head joint's goal
     aim_rad: float  # the yaw that the head is to hold
+    head_rate_rad_s: float = 0.0
+    aim_rate_rad_s: float = 0.0
+    steer_rate_rad_s: float = 0.0
     steer_rad: float = 0.0  # the offset on the other yaw joints; positive turns left when going forwards
     head_wave_rad: float = 0.0  # Φ of the head joint
     neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
@@ -101,6 +104,5 @@ class Situation(msgspec.Struct):
     speed_m_s: float  # the goal; never 0, and negative for tail first
     direction_rad: float  # the body's, with less of the gait's ripple than `Senses.heading_rad`
     direction_rate_rad_s: float
-    aim_rate_rad_s: float = 0.0
     head_wave_rate_rad_s: float = 0.0
     neck_rate_rad_s: float = 0.0

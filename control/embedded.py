@@ -11,6 +11,7 @@ import numpy as np
 
 from control.body import Floats, Model
 from control.chain import Chain
+from control.scalars import clamp
 
 MOST_STEPS = 10  # a longer gap is crossed in this many steps, so that a late tick stays short
 
@@ -21,6 +22,7 @@ class Travel(msgspec.Struct):
     directions_rad: Floats  # of each segment
     velocity_m_s: tuple[float, float] = (0.0, 0.0)
     position_m: tuple[float, float] = (0.0, 0.0)
+    owed_s: float = 0.0  # how far the whole steps so far fall short of the time that has passed
 
     def turn(self, angle_rad: float) -> None:
         """Describe the same motion in a frame where every direction is greater by this angle."""
@@ -46,7 +48,9 @@ class EmbeddedModel:
 
     def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float) -> None:
         """Move on to newly measured directions, in as many whole steps as have passed, and at least one."""
-        steps = min(max(round(elapsed_s / self._step_s), 1), MOST_STEPS)
+        owed_s = travel.owed_s + elapsed_s
+        steps = min(max(round(owed_s / self._step_s), 1), MOST_STEPS)
+        travel.owed_s = clamp(owed_s - steps * self._step_s, 2 * self._step_s)
         swing = (directions_rad - travel.directions_rad) / steps
         for index in range(steps):
             self._step(travel, travel.directions_rad + (index + 0.5) * swing, swing)

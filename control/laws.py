@@ -8,10 +8,13 @@ from control.body import Model
 from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.dynamics import inertia_ratio, mass_matrix
-from control.scalars import clamp, smoothed
+from control.scalars import approach, clamp, smoothed
 
+# A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
+MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
 SWING_FILTER_RAD_S = 20.0
+MOST_SWING_RAD_S2 = 3.0  # more is a reading that jumped after lost frames
 SPEED_FILTER_RAD_S = 30.0
 # The head is the published laws' only rudder. Turned further than this, it sees no speed along itself.
 PUBLISHED_LEAD_RAD = math.radians(60)
@@ -106,15 +109,15 @@ class Default(Laws):
             self._heading_gains,
             self._inertia_ratio,
             senses.head_yaw_rad - crawl.aim_rad,
-            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
+            senses.head_yaw_rate_rad_s - crawl.aim_rate_rad_s,
             0.0,
             crawl.offset_rate_rad_s,
             crawl.wave.rate_rad_s,
         )
-        crawl.swing_rad_s = smoothed(
-            crawl.swing_rad_s, now.direction_rate_rad_s, SWING_FILTER_RAD_S, senses.step_s
-        )
-        return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
+        crawl.offset_rate_rad_s = clamp(crawl.offset_rate_rad_s, MOST_CORRECTION_RAD_S)
+        swing = smoothed(crawl.swing_rad_s, now.direction_rate_rad_s, SWING_FILTER_RAD_S, senses.step_s)
+        crawl.swing_rad_s = approach(crawl.swing_rad_s, swing, MOST_SWING_RAD_S2 * senses.step_s)
+        return crawl.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses = self.settings, now.senses
@@ -162,7 +165,7 @@ class Published(Laws):
             self._heading_gains,
             inertia_ratio(mass_matrix(self.chain, shape)),
             senses.head_yaw_rad - crawl.aim_rad,
-            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
+            senses.head_yaw_rate_rad_s - crawl.aim_rate_rad_s,
             crawl.head_rad - crawl.head_wave_rad,
             crawl.offset_rate_rad_s,
             crawl.wave.rate_rad_s,

@@ -13,11 +13,14 @@ from control.crawl import Crawl, SerpentineSettings, Situation
 from control.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
 from control.laws import Laws
-from control.scalars import approach, clamp, smoothed
+from control.scalars import approach, clamp
 from control.senses import Senses
 
 MOST_TILT_DEG = 60.0
-STEER_RATE_RAD_S = 0.6
+STEER_RATE_RAD_S = 0.7
+NECK_RATE_RAD_S = 2.0  # steering swings the neck many times as fast, and the head joint must undo that
+RISE_S = 0.15  # in which the steering and the head's aim reach their full rate
+HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
@@ -60,6 +63,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         amplitude, self._lag = settings.wave_shape_rad(chain.segment_count)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
+        self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(float(self._to_neck.sum())))
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
     @classmethod
@@ -78,8 +82,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         return None
 
     def start(self, senses: Senses, goal: Goal) -> Crawl:
+        # A wave that grows from this phase swings the body into the turn, which saves up to three seconds.
+        phase = math.copysign(math.pi / 2, senses.heading_rad - goal.heading_rad)
         return Crawl(
-            vhc.Wave(self._lag),
+            vhc.Wave(self._lag, phase_rad=phase),
             goal.law,
             head_rad=float(senses.angles_rad[self._head]),
             aim_rad=senses.head_yaw_rad,
@@ -100,12 +106,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             wave.reshape(self._amplitude, self._lag, self._count, step)
         if laws:
             self._pace(state, now, laws)
-            self._steer(state, laws.body(state, now), step)
         elif speed:
             wave.advance(wave.rate_rad_s, step)  # ride through a gap in the IMU's samples
         else:
             wave.advance(approach(wave.rate_rad_s, 0.0, settings.phase_acceleration_rad_s2 * step), step)
             state.cruise_rad_s = wave.rate_rad_s
+        self._steer(state, laws.body(state, now) if laws else state.steer_rad, step)
 
         yaws = wave.angles(self._count)
         head_wave = float(yaws[0])
@@ -117,13 +123,13 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             self._aim(state, now, laws.head_lead_rad())
             self._turn_head(state, senses, laws.head(state, now))
         else:
-            state.aim_rad, state.offset_rate_rad_s = senses.head_yaw_rad, 0.0
+            state.aim_rad, state.aim_rate_rad_s, state.offset_rate_rad_s = senses.head_yaw_rad, 0.0, 0.0
             self._turn_head(state, senses, -now.neck_rate_rad_s)
         state.head_wave_rad, state.neck_rad = head_wave, neck
 
         yaws[0] = state.head_rad
         angles = np.zeros(len(senses.angles_rad))
-        angles[self.model.body.yaw_joints] = yaws + self._take_up(wave, now)
+        angles[self.model.body.yaw_joints] = yaws + self._take_up(wave)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
@@ -132,10 +138,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         }
         return Action(angles, wave.cycled_rad, signals, warning=self._shortfall(state, now))
 
-    def _take_up(self, wave: vhc.Wave, now: Situation) -> Floats:
+    def _take_up(self, wave: vhc.Wave) -> Floats:
         """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""
         rates = wave.slopes(self._count) * (wave.rate_rad_s / REVERSAL_RAD_S)
-        rates[0] = -now.neck_rate_rad_s / REVERSAL_RAD_S
+        rates[0] = -(self._to_neck @ rates)
         return self._slack * np.tanh(rates)
 
     def _laws(self, state: Crawl, name: str) -> Laws:
@@ -163,38 +169,34 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             state.flat_out, state.top_speed_m_s = CycleMean(), None
         elif abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
             tolerance = STEADY * abs(senses.speed_m_s) + STEADY_M_S
-            if (
-                steady := state.flat_out.steady(senses.speed_m_s, rate, senses.step_s, tolerance)
-            ) is not None:
+            steady = state.flat_out.steady(senses.speed_m_s, rate, senses.step_s, tolerance)
+            if steady is not None:
                 state.top_speed_m_s = abs(steady)
         if state.top_speed_m_s is None or state.top_speed_m_s >= (1 - STEADY) * asked:
             return None
         return f"cannot reach {asked:g} m/s; the fastest on this ground is {state.top_speed_m_s:.3f} m/s"
 
     def _steer(self, state: Crawl, offset_rad: float, step: float) -> None:
-        wanted = smoothed(
-            state.steer_rad, clamp(offset_rad, self._steer_limit), self.settings.steer_filter_rad_s, step
-        )
-        state.steer_rad = approach(state.steer_rad, wanted, STEER_RATE_RAD_S * step)
+        gap = clamp(offset_rad, self._steer_limit) - state.steer_rad
+        wanted = clamp(self.settings.steer_filter_rad_s * gap, self._steer_rate)
+        state.steer_rate_rad_s = approach(state.steer_rate_rad_s, wanted, self._steer_rate * step / RISE_S)
+        state.steer_rad += state.steer_rate_rad_s * step
 
     def _aim(self, state: Crawl, now: Situation, lead_rad: float) -> None:
-        step = now.senses.step_s
-        wanted = approach(now.direction_rad, now.heading_rad, lead_rad)
-        now.aim_rate_rad_s = clamp(
-            AIM_FILTER_RAD_S * (wanted - state.aim_rad), math.radians(self.settings.head_turn_deg_s)
-        )
-        state.aim_rad += now.aim_rate_rad_s * step
+        step, fastest = now.senses.step_s, math.radians(self.settings.head_turn_deg_s)
+        gap = approach(now.direction_rad, now.heading_rad, lead_rad) - state.aim_rad
+        wanted = clamp(AIM_FILTER_RAD_S * gap, fastest)
+        state.aim_rate_rad_s = approach(state.aim_rate_rad_s, wanted, fastest * step / RISE_S)
+        state.aim_rad += state.aim_rate_rad_s * step
 
     def _turn_head(self, state: Crawl, senses: Senses, rate_rad_s: float) -> None:
         """Move the head joint's goal within its limits, and take what was refused out of φ̇0."""
-        step = senses.step_s
-        wanted = approach(
-            float(senses.angles_rad[self._head]), state.head_rad + rate_rad_s * step, self._leash
-        )
-        moved = clamp(
-            clamp(wanted, self._head_limit) - state.head_rad, self.model.body.servo.speed_rad_s * step
-        )
-        state.head_rad += moved
-        refused = rate_rad_s - moved / step
+        step, goal = senses.step_s, state.head_rad
+        leashed = approach(float(senses.angles_rad[self._head]), goal + rate_rad_s * step, self._leash)
+        eased = approach(state.head_rate_rad_s, (leashed - goal) / step, HEAD_ACCELERATION_RAD_S2 * step)
+        allowed = (clamp(goal + eased * step, self._head_limit) - goal) / step
+        state.head_rate_rad_s = clamp(allowed, self.model.body.servo.speed_rad_s)
+        state.head_rad += state.head_rate_rad_s * step
+        refused = rate_rad_s - state.head_rate_rad_s
         if refused * state.offset_rate_rad_s > 0:
             state.offset_rate_rad_s = approach(state.offset_rate_rad_s, 0.0, abs(refused))
