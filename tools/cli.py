@@ -1,6 +1,5 @@
-"""The `snakebot` command. Subcommands load only when called, so that `estop` does not wait for numpy."""
+"""The `snakebot` command."""
 
-import importlib
 import os
 import sys
 
@@ -8,8 +7,8 @@ import click
 
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
+from tools.commands.lazy import LazyGroup
 
-# Each subcommand, in the order of the help, and where it is in tools.commands.
 COMMANDS = {
     "sim": "sim:command",
     "run": "run:command",
@@ -27,6 +26,11 @@ COMMANDS = {
     "lamp": "lamp:command",
     "log": "log:command",
     "reproduce": "reproduce:command",
+    "tune": "tune:command",
+    "experiment": "experiment:command",
+    "doctor": "doctor:command",
+    "calibrate": "calibrate:command",
+    "bench": "bench:command",
     "servo": "servo:command",
     "install": "install:command",
     "mockbus": "mockbus:command",
@@ -34,20 +38,10 @@ COMMANDS = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module, _, name = COMMANDS[cmd_name].partition(":")
-        command: click.Command = getattr(importlib.import_module(f"tools.commands.{module}"), name)
-        return command
-
-
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    cls=LazyGroup,
+    places=COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="snakebot")
 def snakebot() -> None:

@@ -65,13 +65,19 @@ def main() -> None:
     except (InputError, RunError, DeviceError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        _ignore_signals()
 
 
-def _leave(number: int, _frame: object) -> None:
-    # A second signal must not cut the clean-up short.
-    for other in ENDING_SIGNALS:
-        signal.signal(other, signal.SIG_IGN)
+def _leave(_number: int, _frame: object) -> None:
+    _ignore_signals()
     sys.exit(0)
+
+
+def _ignore_signals() -> None:
+    """Once a process is leaving, a signal would only cut its clean-up short."""
+    for number in ENDING_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 def _path(_kind: type, text: Any) -> Path:

@@ -246,7 +246,7 @@ class Supervisor:
             self.say("The loop has ended, and the service with it")
         for end in self._records:
             end.close()
-        self._hub.close()
         self._keeper.end(1.0)
+        self._hub.close()
         self._latcher.finish(0.3)
         self._journal.finish(0.1)
