@@ -18,6 +18,7 @@ class Goal(msgspec.Struct, kw_only=True):
     """What the operator wants. Any of it may change between two ticks."""
 
     heading_rad: float = 0.0  # already the turn nearest to `Senses.heading_rad` when it was given
+    heading_given: bool = False  # if not, `heading_rad` is merely straight on
     speed_m_s: float | None = None  # None leaves it to the gait
     law: str = "default"
     reach_m: Vector | None = None
@@ -54,6 +55,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     accepts: ClassVar[frozenset[str]] = frozenset()
     needs_imu: ClassVar[bool] = False
     spatial: ClassVar[bool] = False  # lifts or rolls the body, so the heading is the virtual chassis's
+    goes_straight: ClassVar[bool] = True  # when it is given no heading
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
 
     def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:

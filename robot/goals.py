@@ -39,6 +39,7 @@ def steered(goal: Goal, command: Drive | Steer, gait: AnyGait, senses: Senses) -
     goal = msgspec.structs.replace(goal)
     if command.heading_deg is not None:
         goal.heading_rad = nearest_turn(math.radians(command.heading_deg), senses.heading_rad)
+        goal.heading_given = True
     if command.speed_m_s is not None:
         goal.speed_m_s = command.speed_m_s
     if command.angles_deg is not None:

@@ -19,6 +19,7 @@ class Figures(msgspec.Struct):
     head_sway_deg: float | None = None
     settle_3pct_s: float | None = None
     displacement_m: tuple[float, float] | None = None
+    turn_rate_deg_s: float | None = None  # over the same cycles; positive to the left
 
 
 def judge(
@@ -43,6 +44,9 @@ def judge(
         figures.displacement_m = (float(moved[0]), float(moved[1]))
     if head_yaws_rad is not None:
         figures.head_sway_deg = math.degrees(head_yaws_rad[window].std())
+    if headings_rad is not None:
+        turned_rad = headings_rad[-1] - np.interp(marks_s[0], times_s, headings_rad)
+        figures.turn_rate_deg_s = math.degrees(turned_rad / (marks_s[-1] - marks_s[0]))
     if headings_rad is not None and goal_rad is not None:
         errors = (cycle_means(times_s, phases_rad, headings_rad) - goal_rad + math.pi) % math.tau - math.pi
         figures.heading_error_deg = math.degrees(

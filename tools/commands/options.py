@@ -70,7 +70,8 @@ def world_options(function: Decorated) -> Decorated:
 
 def world_settings(configuration: Configuration, world: str | None, inject: Sequence[str]) -> Configuration:
     sim = configuration.sim
-    return configuration.changed({"sim.world": world or sim.world, "sim.faults": [*sim.faults, *inject]})
+    world = world or ("mujoco" if sim.channel_width_m else sim.world)  # only that one has walls
+    return configuration.changed({"sim.world": world, "sim.faults": [*sim.faults, *inject]})
 
 
 def print_json(value: Any) -> None:
