@@ -1,0 +1,1 @@
+"""What the concertina gait is made of. docs/concertina.md explains it."""
