@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from control.cycle_mean import CycleMean
+from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
 from control.vhc import Wave
@@ -39,6 +40,8 @@ class SerpentineSettings(Section, frozen=True):
         25.0
     )
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
+
+    look_links: Annotated[int, within(1, 24, "How many links bend towards the point of `--look`")] = 2
 
     steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
     steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.2
@@ -86,6 +89,7 @@ class Crawl(msgspec.Struct):
     neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
     flat_out: CycleMean = msgspec.field(default_factory=CycleMean)  # of the speed at the greatest λ̇
     top_speed_m_s: float | None = None
+    gazing: Gazing | None = None
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns
@@ -104,5 +108,6 @@ class Situation(msgspec.Struct):
     speed_m_s: float  # the goal; never 0, and negative for tail first
     direction_rad: float  # the body's, with less of the gait's ripple than `Senses.heading_rad`
     direction_rate_rad_s: float
+    aim_rate_rad_s: float = 0.0
     head_wave_rate_rad_s: float = 0.0
     neck_rate_rad_s: float = 0.0

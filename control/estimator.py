@@ -8,6 +8,7 @@ import numpy as np
 
 from control.attitude import Attitude, multiply
 from control.body import Floats, Model, Vector
+from control.chassis import Chassis, ChassisState
 from control.embedded import EmbeddedModel, Travel
 from control.senses import Senses
 
@@ -25,6 +26,7 @@ class EstimatorState(msgspec.Struct):
     time_s: float | None = None
     travel_time_s: float = 0.0  # when `travel` was last brought up to date
     yaw_offset_rad: float = 0.0  # from the attitude's yaw to directions about heading 0
+    chassis: ChassisState = msgspec.field(default_factory=ChassisState)
 
 
 class Estimator:
@@ -33,6 +35,7 @@ class Estimator:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._embedded = EmbeddedModel(model)
+        self._chassis = Chassis(model)
         chain = self._embedded.chain
         self._shares = chain.link_shares
         self._spread = np.zeros((chain.segment_count, model.body.joint_count))
@@ -65,6 +68,7 @@ class Estimator:
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
+            self._chassis.follow(state.chassis, angles_rad, attitude, spatial)
             directions = self._spread @ angles_rad + (attitude.yaw_rad + state.yaw_offset_rad)
             if first or spatial:
                 travel.directions_rad, travel.velocity_m_s = directions, (0.0, 0.0)
@@ -114,7 +118,7 @@ class Estimator:
         return state.attitude.rest_s
 
     def _heading(self, state: EstimatorState) -> float:
-        return float(self._shares @ state.travel.directions_rad)
+        return float(self._shares @ state.travel.directions_rad) + state.chassis.correction_rad
 
     def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: Floats) -> Floats:
         """Note the angles, and return their rates."""

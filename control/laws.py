@@ -109,7 +109,7 @@ class Default(Laws):
             self._heading_gains,
             self._inertia_ratio,
             senses.head_yaw_rad - crawl.aim_rad,
-            senses.head_yaw_rate_rad_s - crawl.aim_rate_rad_s,
+            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
             0.0,
             crawl.offset_rate_rad_s,
             crawl.wave.rate_rad_s,
@@ -117,7 +117,7 @@ class Default(Laws):
         crawl.offset_rate_rad_s = clamp(crawl.offset_rate_rad_s, MOST_CORRECTION_RAD_S)
         swing = smoothed(crawl.swing_rad_s, now.direction_rate_rad_s, SWING_FILTER_RAD_S, senses.step_s)
         crawl.swing_rad_s = approach(crawl.swing_rad_s, swing, MOST_SWING_RAD_S2 * senses.step_s)
-        return crawl.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
+        return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses = self.settings, now.senses
@@ -165,7 +165,7 @@ class Published(Laws):
             self._heading_gains,
             inertia_ratio(mass_matrix(self.chain, shape)),
             senses.head_yaw_rad - crawl.aim_rad,
-            senses.head_yaw_rate_rad_s - crawl.aim_rate_rad_s,
+            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
             crawl.head_rad - crawl.head_wave_rad,
             crawl.offset_rate_rad_s,
             crawl.wave.rate_rad_s,

@@ -12,7 +12,8 @@ from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
-from control.laws import Laws
+from control.laws import Laws, Published
+from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp
 from control.senses import Senses
 
@@ -35,7 +36,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     name = "serpentine"
     settings_type = SerpentineSettings
     state_type = Crawl
-    accepts = frozenset({"heading", "speed", "law", "path"})
+    accepts = frozenset({"heading", "speed", "law", "path", "look"})
     needs_imu = True
     odometry = True
 
@@ -66,6 +67,11 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(float(self._to_neck.sum())))
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
+        self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
+        # A turned neck moves the mean link direction, which is the course, away from the weighted one.
+        self._to_skew = -self._to_direction
+        self._to_skew[body.yaw_joints] += chain.link_shares @ chain.spread
+
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         return vhc.too_few_joints(model.body, 3)
@@ -73,11 +79,17 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         if goal.law not in self.laws:
             return f"there is no law '{goal.law}'; choose from {', '.join(self.laws)}"
+        if goal.look_m and issubclass(self.laws[goal.law], Published):
+            return f"the law '{goal.law}' steers with the head, so the head cannot look elsewhere"
+        if goal.look_m and (refusal := self._gaze.refusal(goal.look_m, "gaits.serpentine.look_links")):
+            return refusal
         tilt_deg = math.degrees(math.acos(clamp(senses.up[2], 1.0)))
         if tilt_deg > MOST_TILT_DEG:
+            rolls = len(self.model.body.pitch_joints) > 0
+            remedy = "run `snakebot drive --gait upright`" if rolls else "lay the robot on its belly"
             return (
                 f"the head is tilted {tilt_deg:.0f}° from upright; "
-                "lay the robot on its belly or, if it is, run `snakebot calibrate imu`"
+                f"{remedy} or, if it lies flat already, run `snakebot calibrate imu`"
             )
         return None
 
@@ -101,6 +113,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             senses.head_yaw_rad + float(self._to_direction @ senses.angles_rad),
             senses.head_yaw_rate_rad_s + float(self._to_direction @ senses.rates_rad_s),
         )
+        glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
             wave.reshape(self._amplitude, self._lag, self._count, step)
@@ -116,19 +129,25 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         yaws = wave.angles(self._count)
         head_wave = float(yaws[0])
         yaws += state.steer_rad
+        if glance:
+            yaws += glance.offsets_rad[self.model.body.yaw_joints]
         neck = float(self._to_neck @ yaws)
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
         now.neck_rate_rad_s = (neck - state.neck_rad) / step
         if laws:
-            self._aim(state, now, laws.head_lead_rad())
+            self._aim(state, now, laws.head_lead_rad(), glance)
             self._turn_head(state, senses, laws.head(state, now))
+        elif glance and senses.oriented:  # standing still, and looking
+            self._aim(state, now, 0.0, glance)
+            closing = settings.up2 * (state.aim_rad - senses.head_yaw_rad)
+            self._turn_head(state, senses, now.aim_rate_rad_s - now.neck_rate_rad_s + closing)
         else:
             state.aim_rad, state.aim_rate_rad_s, state.offset_rate_rad_s = senses.head_yaw_rad, 0.0, 0.0
             self._turn_head(state, senses, -now.neck_rate_rad_s)
         state.head_wave_rad, state.neck_rad = head_wave, neck
 
         yaws[0] = state.head_rad
-        angles = np.zeros(len(senses.angles_rad))
+        angles = glance.offsets_rad.copy() if glance else np.zeros(len(senses.angles_rad))
         angles[self.model.body.yaw_joints] = yaws + self._take_up(wave)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
@@ -136,7 +155,18 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             "head_aim_rad": state.aim_rad,
             "head_offset_rad": state.head_rad - head_wave,
         }
-        return Action(angles, wave.cycled_rad, signals, warning=self._shortfall(state, now))
+        warning = self._shortfall(state, now) or (glance.warning if glance else None)
+        return Action(angles, wave.cycled_rad, signals, warning=warning)
+
+    def _glance(self, state: Crawl, now: Situation, goal: Goal) -> Glance | None:
+        """Where `--look` wants the neck and the head, until the neck is straight again."""
+        if goal.look_m is None and (state.gazing is None or self._gaze.released(state.gazing)):
+            state.gazing = None
+            return None
+        state.gazing = state.gazing or self._gaze.start()
+        glance = self._gaze.step(state.gazing, now.senses, goal.look_m, state.aim_rad)
+        now.direction_rad += float(self._to_skew @ glance.offsets_rad)
+        return glance
 
     def _take_up(self, wave: vhc.Wave) -> Floats:
         """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""
@@ -182,12 +212,14 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         state.steer_rate_rad_s = approach(state.steer_rate_rad_s, wanted, self._steer_rate * step / RISE_S)
         state.steer_rad += state.steer_rate_rad_s * step
 
-    def _aim(self, state: Crawl, now: Situation, lead_rad: float) -> None:
+    def _aim(self, state: Crawl, now: Situation, lead_rad: float, glance: Glance | None) -> None:
         step, fastest = now.senses.step_s, math.radians(self.settings.head_turn_deg_s)
         gap = approach(now.direction_rad, now.heading_rad, lead_rad) - state.aim_rad
+        gap += glance.bearing_rad if glance else 0.0
         wanted = clamp(AIM_FILTER_RAD_S * gap, fastest)
         state.aim_rate_rad_s = approach(state.aim_rate_rad_s, wanted, fastest * step / RISE_S)
-        state.aim_rad += state.aim_rate_rad_s * step
+        now.aim_rate_rad_s = state.aim_rate_rad_s + (glance.bearing_rate_rad_s if glance else 0.0)
+        state.aim_rad += now.aim_rate_rad_s * step
 
     def _turn_head(self, state: Crawl, senses: Senses, rate_rad_s: float) -> None:
         """Move the head joint's goal within its limits, and take what was refused out of φ̇0."""
