@@ -66,7 +66,7 @@ class Bus:
             if exchange.answered:
                 if tried:
                     # A reply does not name its register, so a second one must not meet the next read.
-                    self.clock.sleep(tried * PATIENCE_S)
+                    self.clock.sleep((tried + 1) * PATIENCE_S)
                 return exchange.replies[servo_id]
             garbled += exchange.garbled
         raise DeviceError(duplicate_id(servo_id) if garbled == TRIES else no_answer(servo_id, self.port.baud))

@@ -19,6 +19,7 @@ from drivers.st3035.registers import Register
 from drivers.st3035.release import TORQUE_OFF
 from drivers.st3035.roster import Member
 from drivers.st3035.twins import looks_like_twins, sample_twins
+from drivers.trouble import Trouble
 
 T = TypeVar("T")
 Steps = Generator[Exchange | bytes, None, T]
@@ -71,9 +72,8 @@ class Commissioner:
                 yield from self._configure(member, reg.MAX_TORQUE.decode(table))
         return True
 
-    def time_bus(self, members: Sequence[Member]) -> Steps[Timing | None]:
+    def time_bus(self, ids: Sequence[int]) -> Steps[Timing | Trouble | None]:
         """The median of several reads, since a busy host delays a few. None if too few were answered."""
-        ids = [member.id for member in members]
         if self._reads == "single":
             return (yield from self._time_single_reads(ids))
         times_s, _ = yield from _time_sync_reads(ids)
@@ -84,14 +84,9 @@ class Commissioner:
                 return None
             times_s, unheard = yield from _time_sync_reads(ids)
             if not times_s:
-                if self._reads == "auto":
-                    return singly
-                for member in members:
-                    if member.id in unheard:
-                        seen = "it answers single reads, but not sync reads"
-                        member.fault = troubles.servo_setup(member.id, seen, "Set `bus.reads` to auto")
-                        member.marker = None
-                return None
+                seen = "it answers single reads, but not sync reads"
+                refusal = troubles.servo_setup(min(unheard), seen, "Set `bus.reads` to auto")
+                return singly if self._reads == "auto" else refusal
         return Timing(median(times_s), len(ids), self._baud, single=False)
 
     def _time_single_reads(self, ids: Sequence[int]) -> Steps[Timing | None]:

@@ -117,8 +117,6 @@ CURRENT = _add("current", 69, 2, "6.5 mA", sign_bit=15)
 FACTORY_START = 80
 ACCELERATION_LIMIT = _add("acceleration_limit", 85, 1, "100 steps/s², set at the factory", (0, 254))
 
-TABLE_SIZE = 87
-
 
 def firmware_version(table: bytes) -> str:
     """From a block that was read from address 0."""

@@ -95,8 +95,9 @@ class Upkeep:
     def _time(self, usable: list[Member]) -> Steps[None]:
         name = self._roster.bus_name
         for _ in range(_TIMINGS_BEFORE_REFUSING):
-            measured = yield from self._commissioner.time_bus(usable)
-            if measured is None:
+            measured = yield from self._commissioner.time_bus([member.id for member in usable])
+            if not isinstance(measured, Timing):
+                self.trouble = measured or self.trouble
                 for member in usable:
                     member.in_doubt = True
                 return
@@ -107,7 +108,7 @@ class Upkeep:
                     troubles.single_reads(name) if timing.single and self._reads == "auto" else None
                 )
                 return
-        if self.plan or not self.trouble:
+        if self.trouble is None or self.trouble.name != "rate_too_high":
             cycle_s = timing.cycle_s(PLANS[-1])
             self.trouble = troubles.rate_too_high(name, 1 / self._period_s, cycle_s, timing.holdable_hz())
         self.plan = None

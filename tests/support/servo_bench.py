@@ -29,7 +29,6 @@ class Bench:
         self.wire = Wire(self.bank, adapter, echo, seed)
         self.angles = np.zeros(len(mountings))
         self.rates = np.zeros(len(mountings))
-        self.load_nm = 0.0
         self.step_s = step_s
         self.time_s = 0.0
 
@@ -42,7 +41,7 @@ class Bench:
             drive = np.maximum(
                 np.minimum(motors.stiffness_nm_rad * beyond, motors.limit_nm), -motors.limit_nm
             )
-            momentum = motors.inertia_kg_m2 * self.rates + step * (drive + self.load_nm)
+            momentum = motors.inertia_kg_m2 * self.rates + step * drive
             momentum = np.copysign(np.maximum(np.abs(momentum) - step * motors.friction_nm, 0), momentum)
             self.rates = momentum / (motors.inertia_kg_m2 + step * motors.damping_nm_s)
             self.angles = self.angles + step * self.rates

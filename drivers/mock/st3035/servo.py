@@ -145,17 +145,14 @@ class MockServo:
     def age(self, step_s: float, shaft: Shaft, volts: float, random: Random) -> None:
         """Everything slow: heat, the protections, and the flicker of the last digit."""
         figures = self._drives.figures
-        angle_rad, _, duty, current_a = shaft
+        _, _, duty, current_a = shaft
         self.volts = volts
         settled_c = AMBIENT_C + figures.stall_rise_c * (current_a / figures.stall_current_a) ** 2
         self.temperature_c += (settled_c - self.temperature_c) * step_s / figures.cooling_s
         self._protection.watch(step_s, duty, current_a, volts, self.temperature_c)
         self._shown_volts = min(int(volts * 10 + random.random()), 255)
         self._shown_heat = min(max(int(self.temperature_c + random.random()), 0), 255)
-        if not self._multi_turn and not -0.5 <= self._origin + angle_rad * self._steps_per_rad < 4095.5:
-            self._reconfigure()
-        else:
-            self._set_output()
+        self._set_output()
 
     def _unwrapped_count(self) -> float:
         angle_rad = self._drives.angle_rad(self._index)
@@ -175,8 +172,8 @@ class MockServo:
         limits = memory[reg.MIN_POSITION], memory[reg.MAX_POSITION]
         self._lowest, self._highest = limits if any(limits) else (-0x7FFF, 0x7FFF)
         self._torque_share = min(memory[reg.TORQUE_LIMIT] / reg.FULL_TORQUE, 1.0)
-        if not self._multi_turn:
-            # The count wraps and the loop does not know it, so a goal across the wrap is the long way round.
+        if not (self._multi_turn or self._driving):
+            # A goal across the count's wrap is reached the long way round.
             self._turns = -math.floor((self._unwrapped_count() + 0.5) / STEPS_PER_TURN)
         self._origin = self.mounting.straight - memory[reg.OFFSET] + self._turns * STEPS_PER_TURN
         self._pace = None
