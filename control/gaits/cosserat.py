@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,6 +17,8 @@ from control.senses import Senses
 # What the goals themselves must achieve. The real joints get the wider tolerances of the settings.
 REACHED_M, FACED_RAD = 0.001, math.radians(1)
 SETTLING_S = 0.3  # for the servos to catch up with goals that have stopped
+NUDGE_S, NUDGE_RATE_PER_S, NUDGE_FADE_RAD_S = 0.7, 8.0, 0.5
+NUDGE_LOAD = 0.55  # of stall torque, which keeps a nudge under the usual stall guard
 STRAIGHT_RAD = math.radians(3)
 
 
@@ -32,14 +34,31 @@ class CosseratSettings(Section, frozen=True):
     tolerance_deg: Annotated[float, within(0.1, 45, "The same for the measured direction of a look")] = 6.0
 
 
-class Reaching(msgspec.Struct):
-    bend: Bend
-    angles_rad: Floats  # the latest goals; those behind the anchor never change
+class Miss(NamedTuple):
+    distance_m: float  # of the nose from the reach point
+    angle_rad: float  # between the gaze and the look point
+    aside_m: float  # of the look point from the gaze
+
+    def within(self, distance_m: float, angle_rad: float) -> bool:
+        return self.distance_m <= distance_m and self.angle_rad <= angle_rad
+
+
+class Attempt(msgspec.Struct):
+    """How far the gait has got with one target."""
+
+    targets: tuple[Vector | None, Vector | None]
     may_retry: bool  # it began bent, so it may be trapped where a straight start would not be
     progress: Progress = msgspec.field(default_factory=Progress)
-    targets: list[float] = []
     straightening: bool = False
     settled_s: float = 0.0
+    nudge_left_s: float | None = None  # None until a nudge is needed
+
+
+class Reaching(msgspec.Struct):
+    bend: Bend
+    angles_rad: Floats  # the shape wanted; the joints behind the anchor stay as they lay
+    nudge_rad: Floats
+    attempt: Attempt | None = None
 
 
 class Cosserat(Gait[CosseratSettings, Reaching]):
@@ -54,6 +73,8 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         super().__init__(settings, model, laws)
         self._front = Front(model.body, settings.links)
         self._neck = Neck(self._front, settings.rate_per_s, math.radians(settings.bend_deg))
+        servo = model.body.servo
+        self._hardest_push_rad = NUDGE_LOAD * servo.stall_torque_nm / servo.stiffness_nm_rad
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         joints = self.model.body.joint_count
@@ -67,56 +88,81 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         return self._front.too_near(goal.look_m) if goal.look_m else None
 
     def start(self, senses: Senses, goal: Goal) -> Reaching:
-        return Reaching(self._neck.start(senses.angles_rad), senses.angles_rad.copy(), may_retry=False)
+        angles_rad = senses.angles_rad
+        return Reaching(self._neck.start(angles_rad), angles_rad.copy(), np.zeros(len(angles_rad)))
 
     def step(self, state: Reaching, senses: Senses, goal: Goal) -> Action:
-        neck = self._neck
-        if not neck.fits(state.bend):  # `links` was retuned
-            state.bend, state.targets = neck.start(state.angles_rad), []
-        targets = [*(goal.reach_m or ()), *(goal.look_m or ()), float(goal.reach_m is None)]
-        if targets != state.targets:
-            state.targets, state.progress, state.settled_s = targets, Progress(), 0.0
-            state.may_retry, state.straightening = not self._straight(state), False
+        if not self._neck.fits(state.bend):  # `links` was retuned
+            state.bend, state.attempt = self._neck.start(state.angles_rad), None
+        if not state.attempt or state.attempt.targets != (goal.reach_m, goal.look_m):
+            state.attempt = Attempt((goal.reach_m, goal.look_m), may_retry=not self._straight(state))
+        self._bend(state, state.attempt, senses.step_s, goal)
+        self._nudge(state, state.attempt, senses)
 
-        if state.straightening:
-            neck.release(state.bend, senses.step_s)
-            state.straightening = not self._straight(state)
-        elif not state.progress.stopped:
-            state.progress.follow(
-                neck.pull(state.bend, senses.step_s, goal.reach_m, goal.look_m), senses.step_s
-            )
-        elif state.may_retry and self._trapped(state, goal):
-            state.may_retry, state.straightening, state.progress = False, True, Progress()
-        else:
-            state.may_retry = False
-            state.settled_s += senses.step_s
-        state.angles_rad = np.concatenate(
-            [neck.angles_rad(state.bend), state.angles_rad[self._front.links :]]
-        )
-
-        distance_m, angle_rad, aside_m = self._miss(senses.angles_rad, goal.reach_m, goal.look_m)
-        action = Action(state.angles_rad, signals={})
-        if goal.reach_m is not None:
-            action.signals["reach_error_m"] = distance_m
-        if goal.look_m is not None:
-            action.signals["look_error_rad"] = angle_rad
-        if state.settled_s >= SETTLING_S:
-            misses = [f"the nose is {distance_m * 1e3:.0f} mm from the target"] if goal.reach_m else []
-            if goal.look_m is not None:
-                misses.append(
-                    f"the gaze is {math.degrees(angle_rad):.1f}° ({aside_m * 1e3:.0f} mm) off the point"
-                )
-            if cause := self._cause(state, goal, distance_m, angle_rad):
-                action.failure = f"not reached: {' and '.join(misses)}; {cause}"
-            else:
-                action.done = f"reached: by the joints' own readings {' and '.join(misses)}"
+        miss = self._miss(senses.angles_rad, goal.reach_m, goal.look_m)
+        action = Action(state.angles_rad + state.nudge_rad, signals={})
+        if goal.reach_m:
+            action.signals["reach_error_m"] = miss.distance_m
+        if goal.look_m:
+            action.signals["look_error_rad"] = miss.angle_rad
+        if state.attempt.settled_s >= SETTLING_S:
+            self._judge(state, state.attempt, goal, miss, action)
         return action
+
+    def _bend(self, state: Reaching, attempt: Attempt, step_s: float, goal: Goal) -> None:
+        if attempt.straightening:
+            self._neck.release(state.bend, step_s)
+            attempt.straightening = not self._straight(state)
+        elif not attempt.progress.stopped:
+            attempt.progress.follow(self._neck.pull(state.bend, step_s, goal.reach_m, goal.look_m), step_s)
+        elif attempt.may_retry and self._trapped(state, goal):
+            attempt.may_retry, attempt.straightening, attempt.progress = False, True, Progress()
+        else:
+            attempt.may_retry = False
+            attempt.settled_s += step_s
+            return
+        state.angles_rad[: self._front.links] = self._neck.angles_rad(state.bend)
+
+    def _nudge(self, state: Reaching, attempt: Attempt, senses: Senses) -> None:
+        """Friction leaves joints short. Push their goals further for a moment, and it holds them in place."""
+        if attempt.nudge_left_s:
+            attempt.nudge_left_s = max(0.0, attempt.nudge_left_s - senses.step_s)
+            short_rad = state.angles_rad - senses.angles_rad
+            short_rad[self._front.links :] = 0.0
+            room_rad = np.maximum(self._hardest_push_rad - np.abs(short_rad), 0.0)
+            wanted_rad = state.nudge_rad + NUDGE_RATE_PER_S * senses.step_s * short_rad
+            state.nudge_rad = np.clip(wanted_rad, -room_rad, room_rad)
+        elif any(state.nudge_rad.tolist()):
+            most_rad = NUDGE_FADE_RAD_S * senses.step_s
+            state.nudge_rad = state.nudge_rad - np.clip(state.nudge_rad, -most_rad, most_rad)
+        else:
+            return
+        attempt.settled_s = 0.0
+
+    def _judge(self, state: Reaching, attempt: Attempt, goal: Goal, miss: Miss, action: Action) -> None:
+        """End the drive, or give the joints their one nudge."""
+        parts = [f"the nose is {miss.distance_m * 1e3:.0f} mm from the target"] if goal.reach_m else []
+        if goal.look_m:
+            parts.append(
+                f"the gaze is {math.degrees(miss.angle_rad):.1f}° ({miss.aside_m * 1e3:.0f} mm) off the point"
+            )
+        told = " and ".join(parts)
+        if self._goals_miss(state, goal.reach_m, goal.look_m):
+            action.failure = f"Not reached: {told}; {self._why_impossible(state, goal)}"
+        elif miss.within(self.settings.tolerance_m, math.radians(self.settings.tolerance_deg)):
+            action.done = f"Reached: by the joints' readings {told}"
+        elif attempt.nudge_left_s is None:
+            attempt.nudge_left_s = NUDGE_S
+        else:
+            action.failure = (
+                f"Not reached: {told}; the joints stopped short of their goals, "
+                "so something is in the way or the floor grips too hard"
+            )
 
     def _straight(self, state: Reaching) -> bool:
         return float(np.abs(state.angles_rad[: self._front.links]).max()) < STRAIGHT_RAD
 
-    def _miss(self, angles_rad: Floats, reach_m: Vector | None, look_m: Vector | None) -> Vector:
-        """The nose's distance from one point; the gaze's angle from the other, and its distance."""
+    def _miss(self, angles_rad: Floats, reach_m: Vector | None, look_m: Vector | None) -> Miss:
         frames = self._neck.frames(angles_rad)
         distance_m = angle_rad = aside_m = 0.0
         if reach_m is not None:
@@ -124,11 +170,10 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         if look_m is not None:
             x, y, z = offset_m = self._neck.from_nose_m(frames, look_m)
             angle_rad, aside_m = off_axis_rad(offset_m), math.hypot(min(x, 0.0), y, z)
-        return distance_m, angle_rad, aside_m
+        return Miss(distance_m, angle_rad, aside_m)
 
     def _goals_miss(self, state: Reaching, reach_m: Vector | None, look_m: Vector | None) -> bool:
-        distance_m, angle_rad, _ = self._miss(state.angles_rad, reach_m, look_m)
-        return distance_m > REACHED_M or angle_rad > FACED_RAD
+        return not self._miss(state.angles_rad, reach_m, look_m).within(REACHED_M, FACED_RAD)
 
     def _misses_in_plane(self, state: Reaching, goal: Goal) -> bool:
         reach_m, look_m = (point and self._front.feasible(point) for point in (goal.reach_m, goal.look_m))
@@ -138,14 +183,9 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         too_far = goal.reach_m is not None and self._front.too_far(goal.reach_m)
         return not too_far and self._misses_in_plane(state, goal)
 
-    def _cause(self, state: Reaching, goal: Goal, distance_m: float, angle_rad: float) -> str | None:
-        """Why the settled head is not on its target, if it is not."""
-        if self._goals_miss(state, goal.reach_m, goal.look_m):
-            if self._misses_in_plane(state, goal):
-                return f"it is beyond what the front {self._front.links} links can do (gaits.cosserat.links)"
-            if self._front.lifts:
-                return "it is below the anchor link, and the floor is in the way"
-            return "these links can only move in the plane z = 0"
-        if distance_m > self.settings.tolerance_m or angle_rad > math.radians(self.settings.tolerance_deg):
-            return "the joints have stopped short of their goals; look for something in the way"
-        return None
+    def _why_impossible(self, state: Reaching, goal: Goal) -> str:
+        if self._misses_in_plane(state, goal):
+            return f"it is beyond what the front {self._front.links} links can do (gaits.cosserat.links)"
+        if self._front.lifts:
+            return "it is below the anchor link, and the floor is in the way"
+        return "these links can only move in the plane z = 0"
