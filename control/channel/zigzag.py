@@ -101,7 +101,8 @@ class Zigzag:
         if (base := self._bases[-1]) is not None:
             goals[base] = -rear_lean
         limits = self._body.limits_rad
-        return np.minimum(np.maximum(fit.side * np.array(goals), -limits), limits)
+        limited: Floats = np.minimum(np.maximum(fit.side * np.array(goals), -limits), limits)
+        return limited
 
     def walled(self, fit: Fit) -> list[bool]:
         """Which cells can press on the walls where they last folded."""

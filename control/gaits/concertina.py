@@ -220,10 +220,12 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
             torques = zigzag.torques_nm(
                 fit, senses.loads, [a and b for a, b in zip(used, walled, strict=True)]
             )
+            felt_nm = sum(torques) / len(torques)
             signals |= {
                 "width_m": zigzag.width_m(fit, walled),
                 "stroke_m": layout.flat * fit.stroke_m,
-                "grip_weights": demand.leverage * sum(torques) / len(torques),
+                "wall_force_weights": demand.leverage * felt_nm,
+                "grip_weights": demand.pulled_leverage * felt_nm,
                 "grip_needed_weights": demand.needed,
                 "predicted_speed_m_s": state.speed_m_s,
             }

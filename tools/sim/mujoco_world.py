@@ -15,7 +15,7 @@ try:
     import mujoco
 except ImportError as error:
     raise InputError(
-        f"the MuJoCo world needs the `sim` extra: pip install 'snakebot[sim]' ({error})"
+        f'The MuJoCo world needs the `sim` extra: run `pip install ".[sim]"` in the checkout ({error}).'
     ) from None
 
 GRAVITY_M_S2 = 9.81
@@ -111,7 +111,10 @@ class MujocoWorld:
         # All that the servo gives its shaft: the drive, less the damping and the gears' friction.
         rates = self.rates_rad_s
         torques = self._drive_nm - self._damping * rates - self._friction * np.tanh(rates / 1e-2)
-        return Truth((x, y), self._heading_rad, self._head_yaw_rad, self.angles_rad.copy(), torques)
+        forward_z, left_z, up_z = self._data.xmat[1, 6:].tolist()
+        roll, pitch = math.atan2(left_z, up_z), math.atan2(-forward_z, math.hypot(left_z, up_z))
+        angles = self.angles_rad.copy()
+        return Truth((x, y), self._heading_rad, self._head_yaw_rad, angles, torques, roll, pitch)
 
     def link_poses(self) -> tuple[Floats, Floats]:
         """Each link's centre (n × 3) and attitude (n × 3 × 3, columns forward, left and up), head first."""
