@@ -1,0 +1,35 @@
+"""An upright wave that runs from tail to head, as a caterpillar's does."""
+
+import math
+
+import numpy as np
+
+from control.chain import Points
+from control.spatial import FullLock, Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride
+
+STEER_SWAY_RAD = math.radians(12)
+
+
+class LinearProgressionSettings(SpatialSettings, frozen=True):
+    speed_m_s: Speed = 0.05
+    stride_links: Stride = 1.35
+    full_lock_deg: FullLock = 15.0
+    lift_deg: Lift = 35.0
+    phase_lag_deg: Lag = 45.0
+
+
+class LinearProgression(SpatialGait[LinearProgressionSettings]):
+    """Inches forwards in a track no wider than its body."""
+
+    name = "linear-progression"
+    settings_type = LinearProgressionSettings
+
+    def prepare(self) -> None:
+        self._lags = self.lags_rad(self.settings.phase_lag_deg)
+        self._sways = STEER_SWAY_RAD * self.halves
+        self._lift = math.radians(self.settings.lift_deg)
+
+    def bends(self, phase_rad: float, steer: float) -> Points:
+        # It steers by stepping its two halves to opposite sides. Bending into an arc would tip the humps over.
+        phases = phase_rad - self._lags
+        return steer * self._sways * np.sin(phases) + 1j * self._lift * np.cos(phases)

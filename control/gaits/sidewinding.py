@@ -1,0 +1,33 @@
+"""A level wave and an upright one, a quarter of a cycle apart."""
+
+import math
+
+import numpy as np
+
+from control.chain import Points
+from control.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway
+
+
+class SidewindingSettings(SpatialSettings, frozen=True):
+    speed_m_s: Speed = 0.1
+    stride_links: Stride = 2.7
+    sway_deg: Sway = 30.0
+    lift_deg: Lift = 12.0
+    phase_lag_deg: Lag = 40.0
+
+
+class Sidewinding(SpatialGait[SidewindingSettings]):
+    """Steps sideways on any ground, to the left at a positive speed."""
+
+    name = "sidewinding"
+    settings_type = SidewindingSettings
+
+    def prepare(self) -> None:
+        self._lags = self.lags_rad(self.settings.phase_lag_deg)
+        self._sway, self._lift = math.radians(self.settings.sway_deg), math.radians(self.settings.lift_deg)
+
+    def bends(self, phase_rad: float, steer: float) -> Points:
+        # The half on the inside of a turn takes shorter steps, and at full lock none.
+        sways = self._sway * (1 - abs(steer) / 2) + self._sway * steer / 2 * self.halves
+        phases = phase_rad + self._lags
+        return sways * np.sin(phases) + 1j * self._lift * np.cos(phases)
