@@ -46,7 +46,7 @@ class Commissioner:
         first = _read(member.id, IDENTITY)
         yield first
         if not (first.answered or first.garbled or first.strays):
-            member.miss(asked_s, times=2)
+            member.miss(asked_s)
             member.fault = None
             return False
         member.hear()
@@ -116,28 +116,33 @@ class Commissioner:
             )
             member.see_torque(bool(torque), wanted=False)
             if (torque, limit, lock) == (0, marker, 1):
-                yield from _lift_acceleration_limit(member)
-                member.marker, member.fault = marker, None
-                member.in_doubt = member.restarted = False
+                if (yield from _lift_acceleration_limit(member)):
+                    member.marker, member.fault = marker, None
+                    member.in_doubt = member.restarted = False
                 return
         if not torque:
             seen = "its torque limit and lock do not take what is written to them"
             member.fault = troubles.servo_setup(member.id, seen, "Check that it is a servo of the STS family")
 
 
-def _lift_acceleration_limit(member: Member) -> Steps[None]:
-    """A low factory limit would flatten a gait. The servo is locked by now, so this is not saved."""
+def _lift_acceleration_limit(member: Member) -> Steps[bool]:
+    """A low factory limit would flatten a gait. It is lifted unsaved. False if set-up must start again."""
     for attempt in range(_TRIES):
         if attempt:
-            yield _put(member.id, reg.ACCELERATION_LIMIT, reg.TOP_ACCELERATION)
+            # Some firmware starts unlocked, and the servo may have restarted since it was locked.
+            controls = yield from _fetch(member.id, _CONTROLS)
+            if not (controls and reg.LOCK.decode(controls, _CONTROLS.address)):
+                return False
+            yield _put(member.id, reg.LOCK, 1) + _put(member.id, reg.ACCELERATION_LIMIT, reg.TOP_ACCELERATION)
         factory = yield from _fetch(member.id, _FACTORY)
         # Some firmware may not show its factory registers at all.
         limit = reg.ACCELERATION_LIMIT.decode(factory, _FACTORY.address) if factory else 0
         if not 0 < limit < reg.TOP_ACCELERATION:
             member.warning = None
-            return
+            return True
     limit_deg_s2 = limit * reg.ACCELERATION_STEPS_S2 * 360 / reg.STEPS_PER_TURN
     member.warning = troubles.acceleration_limited(member.id, limit_deg_s2)
+    return True
 
 
 def _time_sync_reads(ids: Sequence[int]) -> Steps[tuple[list[float], set[int]]]:

@@ -35,10 +35,10 @@ class Member:
     def usable(self) -> bool:
         return self.marker is not None and not self.in_doubt
 
-    def miss(self, now_s: float, times: int = 1) -> None:
+    def miss(self, now_s: float) -> None:
         if not self.misses:
             self.missing_since_s = now_s
-        self.misses += times
+        self.misses += 1
 
     def hear(self) -> None:
         self.misses, self.silent = 0, False

@@ -11,6 +11,7 @@ from drivers.st3035.roster import Member, Roster
 from drivers.trouble import Trouble
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.05, 0.5
+_ROLL_CALLS = 3
 _TIMINGS_BEFORE_REFUSING = 3
 
 
@@ -72,8 +73,15 @@ class Upkeep:
         # Where the tick's read runs, it shows who is there. But it may be sync reads that have failed.
         heard = [member for member in wanting if not (self.plan and member.misses)]
         unheard = [member for member in wanting if member not in heard]
-        for member in heard:
-            yield from self._set_up(member)
+        for _ in range(_ROLL_CALLS):
+            for member in heard:
+                yield from self._set_up(member)
+            heard = [member for member in heard if member.misses and not member.silent]
+            if all(member.misses for member in members):
+                # A dead bus, and not lost frames. That counts double, so that it is reported sooner.
+                for member in heard:
+                    member.miss(self._clock.monotonic())
+                break
         self._turn += 1
         for place in range(len(unheard)):
             if not (yield from self._set_up(unheard[(self._turn + place) % len(unheard)])):

@@ -54,6 +54,13 @@ def test_noise_is_ridden_through_and_counted_and_nothing_stale_is_shown(noise, c
     assert loop.seen == {"bus_noisy"}
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_noisy_start_up_calls_no_servo_silent(seed):
+    bench = Bench(24, seed=seed, step_s=0.05)
+    bench.wire.drop_rate = bench.wire.corrupt_rate = 0.025
+    assert Loop(bench).start(3).seen == set()
+
+
 def test_the_warning_of_noise_names_the_worst_servo_and_clears():
     loop = holding()
     for tick in range(210):
@@ -292,6 +299,22 @@ def test_a_restart_while_idle_is_reported_and_mended(silent_s):
     loop = Loop(Bench()).start()
     loop.bench.servos[0].brown_out(silent_s)
     loop.until(has("brown_out"), 2).start()
+
+
+@pytest.mark.parametrize("requests", range(4, 22))
+def test_a_restart_in_the_middle_of_set_up_saves_nothing_and_is_mended(requests):
+    bench = Bench(1, locked_at_power_up=False, acceleration_limit=50)
+    hear, heard = bench.bank.hear, []
+
+    def restarting(request, baud):
+        heard.append(request)
+        if len(heard) == requests:
+            bench.servos[0].brown_out(0.05)  # no servo starts up between two frames sent back to back
+        return hear(request, baud)
+
+    bench.bank.hear = restarting
+    Loop(bench).run(0.6)
+    assert (bench.bank.eeprom_saves, bench.servos[0].memory[reg.ACCELERATION_LIMIT]) == (0, 254)
 
 
 @pytest.mark.parametrize("seed", range(6))
