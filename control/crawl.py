@@ -32,7 +32,7 @@ class SerpentineSettings(Section, frozen=True):
         float, within(0, 2, "Share of `servo.play_deg` that goals jump at a reversal")
     ] = 1.25
 
-    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error. Servos ring from about 20")] = (
+    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = (
         10.0
     )
     up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 2.0

@@ -118,3 +118,9 @@ def test_a_drifting_gyro_costs_its_own_integral(duration_s):
     figures = figures_of(Case(("sim.gyro_drift_deg_s=0.05",), duration_s=duration_s))
     show(f"drift for {duration_s} s", [figures])
     assert figures.heading_error_deg == pytest.approx(0.05 * duration_s * 5 / 6, rel=0.15)
+
+
+def test_it_holds_its_heading_in_contact_physics():
+    figures = figures_of(Case(("sim.world=mujoco", "sim.along=0.1", "sim.across=0.8"), duration_s=40))
+    assert figures.heading_error_deg < 3
+    assert figures.speed_m_s > 0.03
