@@ -1,6 +1,5 @@
 """The real-time loop: read, step, write, then sleep to an absolute deadline. It touches no disk and no network."""
 
-import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -18,6 +17,7 @@ from robot.messages import CoreCommand, LoopStatus, Status
 from robot.records import Inputs, Record, Snapshot, Tick
 from robot.settings import Settings
 from robot.status import build_status
+from robot.stopwatch import Stopwatch
 
 READ_SHARE = 0.85  # of the period: the rest is for the step and the write
 SNAPSHOT_EVERY_S = 1.0
@@ -87,9 +87,9 @@ class Loop:
             missed_ticks=missed,
             compute_s=self._compute_s,
         )
-        began_s = time.perf_counter()
+        stopwatch = Stopwatch()
         outputs = self.core.step(inputs)
-        self._compute_s = time.perf_counter() - began_s
+        self._compute_s = stopwatch.read_s(period_s)
         if outputs.goal_counts is None or clock.monotonic() < stale_s:
             self._chain.write(outputs.goal_counts)
 
