@@ -39,6 +39,8 @@ def revise(section: SectionT, changes: Mapping[str, Any], prefix: str = "") -> S
     try:
         return msgspec.convert(tree, type(section), strict=False)
     except msgspec.ValidationError as error:
+        if respelt := _respelling(str(error), tree, type(section)):
+            return revise(section, {**changes, **respelt}, prefix)
         raise _explain(str(error), tree, type(section), prefix) from None
 
 
@@ -85,17 +87,35 @@ def _assign(tree: Any, steps: list[str], value: Any, key: str) -> None:
         tree[place] = value
 
 
-def _explain(message: str, tree: Any, section_type: type, prefix: str) -> SettingError:
-    problem, _, location = message.partition(" - at `")
-    path = location.rpartition("$")[2].strip(".`")
+def _path(message: str) -> str:
+    return message.partition(" - at `")[2].rpartition("$")[2].strip(".`")
+
+
+def _look_up(path: str, tree: Any, section_type: type) -> tuple[Any, Any]:
+    """The type and the value of the setting at `path`."""
     info: Any = msgspec.inspect.type_info(section_type)
-    value = tree
+    for step in _steps(path) if path else []:
+        info, tree = _child(info, step), tree[int(step) if step.isdecimal() else step]
+    return info, tree
+
+
+def _respelling(message: str, tree: Any, section_type: type) -> dict[str, Any]:
+    """A choice as a datasheet spells it, such as MPU-6050, is that choice."""
+    if not message.startswith("Invalid enum value '"):
+        return {}
+    info, value = _look_up(_path(message), tree, section_type)
+    choices = getattr(_bare(info), "values", ())
+    plain = value.lower().replace("-", "").replace(" ", "")
+    return {_path(message): plain} if plain in choices else {}
+
+
+def _explain(message: str, tree: Any, section_type: type, prefix: str) -> SettingError:
+    problem, path = message.partition(" - at `")[0], _path(message)
     if "[...]" in path:  # msgspec does not name the key of a free-form mapping
         return SettingError(
             prefix + path.partition("[")[0], "each entry must be a section of `key: value` lines"
         )
-    for step in _steps(path) if path else []:
-        info, value = _child(info, step), value[int(step) if step.isdecimal() else step]
+    info, value = _look_up(path, tree, section_type)
     key = (prefix + path).rstrip(".")
     if named := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", problem, re.DOTALL):
         key = f"{key}.{named[2]}".lstrip(".")

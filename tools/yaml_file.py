@@ -24,7 +24,8 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MOST_BYTES:
         raise InputError(f"{path} is over the limit of {MOST_BYTES:,} bytes.")
-    return _parse(content, str(path))
+    # Text pasted from a web page brings no-break spaces, which look like any other.
+    return _parse(content.replace("\xa0".encode(), b" "), str(path))
 
 
 def parse_assignment(text: str) -> tuple[str, Any]:

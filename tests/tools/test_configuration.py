@@ -28,6 +28,7 @@ def written(tmp_path):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\xa0"),
         "---\n# mine\nformat: 1\n" + CLEAN + "web:\n  # port: 1\nsim:\n",
         CLEAN.replace("50", "050").replace("false", "No").replace("1e-3", '"0.001"'),
         "ground.along: 1E-3\nimu.address: 40\nloop: {rate_hz: 50.0}\ncamera: {enabled: off}",
@@ -83,6 +84,11 @@ def test_layers_lie_in_order_and_an_error_names_its_own(written):
     assert settings.plugins == (path.replace("robot.yaml", "mine.py"),)
     with pytest.raises(InputError, match=r"^--set: loop\.rate_hz"):
         load(path, ["loop.rate_hz=1"])
+
+
+def test_a_choice_may_be_spelt_as_on_its_datasheet():
+    settings = load(None, ["imu.model=MPU-6050", "body.joints.3.axis=Pitch"]).settings
+    assert (settings.imu.model, settings.body.joints[3].axis) == ("mpu6050", "pitch")
 
 
 def test_the_planar_profile_is_the_default():
