@@ -69,7 +69,7 @@ def test_reach_is_within_2_percent_in_3_s_and_1_mm_in_6_s(config, count):
     for target in reachable_targets(config, count):
         simulation = ready(config=config)
         results.append(reach_for_six_seconds(simulation, target))
-        assert outcomes(simulation) == ["done"]
+        assert outcomes(simulation) == ["done"], said(simulation, "ended")
     settling_s, errors_m = np.transpose(results)
     print(
         f"\n{config}: {np.median(settling_s):.2f} / {settling_s.max():.2f} s, {errors_m.max() * 1e3:.2f} mm"
