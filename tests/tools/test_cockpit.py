@@ -147,6 +147,8 @@ def test_on_a_phone_it_steers_by_touch_and_the_emergency_stop_is_always_in_reach
     drive_until(service, go, lambda drive: drive.heading_deg == pytest.approx(-90))
     page.tap("#left")
     drive_until(service, go, lambda drive: drive.heading_deg == pytest.approx(-75))
+    page.select_option("#gait", "cosserat")
+    expect(page.locator("#target")).to_be_in_viewport()
     page.select_option("#gait", "open-loop")
     expect(page.locator("#left")).to_be_disabled()
     page.tap("#go")

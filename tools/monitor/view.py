@@ -42,7 +42,8 @@ def screen(history: History, console: Console) -> Layout:
         Layout(_panel(_speed_chart(recent), "Speed and goal")),
     )
     events = [
-        Text(printable(event.text), EVENT_STYLES.get(event.kind, "")) for event in reversed(history.events)
+        Text(printable(f"{event.kind}: {event.text}"), EVENT_STYLES.get(event.kind, ""))
+        for event in reversed(history.events)
     ]
     lists = Layout(size=tables * JOINT_COLUMNS + 4)
     lists.split_column(
@@ -91,7 +92,7 @@ def summary(history: History) -> list[Text]:
             f"(goal {_figure(speed_goal, 3)})"
         ),
         Text(
-            f"Loop {loop.rate_hz:g} Hz, {loop.missed_ticks} ticks missed; worst in {TIMING_WINDOW_S:g} s: "
+            f"Loop {loop.rate_hz:g} Hz, missed ticks {loop.missed_ticks}; worst in {TIMING_WINDOW_S:g} s: "
             f"{1e3 * max(each.lateness_s for each in loops):.1f} ms late, "
             f"{1e3 * max(each.busy_s for each in loops):.1f} ms busy"
         ),

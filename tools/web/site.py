@@ -142,7 +142,7 @@ class Site:
             await video.stream_video(viewer, _headers(video.CONTENT_TYPE), frames_path(self._command_socket))
         finally:
             self._viewers.remove(viewer)
-        return _refuse(HTTPStatus.GONE, "")  # ends the handshake; nobody is left to read it
+        raise asyncio.CancelledError  # the one way to end the library's handshake without a second answer
 
     async def _talk(self, client: ServerConnection) -> None:
         if len(self._clients) >= MOST_CLIENTS:

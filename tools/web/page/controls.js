@@ -106,6 +106,7 @@ export class Controls {
     if (this.#accepts("heading")) options.unshift(new Option("Head free", ""));
     $("aim").replaceChildren(...options);
     $("target").hidden = !aims.length;
+    $("drive-card").classList.toggle("aiming", aims.length > 0 && !this.#accepts("heading") && !this.#accepts("speed"));
     $("gait").title = this.#gait?.summary ?? "";
     this.#speed = null;
   }
@@ -124,9 +125,10 @@ export class Controls {
     if ($("go").disabled || !target) return;
     const drive = { gait: $("gait").value, ...target };
     if (!$("law").hidden) drive.law = $("law").value;
-    if (this.#accepts("speed")) drive.speed_m_s = this.#speed;
+    const before = this.#link.status.drive; // its goals are the ones shown, until the person sets others
+    if (this.#accepts("speed")) drive.speed_m_s = this.#speed ?? before?.speed_m_s;
     if (this.#waypoints) drive.path_m = this.#map.pathFromRobot();
-    else if (this.#accepts("heading")) drive.heading_deg = this.#heading;
+    else if (this.#accepts("heading")) drive.heading_deg = this.#heading ?? before?.heading_deg;
     this.#start(drive, { gait: drive.gait, aim: $("aim").value, path: "path_m" in drive, choice: this.#choice });
   }
 
