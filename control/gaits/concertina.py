@@ -18,7 +18,8 @@ from control.senses import Senses
 
 FEWEST_YAW_JOINTS = 5
 CALM_RAD_S = 0.06  # cells that close more slowly than this have met the walls
-PROBE_CALM_S, SHORTEST_PROBE_S, LONGEST_PROBE_S, LONGEST_LANDING_S = 0.4, 1.5, 12.0, 3.0
+PROBE_CALM_S, LONGEST_PROBE_S, LONGEST_LANDING_S = 0.4, 15.0, 3.0
+LOADED = 0.35  # of the press asked for, which even a soft servo shows against a wall
 UNFOLD_RAD_S = 1.2
 SHORTEST_STROKE_M = 0.002
 SLENDER = 1.5  # with less grip than this multiple of the need, the anchors begin to slip
@@ -115,8 +116,10 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         """Wait while every cell closes, and learn from the loads how stiff the servos really are."""
         zigzag, fit, elapsed_s = self._builds[state.build].zigzag, state.fit, state.cycle.paused_s
         shares = [torque / self._most_nm for torque in zigzag.torques_nm(fit, senses.loads, walled)]
-        if elapsed_s > LONGEST_PROBE_S or (elapsed_s > SHORTEST_PROBE_S and state.calm_s > PROBE_CALM_S):
-            if shares:
+        # Stillness without load is no wall: the servos may not have been given their goals yet.
+        found = state.calm_s > PROBE_CALM_S and all(share > LOADED for share in shares)
+        if found or elapsed_s > LONGEST_PROBE_S:
+            if found and shares:
                 zigzag.rescale_stiffness(fit, sum(shares) / len(shares))
             state.stage = "braced"
         elif shares and max(shares) > 1.1:
