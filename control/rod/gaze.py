@@ -10,6 +10,7 @@ wave would then do to the gaze is taken out from the IMU: in yaw by the gait's h
 
 import cmath
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -61,11 +62,11 @@ class Gaze:
 
     def __init__(self, body: Body, links: int, bend_rad: float) -> None:
         self._body = body
-        front = Front(body, links)
+        self._front = front = Front(body, links)
         yaw_joints = body.axes[:links].count("yaw")
         bend_rad = min(bend_rad, _WIDEST_RAD / max(1, yaw_joints))
         self._widest_rad = bend_rad * yaw_joints
-        self._neck = Neck(front, _RATE_PER_S, max(bend_rad, _STRAIGHT_RAD))
+        self._bend_rad = max(bend_rad, _STRAIGHT_RAD)
         self._anchor = Front(body, USUAL_ANCHOR)
         self._is_yaw = np.array([axis == "yaw" for axis in body.axes], dtype=float)
         # The nose is Σ lever × direction from the centre of mass, over the links.
@@ -80,9 +81,14 @@ class Gaze:
         moment_m = float(self._arms_m.dot(_link_turns(behind)))
         self._counter_steer = behind * (-_RUDDER_GAIN / moment_m if behind.any() else 0.0)
 
+    @cached_property
+    def _neck(self) -> Neck:
+        """Made late, since it costs several ticks' time and most drives never look."""
+        return Neck(self._front, _RATE_PER_S, self._bend_rad)
+
     def refusal(self, look_m: Vector, key: str) -> str | None:
         """`key` is the setting for the links."""
-        return self._anchor.too_near(look_m) or self._neck.front.too_heavy(look_m, key)
+        return self._anchor.too_near(look_m) or self._front.too_heavy(look_m, key)
 
     def start(self) -> Gazing:
         straight = np.zeros(self._body.joint_count)
@@ -106,7 +112,7 @@ class Gaze:
         state.bearing_rad = approach(before_rad, clamp(bearing_rad, self._widest_rad), _RATE_PER_S * step_s)
 
         offsets_rad = state.offsets_rad
-        if self._neck.front.lifts:
+        if self._front.lifts:
             offsets_rad = offsets_rad.copy()
             lifting = look_m is not None and look_m[2] > 0
             self._nod(state, senses, offsets_rad, elevation_rad if lifting else None)
@@ -134,7 +140,7 @@ class Gaze:
 
     def _shape(self, state: Gazing, look_m: Vector | None, step_s: float) -> None:
         """Advance the rod. Once it has settled on a point it costs nothing."""
-        neck, front = self._neck, self._neck.front
+        neck, front = self._neck, self._front
         if not neck.fits(state.bend):  # the links were retuned
             state.bend, state.progress = neck.start(state.offsets_rad), Progress()
         if look_m != state.point_m:
