@@ -1,39 +1,90 @@
-"""Following waypoints: aim at the point of the path a fixed distance ahead."""
+"""Following waypoints: head for a point that slides along the path, a fixed distance from the robot.
 
+That point, the aim, only ever moves on. So crossings, closed paths and repeated points need no special
+care, and a tick costs the same however long the path is. Points in the plane are complex numbers, x + iy.
+"""
+
+import cmath
+import itertools
 import math
+import struct
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
 
-from control.body import Floats
-from control.senses import Senses
+GRAIN_M = 0.1  # of the waypoints within such a stretch, only the first and the last count
+MOST_LEGS_A_TICK = 16
+KEEP_TURNING_RAD = 1.25 * math.pi  # an aim right behind the robot must not flip from side to side
+_LEG = struct.Struct("<4f")
 
 
 class PathState(msgspec.Struct):
-    xs_m: Floats
-    ys_m: Floats
-    distances_m: Floats  # along the path
-    travelled_m: float = 0.0
+    # As packed floats from the origin, since every snapshot holds them and lists would be slow to save.
+    corners: bytes
+    origin_m: tuple[float, float]
+    length_m: float
+    left_m: float  # from the robot, by way of the aim
+    heading_rad: float  # as last asked for
+    leg: int = 0  # the aim is on this leg
+    along_m: float = 0.0  # and this far along it
+    passed_m: float = 0.0  # the length of the legs before it
+    approach_rad: float | None = None  # the direction to the end, from when the aim got there
+    miss_m: float | None = None  # how far from the end the robot was on drawing level with it
+
+    def signals(self) -> dict[str, float]:
+        return {"path_done_m": max(self.length_m - self.left_m, 0.0), "path_left_m": self.left_m}
 
 
-def start_path(waypoints_m: list[tuple[float, float]], senses: Senses) -> PathState:
-    """The waypoints' origin is where the robot is now, and their x is heading 0."""
-    xs, ys = (np.array([(0.0, 0.0), *waypoints_m]) + senses.position_m).T.copy()
-    return PathState(xs, ys, np.concatenate([[0.0], np.cumsum(np.hypot(np.diff(xs), np.diff(ys)))]))
+def start_path(
+    waypoints_m: Sequence[tuple[float, float]], position_m: tuple[float, float], heading_rad: float
+) -> PathState:
+    """The path leads from `position_m`, which is the waypoints' origin. Their x is heading 0."""
+    points = np.fromiter(itertools.chain((0.0, 0.0), *waypoints_m), np.float32).view(np.complex64)
+    grains = np.cumsum(np.abs(np.diff(points)), dtype=float) // GRAIN_M
+    crosses = np.diff(grains, prepend=0.0) > 0  # for each leg
+    points = points[np.concatenate([[True], crosses[:-1] | crosses[1:], [True]])]
+    points = points[np.concatenate([[True], np.diff(points) != 0])]
+    length_m = float(np.abs(np.diff(points)).sum(dtype=float))
+    return PathState(points.astype("<c8").tobytes(), position_m, length_m, length_m, heading_rad)
 
 
-def follow_path(path: PathState, senses: Senses, lookahead_m: float) -> float | None:
-    """The heading to take, on the turn nearest to the present one, or None at the end."""
-    x, y = senses.position_m
-    ahead = path.travelled_m + np.linspace(0, lookahead_m, 41)
-    gaps = np.hypot(
-        np.interp(ahead, path.distances_m, path.xs_m) - x, np.interp(ahead, path.distances_m, path.ys_m) - y
-    )
-    path.travelled_m = float(ahead[gaps.argmin()])
-    if path.travelled_m >= path.distances_m[-1]:
-        return None
-    aim = path.travelled_m + lookahead_m
-    bearing = math.atan2(
-        np.interp(aim, path.distances_m, path.ys_m) - y, np.interp(aim, path.distances_m, path.xs_m) - x
-    )
-    return senses.heading_rad + math.remainder(bearing - senses.heading_rad, math.tau)
+def follow_path(
+    path: PathState, position_m: tuple[float, float], heading_rad: float, lookahead_m: float, backwards: bool
+) -> None:
+    """Bring `path.heading_rad` up to date, or at the end set `path.miss_m`."""
+    here = complex(*position_m) - complex(*path.origin_m)
+    aim = _slide(path, here, lookahead_m)
+    path.left_m = max(path.length_m - path.passed_m - path.along_m, 0.0) + abs(aim - here)
+    if path.approach_rad is not None:
+        # The aim runs on past the end, or its bearing would swing about in the last centimetres.
+        direction = cmath.rect(1.0, path.approach_rad)
+        short_m = ((aim - here) / direction).real
+        if short_m <= 0:
+            path.miss_m = abs(aim - here)
+        aim += direction * max(lookahead_m / 2 - short_m, 0.0)
+    bearing = cmath.phase(here - aim if backwards else aim - here)
+    path.heading_rad += math.remainder(bearing - path.heading_rad, math.tau)
+    if abs(path.heading_rad - heading_rad) > KEEP_TURNING_RAD:
+        path.heading_rad = heading_rad + math.remainder(bearing - heading_rad, math.tau)
+
+
+def _slide(path: PathState, here: complex, lookahead_m: float) -> complex:
+    """Move the aim on until it is both far enough from the robot and not behind it, and return it."""
+    legs = len(path.corners) // 8 - 1
+    for _ in range(MOST_LEGS_A_TICK):
+        if path.leg == legs:
+            end = complex(*struct.unpack_from("<2f", path.corners, 8 * legs))
+            if path.approach_rad is None:
+                path.approach_rad = cmath.phase(end - here)
+            return end
+        x0, y0, x1, y1 = _LEG.unpack_from(path.corners, 8 * path.leg)
+        start, span = complex(x0, y0), complex(x1 - x0, y1 - y0)
+        direction = span / abs(span)
+        robot = (here - start) / direction  # along the leg, and to its left
+        reach_m = math.sqrt(max(lookahead_m**2 - robot.imag**2, 0.0))
+        path.along_m = max(path.along_m, robot.real + reach_m)
+        if path.along_m < abs(span):
+            return start + direction * path.along_m
+        path.leg, path.along_m, path.passed_m = path.leg + 1, 0.0, path.passed_m + abs(span)
+    return start + span

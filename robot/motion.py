@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from control.gait import Action, AnyGait
-from control.path import follow_path, start_path
+from control.path import PathState, follow_path, start_path
 from control.senses import Senses
 from drivers.trouble import Trouble
 from robot.faults import Response, response_to
@@ -179,7 +179,7 @@ class Motion:
         state.shape.rejoin = "same" if before else "new"
         lease.stage, lease.stage_began_s = "moving", self.now_s
         if command.path_m:
-            lease.path = start_path(command.path_m, senses)
+            lease.path = start_path(command.path_m, senses.position_m, senses.heading_rad)
             command.path_m = None  # or every snapshot would hold it twice
         self.say("began", command.gait, command.holder)
 
@@ -188,11 +188,21 @@ class Motion:
         if duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
             self.end("done", f"Drove for {duration_s:g} s")
         elif lease.path and self.state.running:
-            heading_rad = follow_path(lease.path, senses, self.tuned.settings.motion.lookahead_m)
-            if heading_rad is None:
-                self.end("done", "Reached the end of the path")
-            else:
-                self.state.running.goal.heading_rad = heading_rad
+            self._follow(lease.path, self.state.running, senses)
+
+    def _follow(self, path: PathState, running: Running, senses: Senses) -> None:
+        settings, goal = self.tuned.settings, running.goal
+        speed_m_s = goal.speed_m_s or settings.gaits[running.name].get("speed_m_s") or 0.0
+        lookahead_m = settings.motion.lookahead_m
+        follow_path(path, senses.position_m, senses.heading_rad, lookahead_m, backwards=speed_m_s < 0)
+        if path.miss_m is None:
+            goal.heading_rad, goal.heading_given = path.heading_rad, True
+        elif path.miss_m <= lookahead_m:
+            self.end("done", "Reached the end of the path")
+        else:
+            self.end(
+                "failed", f"Passed {path.miss_m:.2f} m from the end of the path, whose last turn is too tight"
+            )
 
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal
@@ -209,9 +219,11 @@ class Motion:
                 self.end("failed", str(action.failure))
             elif action.done and state.lease.command.duration_s is None:
                 self.end("done", str(action.done))
-        heading_rad = goal.heading_rad if "heading" in gait.accepts else None
+        if state.lease and state.lease.path:
+            action.signals |= state.lease.path.signals()
+        steers = "heading" in gait.accepts and (goal.heading_given or gait.goes_straight)
         return Aims(
-            heading_rad=heading_rad,
+            heading_rad=goal.heading_rad if steers else None,
             speed_m_s=goal.speed_m_s,
             phase_rad=action.phase_rad,
             signals=action.signals,

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from robot.catalogue import load_catalogue
 from robot.errors import InputError, RunError
 from robot.records import Tick
 from tools.commands.drive_options import drive_options
@@ -19,7 +20,7 @@ from tools.commands.options import (
     world_options,
     world_settings,
 )
-from tools.configuration import Configuration
+from tools.configuration import Configuration, naming_sources
 from tools.plotting import check_figure_path, new_figure, save_figure
 from tools.sim.simulation import Simulation
 from tools.sim.trial import Trial, longest_duration_s, run_trial
@@ -34,7 +35,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @world_options
 @click.option("--log", type=FILE, help="Record the run in this MCAP file.")
 @click.option("--plot", type=FILE, help="Draw the path, heading and speed (PNG, SVG or PDF).")
-@click.option("--video", type=FILE, help="Film the run (MP4 or GIF); needs --world mujoco.")
+@click.option("--video", type=FILE, help="Film the run (MP4 or GIF), in the MuJoCo world.")
 @click.option(
     "--detach", is_flag=True, hidden=True, expose_value=False
 )  # so that any `drive` line can be tried
@@ -61,6 +62,7 @@ def command(
       snakebot sim --world mujoco --config orthogonal --gait sidewinding --video run.mp4
       snakebot sim --inject 5:mute:servo=3 --log fault.mcap
     """
+    world = _world(configuration, world, fields["gait"], filmed=bool(video))
     configuration = world_settings(configuration, world, inject)
     for sentence in configuration.overridden():
         click.echo(f"Note: {sentence}", err=True)
@@ -89,9 +91,23 @@ def command(
         raise RunError(f"{trial.reason.rstrip('.')}.")
 
 
+def _world(configuration: Configuration, chosen: str | None, name: str, *, filmed: bool) -> str | None:
+    """The world that was chosen, or else the one that the run needs."""
+    if not chosen and any("sim.world" in layer.values for layer in configuration.layers):
+        chosen = configuration.sim.world
+    with naming_sources(configuration.layers):
+        gait = load_catalogue(configuration.settings.plugins).gaits.get(name)
+    spatial = gait is not None and gait.spatial
+    if spatial and chosen == "planar":
+        raise InputError(
+            f"The gait {name} lifts the body, which the planar world cannot show; use --world mujoco."
+        )
+    return chosen or ("mujoco" if spatial or filmed else None)
+
+
 def _filming(stack: ExitStack, simulation: Simulation, path: Path) -> Callable[[Tick], None]:
     if simulation.configuration.sim.world != "mujoco":
-        raise InputError("--video films the MuJoCo world; add --world mujoco.")
+        raise InputError("--video films the MuJoCo world, not the planar one; use --world mujoco.")
     from tools.sim.mujoco_world import MujocoWorld
     from tools.sim.video import Video
 
@@ -116,6 +132,13 @@ def _rows(trial: Trial, fields: dict[str, Any]) -> list[tuple[str, str]]:
     if figures.heading_error_deg is not None:
         settled = "never" if figures.settle_3pct_s is None else f"{figures.settle_3pct_s:.1f} s"
         rows += [("Heading error", f"{figures.heading_error_deg:.2f}°"), ("Settled to 3 %", settled)]
+    elif trial.path:
+        rows += [
+            ("Off the path", f"{trial.path.path_rms_m:.3f} m RMS"),
+            ("From its end", f"{trial.path.path_end_m:.3f} m"),
+        ]
+    elif figures.turn_rate_deg_s is not None:
+        rows.append(("Turn rate", f"{figures.turn_rate_deg_s:.1f}°/s"))
     if figures.speed_m_s is not None and figures.displacement_m:
         rows += [
             ("Speed", f"{figures.speed_m_s:.4f} m/s{asked}"),

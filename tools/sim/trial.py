@@ -16,6 +16,7 @@ from robot.messages import Outcome, Stop
 from robot.records import Tick
 from tools.connection import accepted
 from tools.figures import Figures, judge
+from tools.sim.path_figures import PathFigures, judge_path
 from tools.sim.simulation import Simulation
 
 REST_S = 10.0  # before the command, as a robot lies while its owner gets ready
@@ -29,6 +30,7 @@ class Trial:
     """Times count from when the gait began. Places and directions are in the frame of heading 0."""
 
     figures: Figures
+    path: PathFigures | None
     outcome: Outcome
     reason: str
     faults: list[str]
@@ -46,7 +48,10 @@ class Trial:
         """What `sim --json` prints."""
         told = ("faults", "warnings", "outcome", "reason", "signals", "realtime_factor")
         duration = {"duration_s": float(self.times_s[-1])}
-        return msgspec.structs.asdict(self.figures) | duration | {name: getattr(self, name) for name in told}
+        figures = msgspec.structs.asdict(self.figures) | (
+            msgspec.structs.asdict(self.path) if self.path else {}
+        )
+        return figures | duration | {name: getattr(self, name) for name in told}
 
 
 def longest_duration_s(fields: dict[str, Any]) -> float:
@@ -93,10 +98,14 @@ def run_trial(
         reason = reply.refusal or ""
 
     times_s, phases_rad, headings_rad, head_yaws_rad, positions_m = watcher.series()
-    goal_rad = None if fields.get("path_m") else watcher.goal_rad(fields.get("heading_deg"))
+    waypoints, heading_deg = fields.get("path_m"), fields.get("heading_deg")
+    gait = simulation.core.motion.tuned.catalogue.gaits[fields.get("gait", "serpentine")]
+    steers = not waypoints and (heading_deg is not None or gait.goes_straight)
+    goal_rad = watcher.goal_rad(heading_deg) if steers else None
     status = simulation.status()
     return Trial(
         figures=judge(times_s, phases_rad, goal_rad, headings_rad, head_yaws_rad, positions_m),
+        path=judge_path(waypoints, positions_m) if waypoints else None,
         outcome=outcome,
         reason=reason,
         faults=_each_once([event.text for event in events if event.kind == "fault"] + status.faults),
