@@ -9,12 +9,13 @@ from typing import Any
 
 import click
 
-from robot.errors import InputError, RunError
-from robot.messages import Ask, Drive, Event, Status, Steer, Stop, Subscribe
+from robot.errors import RunError
+from robot.messages import Drive, Event, Status, Steer, Stop, Subscribe
 from tools.commands.drive_options import Numbers, drive_options
 from tools.commands.options import configured, json_option, print_json, printable
 from tools.configuration import Configuration
 from tools.connection import Connection, accepted
+from tools.drive_settings import settings_for_drive
 from tools.terminal_guard import SILENCE_S, TerminalGuard, terminal_guard
 
 RENEW_EVERY_S = 0.1
@@ -67,7 +68,7 @@ def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) 
             time.sleep(0.05)
         if fields["gait"] == "pose" and not fields.get("angles_deg"):
             fields["angles_deg"] = [0.0] * len(status.joints.ids)
-        settings = _own_settings(configuration, accepted(connection.request(Ask())).data)
+        settings = settings_for_drive(configuration)
         drive = Drive(holder=secrets.token_hex(8), issued_s=issued_s, settings=settings, **fields)
         with nullcontext() if drive.detach else terminal_guard() as guard:
             ended = _hold_lease(connection, drive, guard)
@@ -82,30 +83,6 @@ def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) 
         raise RunError(f"{ended.text.rstrip('.')}.")
     if not as_json:
         click.echo(f"{ended.text.rstrip('.')}.")
-
-
-def _own_settings(configuration: Configuration, service: dict[str, Any]) -> dict[str, Any]:
-    """What this command was told. Where its file agrees with the service's, tuning since then stands."""
-    stated = {
-        key: value
-        for key, value in configuration.stated.items()
-        if key not in service["stated"] or service["stated"][key] != value
-    }
-    settings = configuration.calibration.with_surface(stated | configuration.assigned)
-    for key in [key for key in settings if key.partition(".")[0] == "sim"]:
-        value = getattr(configuration.sim, key.partition(".")[2], None)
-        del settings[key]
-        differs = (
-            service["sim"].get(key) != _plain(value) if service["sim"] else key in configuration.assigned
-        )
-        if differs:
-            raise InputError(f"{key}: describes the mock robot's world; give it to `snakebot run --mock`.")
-    settings.pop("paths.socket", None)  # it has done its work
-    return settings
-
-
-def _plain(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
 
 
 def _hold_lease(connection: Connection, drive: Drive, guard: TerminalGuard | None) -> Event:

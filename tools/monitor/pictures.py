@@ -68,6 +68,7 @@ class Chart:
     goals: Sequence[float | None]
     least_span: float
     label: Callable[[float], str]
+    window_s: float = WINDOW_S
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         known = [value for value in (*self.values, *self.goals) if value is not None]
@@ -77,7 +78,9 @@ class Chart:
         canvas = Canvas(max(options.max_width - LABEL_COLUMNS, 1), options.height or 4)
         span = max(max(known) - min(known), self.least_span)
         low = (max(known) + min(known) - span) / 2
-        xs = [(canvas.width - 1) * (1 - (self.times_s[-1] - time_s) / WINDOW_S) for time_s in self.times_s]
+        xs = [
+            (canvas.width - 1) * (1 - (self.times_s[-1] - time_s) / self.window_s) for time_s in self.times_s
+        ]
         for series, style in ((self.goals, "yellow"), (self.values, "green")):
             ys = [None if value is None else (canvas.height - 1) * (value - low) / span for value in series]
             canvas.line([None if y is None else (x, y) for x, y in zip(xs, ys, strict=True)], style)

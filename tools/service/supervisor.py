@@ -109,6 +109,7 @@ class Supervisor:
         sides = {part: process.pid for part, process in self._keeper.processes.copy().items()}
         return {
             "processes": {"supervisor": os.getpid(), "loop": self._loop.pid} | sides | self.other_processes,
+            "state_folder": str(self._state_folder),
             "stated": configuration.stated,
             "sim": flatten(configuration.sim, "sim.") if self._launch.mock else None,
         }

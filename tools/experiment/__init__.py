@@ -1,0 +1,1 @@
+"""A grid of trials with repeats, in simulation or on the robot."""

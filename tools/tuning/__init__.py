@@ -1,0 +1,1 @@
+"""Tuning the gains: by hand on the running robot, by a step test, or by a search in simulation."""
