@@ -19,9 +19,11 @@ from control.senses import Senses
 
 FASTEST_RAD_S = math.tau * 0.75  # any faster, and the body hops and slaps the ground
 PHASE_ACCELERATION_RAD_S2 = 4.0
+TRAVEL_SHARE = 0.95  # of the joints' limits; a larger shape is shrunk whole, since a clipped one limps
 FEWEST_WAVES = 1.3  # along the body, so that it is mostly carried at two places
 # Steering goes by phase and not by time, so that it behaves alike at every pace. These are for each radian.
 RIPPLE_FILTER, TRIM_GAIN, STEER_RATE = 0.4, 0.03, 0.3
+TURN_OVER = 0.15  # of full lock
 
 Speed = Annotated[float, within(-1, 1, "The nominal speed when a drive gives none")]
 Stride = Annotated[float, within(0.01, 50, "Link lengths covered in a cycle; it turns a speed into a pace")]
@@ -44,6 +46,8 @@ SettingsT = TypeVar("SettingsT", bound=SpatialSettings)
 
 class Stroke(msgspec.Struct):
     posture: Posture
+    goal_rad: float
+    turning_rad: float = 0.0  # how much of the turns that were asked for should still be left
     phase_rad: float = 0.0
     rate_rad_s: float = 0.0
     cycled_rad: float = 0.0  # all the phase that has gone by, forwards or backwards
@@ -74,7 +78,7 @@ class SpatialGait(Gait[SettingsT, Stroke]):
 
         phases, spacing = np.linspace(0, math.tau, 13, retstep=True)
         cycles = np.array([[self.bends(phase, steer) for phase in phases] for steer in (-1.0, 1.0)])
-        self._fit = min(1.0, float(body.limits_rad.min() / np.abs(cycles).max()))
+        self._fit = min(1.0, TRAVEL_SHARE * float(body.limits_rad.min() / np.abs(cycles).max()))
         steepest = self._fit * float(np.abs(np.diff(cycles, axis=1)).max() / spacing)
         self._fastest = min(FASTEST_RAD_S, vhc.fastest_phase_rate(body.servo, steepest))
 
@@ -95,12 +99,12 @@ class SpatialGait(Gait[SettingsT, Stroke]):
         return not_orthogonal(model, cls.fewest_joints)
 
     def start(self, senses: Senses, goal: Goal) -> Stroke:
-        return Stroke(self._poser.start(senses))
+        return Stroke(self._poser.start(senses), senses.heading_rad)
 
     def step(self, state: Stroke, senses: Senses, goal: Goal) -> Action:
         posture, step_s = state.posture, senses.step_s
-        speed = self.settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
-        asked = 0.0 if posture.righting or state.resting else self.pace(speed / self._m_a_radian, goal)
+        speed = self.speed_m_s(goal)
+        asked = 0.0 if posture.righting or state.resting else self.pace(speed / self._m_a_radian)
         state.rate_rad_s = approach(
             state.rate_rad_s, clamp(asked, self._fastest), PHASE_ACCELERATION_RAD_S2 * step_s
         )
@@ -119,14 +123,22 @@ class SpatialGait(Gait[SettingsT, Stroke]):
             warning = f"cannot reach {abs(speed):g} m/s; its fastest pace makes a nominal {top_m_s:.3f} m/s"
         return Action(angles, state.cycled_rad, signals, warning=warning, failure=posture.failure)
 
-    def pace(self, rate_rad_s: float, goal: Goal) -> float:
+    def speed_m_s(self, goal: Goal) -> float:
+        return self.settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
+
+    def pace(self, rate_rad_s: float) -> float:
         """The phase rate to run at, given that which the speed asks for."""
         return rate_rad_s
 
     def steering(self, state: Stroke, error_rad: float, goal: Goal, advance_rad: float) -> float:
         """Proportional, with a trim for the gait's own drift. Run backwards, a shape turns the other way."""
         lock = self.lock(state, error_rad, advance_rad)
-        if abs(lock + state.trim) < 1:
+        # A turn takes about a cycle for each `full_lock_deg`. A trim that learnt from it would overshoot.
+        full_rad = math.radians(self.settings.full_lock_deg)
+        state.turning_rad += goal.heading_rad - state.goal_rad
+        state.turning_rad -= clamp(state.turning_rad, full_rad) * advance_rad / math.tau
+        state.goal_rad = goal.heading_rad
+        if abs(state.turning_rad) < TURN_OVER * full_rad and abs(lock + state.trim) < 1:
             state.trim += TRIM_GAIN * lock * advance_rad
         return clamp(lock + state.trim, 1.0) * math.copysign(1.0, state.rate_rad_s)
 

@@ -16,7 +16,7 @@ STEER_SWAY_RAD, STEER_LIFT_RAD, STEER_LAG_DEG = math.radians(14), math.radians(6
 
 class RollingSettings(SpatialSettings, frozen=True):
     speed_m_s: Speed = 0.1
-    stride_links: Stride = 2.7
+    stride_links: Stride = 3.1
     full_lock_deg: FullLock = 15.0
     arc_deg: Annotated[float, within(30, 240, "How far the body curves from head to tail")] = 120.0
 

@@ -5,23 +5,26 @@ from typing import Annotated
 
 import numpy as np
 
+from control.body import Model
 from control.chain import Points
+from control.channel.grip import GRAVITY_M_S2
+from control.posture import level_arc
 from control.section import within
 from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
 
-LIFT_LAG_RAD = math.radians(25)  # the lift trails the crests by this much of its own cycle
-STEER_ARC_RAD = math.radians(70)
+TORQUE_SHARE = 0.04  # of weight times length: the busiest joint's RMS torque, in MuJoCo at a friction of 1
+STEER_ARC_RAD, STEER_LIFT_SHARE = math.radians(32), 0.08
 
 
 class SlitherSettings(SpatialSettings, frozen=True):
-    speed_m_s: Speed = 0.1
-    stride_links: Stride = 5.0
-    full_lock_deg: FullLock = 30.0
+    speed_m_s: Speed = 0.15
+    stride_links: Stride = 5.7
+    full_lock_deg: FullLock = 50.0
     swing_deg: Annotated[float, within(10, 80, "How far each link points to either side of the heading")] = (
-        55.0
+        62.0
     )
     lift_share: Annotated[float, within(0, 1, "Each joint's upright bend, as a share of its level one")] = (
-        0.17
+        0.22
     )
 
 
@@ -32,15 +35,28 @@ class Slither(SpatialGait[SlitherSettings]):
     settings_type = SlitherSettings
     fewest_joints = 12
 
+    @classmethod
+    def obstacle(cls, model: Model) -> str | None:
+        body = model.body
+        needed_nm = TORQUE_SHARE * GRAVITY_M_S2 * body.link_masses_kg.sum() * body.link_lengths_m.sum()
+        if (reason := super().obstacle(model)) or needed_nm <= body.servo.rated_torque_nm:
+            return reason
+        return (
+            f"one wave along a body this long and heavy takes about {needed_nm:.2f} N·m, "
+            f"and `servo.rated_torque_nm` is {body.servo.rated_torque_nm:g}"
+        )
+
     def prepare(self) -> None:
         count = len(self.places)
         lag = math.tau / count
         self._lags = self.places * lag
         self._sway = 2 * math.sin(lag) * math.radians(self.settings.swing_deg)
         self._lift = self.settings.lift_share * self._sway
-        self._steer = 2 * STEER_ARC_RAD / count
+        self._arc = level_arc(self.model, STEER_ARC_RAD)
+        self._steer_lifts = STEER_LIFT_SHARE * self._sway * self.halves
 
     def bends(self, phase_rad: float, steer: float) -> Points:
+        # An arc steers only where the body grips sideways. Elsewhere the halves must step to opposite sides.
         phases = phase_rad + self._lags
-        level = self._sway * np.sin(phases) + steer * self._steer
-        return level + 1j * self._lift * np.cos(2 * phases - LIFT_LAG_RAD)
+        lifts = self._lift * np.cos(2 * phases) + steer * self._steer_lifts * np.cos(phases)
+        return self._sway * np.sin(phases) + steer * self._arc + 1j * lifts

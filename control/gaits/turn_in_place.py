@@ -46,12 +46,12 @@ class TurnInPlace(SpatialGait[TurnInPlaceSettings]):
         state.error_rad = goal.heading_rad - senses.heading_rad
         return state
 
-    def pace(self, rate_rad_s: float, goal: Goal) -> float:
-        return abs(rate_rad_s) if goal.heading_given else rate_rad_s
+    def pace(self, rate_rad_s: float) -> float:
+        return abs(rate_rad_s)  # run backwards, it turns more slowly and wanders
 
     def steering(self, state: Stroke, error_rad: float, goal: Goal, advance_rad: float) -> float:
         if not goal.heading_given:
-            return 1.0
+            return math.copysign(1.0, self.speed_m_s(goal))
         lock = self.lock(state, error_rad, advance_rad)
         return clamp(math.copysign(max(abs(lock), LEAST_STEER), lock), 1.0)
 
