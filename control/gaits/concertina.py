@@ -22,7 +22,7 @@ PROBE_CALM_S, LONGEST_PROBE_S, LONGEST_LANDING_S = 0.4, 15.0, 3.0
 LOADED = 0.35  # of the press asked for, which even a soft servo shows against a wall
 UNFOLD_RAD_S = 1.2
 SHORTEST_STROKE_M = 0.002
-SLENDER = 1.5  # with less grip than this multiple of the need, the anchors begin to slip
+SLENDER = 1.5  # with less grip than this multiple of the need, a slicker wall than believed will slip
 LEVEL_RAD = math.radians(5)  # on no more than this it is safe to let go and try longer legs
 
 
@@ -137,7 +137,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         if not any(fit.walls_rad):
             state.build += 1
             state.fit = self._builds[state.build].zigzag.start(goals)
-            state.stage, state.cycle = "probing", Cycle(cycles=state.cycle.cycles)
+            state.stage, state.cycle, state.calm_s = "probing", Cycle(cycles=state.cycle.cycles), 0.0
         return Action(goals, phase, speed_m_s=0.0)
 
     def _landed(self, state: Climb, timing: Timing) -> bool:
@@ -163,8 +163,9 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
 
         force = hardest.pulled_leverage * (self._most_nm if wanted else self._lasting_nm)
         if force < SLENDER * hardest.needed:
+            verdict = "too little grip" if force < hardest.needed else "little grip to spare"
             state.warning = (
-                f"too little grip for a slope of {abs(math.degrees(state.slope_rad)):.0f}°: "
+                f"{verdict} for a slope of {abs(math.degrees(state.slope_rad)):.0f}°: "
                 f"the cells can press with {force:.1f} body weights, where {hardest.needed:.1f} just holds; "
                 "see `gaits.concertina.most_press` and `wall_friction`"
             )

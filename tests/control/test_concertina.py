@@ -151,7 +151,7 @@ def test_it_stops_where_a_sloping_channel_grows_too_wide_and_can_back_out():
 
 
 def test_it_takes_longer_legs_for_a_wide_channel():
-    simulation = start(in_channel(0.2))
+    simulation = start(in_channel(0.2, 10))
     assert measure(simulation).advance_m > 0.04
     assert signals(simulation)["width_m"] == pytest.approx(0.2, abs=0.006)
 
@@ -172,6 +172,12 @@ def test_a_body_with_four_yaw_joints_is_told_why_it_cannot():
 def test_other_bodies_climb(sets, config):
     simulation = start(in_channel(0.16, 15, *sets, config=config))
     assert measure(simulation).advance_m > 0.7 * ideal_advance_m(0.16, flat_cells=1)
+
+
+def test_a_long_body_of_short_links_finds_the_walls_with_legs_of_two_links():
+    simulation = start(in_channel(0.16, 0, joints(*["yaw"] * 24), "body.link_length_m=0.07"))
+    run_until(simulation, lambda: cycles(simulation) > 0.1, 20)
+    assert signals(simulation)["width_m"] == pytest.approx(0.16, abs=0.006)
 
 
 def test_it_runs_in_real_time_over_the_pseudo_terminal(start_service, snakebot):

@@ -143,8 +143,8 @@ class MujocoWorld:
         self._follow_turns()
         if self._tilt_due:
             weight = GRAVITY_M_S2 * self.body.link_masses_kg.sum()
-            braced = min(self.wall_forces_n()) > BRACED_WEIGHTS * weight
-            self._braced_s = self._braced_s + LOOK_EVERY_STEPS * STEP_S if braced else 0.0
+            if min(self.wall_forces_n()) > BRACED_WEIGHTS * weight:
+                self._braced_s += LOOK_EVERY_STEPS * STEP_S
             if self._braced_s >= BRACED_S:
                 self._tilt_due, self._tilting_s = False, 0.0
 

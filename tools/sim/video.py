@@ -21,15 +21,15 @@ except ImportError as error:
     ) from None
 
 FORMATS = {".mp4": ((960, 544), 25), ".gif": ((480, 272), 10)}  # size, and frames a second
-MOST_GIF_FRAMES = 200
-GIF_COLOURS = 24
+MOST_GIF_FRAMES = 150
+GIF_COLOURS = 20
 SLACK = 0.08  # of the body's length: how far the robot may stray before the camera follows
 
 
 class Video:
     """A context manager. Call `capture` on every tick; the file is complete on leaving, even after an error.
 
-    An MP4 plays in real time. A GIF doubles its speed whenever it would pass 200 frames.
+    An MP4 plays in real time. A GIF doubles its speed whenever it would pass 150 frames.
     """
 
     def __init__(self, path: Path, world: MujocoWorld) -> None:
