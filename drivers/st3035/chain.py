@@ -43,10 +43,16 @@ class ServoChain:
         reads: Reads,
         speed_steps_s: float,
         torque_limit: float,
+        offsets: Sequence[int | None] = (),
     ) -> None:
-        """`torque_limit` is a share of stall torque, and `name` is what troubles call the bus."""
+        """`torque_limit` is a share of stall torque, and `name` is what troubles call the bus.
+
+        A servo is refused unless it has its entry of `offsets`, where there is one.
+        """
         self._open_port, self._clock, self._ids = open_port, clock, list(ids)
         self._roster = Roster(self._ids, name, baud, period_s)
+        for member, offset in zip(self._roster.members, offsets, strict=False):
+            member.offset = offset
         self._reader = Reader(clock, self._ids)
         self._writer = GoalWriter(self._roster.members, speed_steps_s)
         self._upkeep = Upkeep(clock, self._roster, period_s, reads, torque_limit)

@@ -66,7 +66,7 @@ class Commissioner:
         table = first.replies[member.id].data if first.answered else (yield from _fetch(member.id, IDENTITY))
         if table is not None:
             member.firmware, member.phase = reg.firmware_version(table), reg.PHASE.decode(table)
-            if fault := inspect(member.id, table):
+            if fault := inspect(member.id, table, member.offset):
                 member.fault = fault
             else:
                 yield from self._configure(member, reg.MAX_TORQUE.decode(table))
@@ -138,10 +138,9 @@ def _lift_acceleration_limit(member: Member) -> Steps[bool]:
         # Some firmware may not show its factory registers at all.
         limit = reg.ACCELERATION_LIMIT.decode(factory, _FACTORY.address) if factory else 0
         if not 0 < limit < reg.TOP_ACCELERATION:
-            member.warning = None
+            member.acceleration_limit = None
             return True
-    limit_deg_s2 = limit * reg.ACCELERATION_STEPS_S2 * 360 / reg.STEPS_PER_TURN
-    member.warning = troubles.acceleration_limited(member.id, limit_deg_s2)
+    member.acceleration_limit = limit
     return True
 
 

@@ -9,8 +9,11 @@ from drivers.trouble import Trouble
 IDENTITY = Block.spanning(reg.FIRMWARE_MAJOR, reg.MODE)
 
 
-def inspect(servo_id: int, table: bytes) -> Trouble | None:
-    """The first thing wrong in `table`, which was read from address 0 and covers IDENTITY."""
+def inspect(servo_id: int, table: bytes, offset: int | None = None) -> Trouble | None:
+    """The first thing wrong in `table`, which was read from address 0 and covers IDENTITY.
+
+    `offset` is the one with which the joint's zero was measured. With any other, that zero is wrong.
+    """
 
     def mend(seen: str, register: Register, value: int) -> Trouble:
         return servo_setup(
@@ -32,4 +35,7 @@ def inspect(servo_id: int, table: bytes) -> Trouble | None:
         )
     if not reg.MAX_TORQUE.decode(table):
         return mend("its greatest torque is 0", reg.MAX_TORQUE, reg.FULL_TORQUE)
+    if offset is not None and (found := reg.OFFSET.decode(table)) != offset:
+        seen = f"its offset is {found}, but the joint's zero belongs to an offset of {offset}"
+        return servo_setup(servo_id, seen, "Run `snakebot calibrate joints` again")
     return None

@@ -42,7 +42,8 @@ def adapter_missing(name: str) -> DeviceError:
     return adapter_lost(
         name,
         "there is no such port",
-        "Plug the adapter in, and set `bus.port` to its name under /dev/serial/by-id. "
+        "Plug the adapter in, and set `bus.port` to /dev/snakebot-bus (the name that `snakebot install` "
+        "gives it) or to its name under /dev/serial/by-id. "
         "If the port appears and then vanishes, remove the package brltty",
     )
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from drivers.st3035.protocol import HIGHEST_ID, from_signed, to_signed
 
 STEPS_PER_TURN = 4096
+STEPS_PER_DEGREE = STEPS_PER_TURN / 360
 BAUD_RATES = (1_000_000, 500_000, 250_000, 128_000, 115_200, 76_800, 57_600, 38_400)  # by `baud` index
 AMPS_PER_COUNT = 0.0065
 COARSE_SPEED_STEPS_S = 50

@@ -17,6 +17,7 @@ _NOISY_SHARE, _QUIET_SHARE = 0.03, 0.01
 @dataclass(slots=True)
 class Member:
     id: int
+    offset: int | None = None  # the one with which its zero was measured
     marker: int | None = None  # the torque limit that set-up gave it; None until it is set up
     phase: int = 0
     firmware: str = ""
@@ -29,7 +30,7 @@ class Member:
     may_pull: bool = False  # it was given goals, or seen with torque on, and has not been seen off since
     confirmed: bool = False  # its torque has been seen to be as last commanded
     fault: Trouble | None = None  # why it cannot be set up
-    warning: Trouble | None = None
+    acceleration_limit: int | None = None  # a low one that could not be lifted
 
     @property
     def usable(self) -> bool:
@@ -109,7 +110,10 @@ class Roster:
                 member.recent_misses = 0
             if member.restarted:
                 found.append(troubles.brown_out(member.id))
-            found += filter(None, (member.fault, member.warning))
+            if member.fault:
+                found.append(member.fault)
+        if limits := {each.id: each.acceleration_limit for each in self.members if each.acceleration_limit}:
+            found.append(troubles.acceleration_limited(self.bus_name, limits))
 
         # Garbled twins are not silent, though nothing of theirs can be read.
         silent = {each.id for each in self.members if each.silent and not each.fault}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from drivers.st3035.registers import ACCELERATION_STEPS_S2, STEPS_PER_DEGREE
 from drivers.trouble import Trouble
 
 
@@ -55,10 +56,13 @@ def torque_stuck(servo_id: int) -> Trouble:
     return _servo("torque_stuck", servo_id, seen, "Switch the servo power off before handling the robot")
 
 
-def acceleration_limited(servo_id: int, limit_deg_s2: float) -> Trouble:
-    seen = f"its factory limit of {limit_deg_s2:.0f}°/s² on acceleration cannot be lifted"
-    remedy = f"Set `servo.acceleration_deg_s2` to {limit_deg_s2:.0f}, and expect slower gaits"
-    return _servo("acceleration_limited", servo_id, seen, remedy)
+def acceleration_limited(bus_name: str, limits: dict[int, int]) -> Trouble:
+    """`limits` holds register 85 of each servo concerned, by id."""
+    lowest_deg_s2 = min(limits.values()) * ACCELERATION_STEPS_S2 / STEPS_PER_DEGREE
+    whose = f"servo{'s' * (len(limits) > 1)} {', '.join(map(str, limits))}"
+    seen = f"a factory limit of {lowest_deg_s2:.0f}°/s² on acceleration cannot be lifted on {whose}"
+    remedy = "Run `snakebot calibrate servos` once, so that the gaits keep within it, and expect them slower"
+    return Trouble("acceleration_limited", f"bus {bus_name}", seen, remedy)
 
 
 def rate_too_high(bus_name: str, rate_hz: float, cycle_s: float, holdable_hz: int) -> Trouble:

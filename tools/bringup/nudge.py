@@ -8,13 +8,12 @@ from drivers.st3035.bus import TRIES, Bus
 from drivers.st3035.eeprom import require
 from drivers.st3035.inspection import IDENTITY, inspect
 from drivers.st3035.plan import Block
+from drivers.st3035.registers import STEPS_PER_DEGREE
 from drivers.st3035.release import release
 from drivers.st3035.troubles import duplicate_id, servo_setup, torque_stuck
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
 from tools.bringup.bus_access import uninterrupted
-
-STEPS_PER_DEGREE = reg.STEPS_PER_TURN / 360
 
 _ACCELERATION = 20  # 176°/s²
 _ARRIVED_STEPS = 2 * STEPS_PER_DEGREE  # play, and sag under a light load

@@ -7,10 +7,11 @@ import click
 
 from drivers.st3035 import registers as reg
 from drivers.st3035.protocol import HIGHEST_ID
+from drivers.st3035.registers import STEPS_PER_DEGREE
 from robot.errors import InputError, RunError
 from robot.latch import is_latched
 from tools.bringup.bus_access import mock_option, open_bus
-from tools.bringup.nudge import STEPS_PER_DEGREE, Gentleness, nudge
+from tools.bringup.nudge import Gentleness, nudge
 from tools.bringup.numbering import find_at_any_rate, find_lone_servo, number_in_turn, renumber
 from tools.bringup.register_access import check_write, find_register, write_register
 from tools.bringup.scan import Found, rates_to_try, scan
