@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from control.body import Body
@@ -33,6 +34,7 @@ class Grip:
         self._length_m = float(body.link_lengths_m.sum())
         floor = settings.floor_friction
         self._crawler = Crawler(len(layout.cells), layout.movers, floor, floor, settings.wall_friction)
+        self._on_wheels = replace(self._crawler, mu_forward=0.0, mu_backward=0.0)
 
     def demands(
         self,
@@ -56,7 +58,8 @@ class Grip:
             per_nm = 2 / self._weight_n
             shears = per_nm / (cell.front_m * math.cos(front)), per_nm / (cell.rear_m * math.cos(rear))
             legs.append((*shears, math.tan(front) + math.tan(rear)))
-        standing = crawler.force_needed(abs(slope_rad), 0)
+        # A robot that is left to stand does not count on the floor, along which its wheels may roll.
+        standing = (crawler if direction else self._on_wheels).force_needed(abs(slope_rad), 0)
 
         demands = []
         for stance in stances:

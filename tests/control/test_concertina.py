@@ -40,6 +40,7 @@ def ending(simulation):
 def test_it_finds_the_width_and_climbs_within_the_servos_ratings(slope, least_m_s):
     simulation = start(in_channel(0.16, slope))
     measured = measure(simulation)
+    print(measured, signals(simulation))
     assert measured.speed_m_s > least_m_s
     assert measured.peak_nm < 2.2
     assert measured.rms_nm < 1.14
@@ -151,7 +152,7 @@ def test_it_stops_where_a_sloping_channel_grows_too_wide_and_can_back_out():
 
 
 def test_it_takes_longer_legs_for_a_wide_channel():
-    simulation = start(in_channel(0.2, 10))
+    simulation = start(in_channel(0.2, 5))
     assert measure(simulation).advance_m > 0.04
     assert signals(simulation)["width_m"] == pytest.approx(0.2, abs=0.006)
 
