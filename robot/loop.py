@@ -47,6 +47,7 @@ def servo_chain(settings: Settings, open_port: Callable[[], Port], clock: Clock,
         reads=settings.bus.reads,
         speed_steps_s=round(speed_deg_s * COUNTS_PER_TURN / 360),
         torque_limit=settings.servo.torque_limit,
+        offsets=[joint.offset for joint in settings.body.joints],
     )
 
 

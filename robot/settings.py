@@ -21,6 +21,9 @@ class Joint(Section, frozen=True):
     sign: Annotated[Literal[1, -1], about("-1 if a rising count makes the angle fall")] = 1
     zero: Annotated[int, within(0, 4095, "The count at which the joint is straight")] = 2048
     limit_deg: Annotated[float, within(1, 175, "Travel to either side of straight")] = 100.0
+    offset: (
+        Annotated[int, within(-2047, 2047, "The servo's saved offset, without which `zero` is wrong")] | None
+    ) = None
 
 
 class BodySettings(Section, frozen=True):
