@@ -142,3 +142,12 @@ def test_heat_the_battery_and_an_emergency_stop_outrank_the_grip(plugged, cause)
     simulation.rig.inject(cause) if isinstance(cause, str) else simulation.send(cause)
     simulation.run(2.5)
     assert (simulation.status().anchored, torque_on(simulation)) == (False, False)
+
+
+@pytest.mark.parametrize("fields", [{"gait": "open-loop"}, {"gait": "mine", "fresh": True}])
+def test_no_other_drive_lets_go_of_a_grip(plugged, fields):
+    simulation = plugged(anchored=True)
+    simulation.send(Stop())
+    assert "snakebot relax" in simulation.drive(**fields).refusal
+    assert simulation.status().anchored
+    assert simulation.drive(gait="mine").refusal is None
