@@ -1,0 +1,68 @@
+"""The whole tick under every gait, and with the most joints, each beside the serpentine's."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from robot.beliefs import build_model
+from robot.catalogue import load_catalogue
+from robot.revision import flatten
+from robot.settings import MOST_JOINTS, Settings
+from tools.bench.rows import Row
+from tools.bench.service import SERPENTINE, Service, serving
+from tools.configuration import PROFILES, Configuration, read_layers
+
+MOST_RATIO = 2.0
+# They cost the loop nothing, and would only slow each start.
+WITHOUT_HEAD = {"web.enabled": False, "camera.enabled": False, "light.enabled": False}
+# Gaits that need a goal, and the serpentine's dearer ways, on the planar body.
+GOALS: dict[str, dict[str, Any]] = {
+    "cosserat": {"reach_m": (0.45, 0.3, 0.0)},
+    "joints": {"angles_deg": [20.0, -20.0, 0.0] * 3},
+    "pose": {"angles_deg": [0.0, 20.0, -20.0] * 3},
+}
+VARIANTS: dict[str, dict[str, Any]] = {
+    "serpentine --law published": SERPENTINE | {"law": "published"},
+    "serpentine --look": SERPENTINE | {"look_m": (2.0, 1.0, 0.0)},
+}
+
+
+def gait_rows(configuration: Configuration, seconds: float) -> Iterator[Row]:
+    """On the shipped bodies, whatever the configured one: each gait on the first that can do it."""
+    planar = _with_body(configuration, "planar")
+    on_planar = _possible(planar.settings)
+    drives = {name: {"gait": name, **GOALS.get(name, {})} for name in on_planar if name != "serpentine"}
+    with serving(planar, mock=True) as service:
+        nine_us = service.tick_us(2 * seconds, **SERPENTINE)
+        yield from _compared(service, VARIANTS | drives, nine_us, "", seconds)
+
+    orthogonal = _with_body(configuration, "orthogonal")
+    drives = {name: {"gait": name} for name in _possible(orthogonal.settings) if name not in on_planar}
+    with serving(orthogonal, mock=True) as service:
+        yield from _compared(
+            service, drives, service.tick_us(2 * seconds, **SERPENTINE), ", orthogonal", seconds
+        )
+
+    longest = planar.changed({"body.joints": [{"id": number + 1} for number in range(MOST_JOINTS)]})
+    with serving(longest, mock=True) as service:
+        tick_us = service.tick_us(2 * seconds, **SERPENTINE)
+    row = Row(f"tick_{MOST_JOINTS}_joints", f"Tick, {MOST_JOINTS} joints", tick_us, "µs")
+    yield row.times(nine_us, "9 joints", MOST_RATIO)
+
+
+def _compared(
+    service: Service, drives: dict[str, dict[str, Any]], serpentine_us: float, body: str, seconds: float
+) -> Iterator[Row]:
+    for title, fields in drives.items():
+        name = "_".join(["tick", *title.replace("-", " ").split()])
+        row = Row(name, f"Tick, {title}{body}", service.tick_us(seconds, **fields), "µs")
+        yield row.times(serpentine_us, "serpentine", MOST_RATIO)
+
+
+def _with_body(configuration: Configuration, profile: str) -> Configuration:
+    (layer,) = read_layers(PROFILES / f"{profile}.yaml")
+    return configuration.changed(flatten(Settings().body, "body.") | layer.values | WITHOUT_HEAD)
+
+
+def _possible(settings: Settings) -> list[str]:
+    listing = load_catalogue(settings.plugins).listing(settings, build_model(settings))
+    return [gait["name"] for gait in listing if not gait["obstacle"]]
