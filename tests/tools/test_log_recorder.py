@@ -137,7 +137,7 @@ def test_the_recorder_keeps_to_its_budget_and_warns_when_it_cannot(folder):
     log_command("keep", *paths)
     archive = open_archive(folder, budget_mb=0.05)
     record(archive, eventful().records[:5])
-    assert "log.budget_mb" in archive.warning
+    assert "log.budget_mb" in archive.warning.seen
     assert all(path.exists() for path in paths)
 
 
@@ -160,7 +160,7 @@ def test_a_folder_that_cannot_be_written_is_a_warning_until_it_can(folder):
     folder.touch()
     archive, records = open_archive(folder), eventful().records
     record(archive, records[:100])
-    assert "cannot write logs" in archive.warning
+    assert "cannot write logs" in archive.warning.seen
     folder.unlink()
     record(archive, records[100:500])
     archive.close()
@@ -220,6 +220,7 @@ def test_a_disk_that_is_stalled_or_full_for_seven_seconds_is_a_warning_and_loses
         piped.room = 9000
     piped.feed(records[: 8 * RATE_HZ])
     piped.wait_for_warning(trouble)
+    assert piped.recorder.report().warning.startswith("log_disk: recorder: ")
     piped.room = float("inf")
     piped.flowing.set()
     piped.feed(records[8 * RATE_HZ :])

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
+from drivers.trouble import Trouble
 from robot.records import Record, Snapshot, Tick
 from robot.settings import LogSettings
 from tools.logs.folder import apply_budget
@@ -20,6 +21,10 @@ FEWEST_FILES = 4  # the budget removes whole files, so each must be a small part
 BUDGET_EVERY_S = 5.0
 REOPEN_S = 5.0
 FULL_RETRY_S = 0.2
+
+
+def disk_trouble(seen: str, remedy: str) -> Trouble:
+    return Trouble("log_disk", "recorder", seen, remedy)
 
 
 class PatientFile:
@@ -88,18 +93,19 @@ class Archive:
         self._next_number: int | None = None
         self._after_gap = True
         self._loop_restarted = False  # its ticks count from 0 again, which takes a new file
-        self._failure: str | None = None
+        self._failure: Trouble | None = None
         self._over_budget = False
 
     @property
-    def warning(self) -> str | None:
+    def warning(self) -> Trouble | None:
         file = self.file
         if file and file.full:
-            return f"the disk that holds {self._folder} is full; free some space, or lower log.budget_mb"
-        if self._over_budget and not self._failure:
-            return (
-                "logs that are kept or in use pass log.budget_mb; raise it, or use `snakebot log keep --undo`"
+            return disk_trouble(
+                f"the disk of {self._folder} is full", "Free some space, or lower log.budget_mb"
             )
+        if self._over_budget and not self._failure:
+            seen = "logs that are kept or in use pass log.budget_mb"
+            return disk_trouble(seen, "Raise it, or use `snakebot log keep --undo`")
         return self._failure
 
     def write(self, record: Record) -> None:
@@ -176,7 +182,8 @@ class Archive:
         self.file = self._log = None
 
     def _abandon(self, error: OSError) -> None:
-        self._failure = f"cannot write logs in {self._folder}: {error.strerror or error}"
+        seen = f"cannot write logs in {self._folder} ({error.strerror or error})"
+        self._failure = disk_trouble(seen, "Check the disk and the folder's permissions")
         self._thinner.settle(None)
         if self.file:
             self.file.close()

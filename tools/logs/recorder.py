@@ -13,7 +13,7 @@ from robot.errors import RunError
 from robot.messages import Report
 from robot.records import Record
 from tools.connection import Connection
-from tools.logs.archive import Archive
+from tools.logs.archive import Archive, disk_trouble
 from tools.logs.writer import describe
 from tools.service.launch import Launch
 
@@ -74,15 +74,15 @@ class Recorder:
             and time.monotonic() - busy_since_s > STALL_S
             and not (file and file.full)
         ):
-            warning = "the disk has stalled; if it does so often, try another SD card"
+            warning = disk_trouble("the disk has stalled", "If it does so often, try another SD card")
         if warning and self._backlog.overflowing:
-            warning = f"ticks are being lost: {warning}"
+            warning = disk_trouble(f"{warning.seen}, and ticks are being lost", warning.remedy)
         data = {
             "file": file.path.name if file else None,
             "dropped_ticks": archive.dropped_ticks,
             "queued_bytes": self._backlog.size,
         }
-        return Report(part="recorder", data=data, warning=warning)
+        return Report(part="recorder", data=data, warning=str(warning) if warning else None)
 
     def close(self) -> None:
         self._intake.join(LAST_WORDS_S)
