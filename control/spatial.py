@@ -146,3 +146,9 @@ class SpatialGait(Gait[SettingsT, Stroke]):
         """Filter the heading error, and give it as a share of `full_lock_deg`."""
         state.error_rad = smoothed(state.error_rad, error_rad, RIPPLE_FILTER, advance_rad)
         return state.error_rad / math.radians(self.settings.full_lock_deg)
+
+
+def crossed_waves(sways_rad: Floats, lift_rad: float, phases_rad: Floats) -> Points:
+    """A level wave and an upright one a quarter of a cycle ahead: the body swings one way only while lifted."""
+    bends: Points = sways_rad * np.sin(phases_rad) + 1j * lift_rad * np.cos(phases_rad)
+    return bends

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from control.chain import Points
-from control.spatial import FullLock, Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride
+from control.spatial import FullLock, Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, crossed_waves
 
 STEER_SWAY_RAD = math.radians(12)
 
@@ -31,5 +29,4 @@ class LinearProgression(SpatialGait[LinearProgressionSettings]):
 
     def bends(self, phase_rad: float, steer: float) -> Points:
         # It steers by stepping its two halves to opposite sides. Bending into an arc would tip the humps over.
-        phases = phase_rad - self._lags
-        return steer * self._sways * np.sin(phases) + 1j * self._lift * np.cos(phases)
+        return crossed_waves(steer * self._sways, self._lift, phase_rad - self._lags)

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from control.chain import Points
-from control.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway
+from control.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway, crossed_waves
 
 
 class SidewindingSettings(SpatialSettings, frozen=True):
@@ -29,5 +27,4 @@ class Sidewinding(SpatialGait[SidewindingSettings]):
     def bends(self, phase_rad: float, steer: float) -> Points:
         # The half on the inside of a turn takes shorter steps, and at full lock none.
         sways = self._sway * (1 - abs(steer) / 2) + self._sway * steer / 2 * self.halves
-        phases = phase_rad + self._lags
-        return sways * np.sin(phases) + 1j * self._lift * np.cos(phases)
+        return crossed_waves(sways, self._lift, phase_rad + self._lags)

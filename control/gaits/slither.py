@@ -13,13 +13,13 @@ from control.section import within
 from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
 
 TORQUE_SHARE = 0.04  # of weight times length: the busiest joint's RMS torque, in MuJoCo at a friction of 1
-STEER_ARC_RAD, STEER_LIFT_SHARE = math.radians(32), 0.08
+STEER_ARC_RAD, STEER_LIFT_SHARE = math.radians(55), 0.08
 
 
 class SlitherSettings(SpatialSettings, frozen=True):
     speed_m_s: Speed = 0.15
     stride_links: Stride = 5.7
-    full_lock_deg: FullLock = 50.0
+    full_lock_deg: FullLock = 40.0
     swing_deg: Annotated[float, within(10, 80, "How far each link points to either side of the heading")] = (
         62.0
     )
@@ -59,4 +59,5 @@ class Slither(SpatialGait[SlitherSettings]):
         # An arc steers only where the body grips sideways. Elsewhere the halves must step to opposite sides.
         phases = phase_rad + self._lags
         lifts = self._lift * np.cos(2 * phases) + steer * self._steer_lifts * np.cos(phases)
-        return self._sway * np.sin(phases) + steer * self._arc + 1j * lifts
+        bends: Points = self._sway * np.sin(phases) + steer * self._arc + 1j * lifts
+        return bends

@@ -8,7 +8,18 @@ from control.chain import Points
 from control.gait import Action, Goal
 from control.scalars import clamp
 from control.senses import Senses
-from control.spatial import FullLock, Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Stroke, Sway
+from control.spatial import (
+    FullLock,
+    Lag,
+    Lift,
+    SpatialGait,
+    SpatialSettings,
+    Speed,
+    Stride,
+    Stroke,
+    Sway,
+    crossed_waves,
+)
 
 ARRIVED_RAD = math.radians(1)
 NEAR_ENOUGH_RAD = math.radians(2.5)  # once it lies straight; further off, it turns again
@@ -38,8 +49,7 @@ class TurnInPlace(SpatialGait[TurnInPlaceSettings]):
         self._lift = math.radians(self.settings.lift_deg)
 
     def bends(self, phase_rad: float, steer: float) -> Points:
-        phases = phase_rad + self._lags
-        return steer * self._sways * np.sin(phases) + 1j * self._lift * np.cos(phases)
+        return crossed_waves(steer * self._sways, self._lift, phase_rad + self._lags)
 
     def start(self, senses: Senses, goal: Goal) -> Stroke:
         state = super().start(senses, goal)
