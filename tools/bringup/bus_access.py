@@ -20,9 +20,13 @@ mock_option = click.option("--mock", is_flag=True, help="Use the robot of a runn
 def port_name(configuration: Configuration, mock: bool) -> str:
     if not mock:
         return configuration.settings.bus.port
+    require_mock(configuration)
+    return str(mock_port(configuration.paths))
+
+
+def require_mock(configuration: Configuration) -> None:
     if not is_serving(configuration.paths):
         raise RunError("No mock robot is running. Start `snakebot mockbus` in another terminal.")
-    return str(mock_port(configuration.paths))
 
 
 @contextmanager

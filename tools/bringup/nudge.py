@@ -1,19 +1,23 @@
 """Moving one servo slowly and weakly, and letting go of it however that ends."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from drivers.st3035 import registers as reg
 from drivers.st3035.bus import TRIES, Bus
 from drivers.st3035.eeprom import require
-from drivers.st3035.inspection import IDENTITY, inspect
 from drivers.st3035.plan import Block
 from drivers.st3035.registers import STEPS_PER_DEGREE
 from drivers.st3035.release import release
-from drivers.st3035.troubles import duplicate_id, servo_setup, torque_stuck
+from drivers.st3035.troubles import servo_setup, torque_stuck
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
+from robot.latch import is_latched
 from tools.bringup.bus_access import uninterrupted
+from tools.bringup.scan import read_sound_table
 
 _ACCELERATION = 20  # 176°/s²
 _ARRIVED_STEPS = 2 * STEPS_PER_DEGREE  # play, and sag under a light load
@@ -32,25 +36,42 @@ class Gentleness:
 
 def nudge(bus: Bus, servo_id: int, goal: int, gentleness: Gentleness) -> int:
     """Move to the count `goal`, and return the count reached. Torque is off afterwards, on every servo."""
-    table = bus.read_block(servo_id, *IDENTITY).data
-    if trouble := duplicate_id(servo_id) if bus.has_twins(servo_id) else inspect(servo_id, table):
-        raise DeviceError(trouble)
+    table = read_sound_table(bus, servo_id)
     lowest, highest = reg.MIN_POSITION.decode(table), reg.MAX_POSITION.decode(table)
     if not lowest <= goal <= highest:
         raise InputError(f"That is count {goal}, and servo {servo_id} goes only from {lowest} to {highest}.")
     speed = reg.speed_setting(gentleness.speed_deg_s * STEPS_PER_DEGREE, reg.PHASE.decode(table))
-    usual_limit = bus.read(servo_id, reg.TORQUE_LIMIT)
-    try:
-        require(bus, servo_id, reg.TORQUE_LIMIT, round(gentleness.torque * reg.FULL_TORQUE))
-        _take_hold(bus, servo_id, speed)
+    with holding(bus, servo_id, speed, gentleness.torque):
         # The servo paces the move itself. With no more goals coming, an `estop` from elsewhere stays in force.
         require(bus, servo_id, reg.GOAL, goal)
         return _watch(bus, servo_id, goal, gentleness.hold_s)
+
+
+@contextmanager
+def holding(bus: Bus, servo_id: int, speed: int, torque: float) -> Iterator[None]:
+    """The servo holds still where it is, with this share of stall torque, and lets go at the end."""
+    usual_limit = bus.read(servo_id, reg.TORQUE_LIMIT)
+    try:
+        require(bus, servo_id, reg.TORQUE_LIMIT, round(torque * reg.FULL_TORQUE))
+        _take_hold(bus, servo_id, speed)
+        yield
     finally:
         with uninterrupted():
             if release(bus.port, bus.clock, [servo_id]):
                 raise DeviceError(torque_stuck(servo_id))
             require(bus, servo_id, reg.TORQUE_LIMIT, usual_limit)
+
+
+def check_torque(servo_id: int, block: bytes) -> None:
+    """`block` was read from the torque switch onwards."""
+    if not reg.TORQUE.decode(block, reg.TORQUE.address):
+        position = reg.POSITION.decode(block, reg.TORQUE.address)
+        raise RunError(f"Servo {servo_id} lost its torque at count {position}: a stop, or a dip in power.")
+
+
+def refuse_if_latched(state_folder: Path) -> None:
+    if is_latched(state_folder):
+        raise RunError("An emergency stop is latched. Clear it with `snakebot reset`.")
 
 
 def _take_hold(bus: Bus, servo_id: int, speed: int) -> None:
@@ -74,10 +95,7 @@ def _watch(bus: Bus, servo_id: int, goal: int, hold_s: float) -> int:
     while True:
         block, now_s = bus.read_block(servo_id, *_WATCHED).data, bus.clock.monotonic()
         position = reg.POSITION.decode(block, _WATCHED.address)
-        if not reg.TORQUE.decode(block, _WATCHED.address):
-            raise RunError(
-                f"Servo {servo_id} lost its torque at count {position}: a stop, or a dip in power."
-            )
+        check_torque(servo_id, block)
         if abs(position - mark) >= _MOVED_STEPS:
             mark, moved_s = position, now_s
         if end_s is None and abs(position - goal) <= _ARRIVED_STEPS and now_s - moved_s > _STILL_S:

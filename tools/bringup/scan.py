@@ -88,3 +88,11 @@ def describe(bus: Bus, servo_id: int) -> Found | None:
     found.temperature_c = reg.TEMPERATURE.decode(block, FEEDBACK.address)
     found.flags = flag_names(flags)
     return found
+
+
+def read_sound_table(bus: Bus, servo_id: int, offset: int | None = None) -> bytes:
+    """The servo's IDENTITY block. Raises DeviceError unless it is fit to work as a joint."""
+    table = bus.read_block(servo_id, *IDENTITY).data
+    if trouble := duplicate_id(servo_id) if bus.has_twins(servo_id) else inspect(servo_id, table, offset):
+        raise DeviceError(trouble)
+    return table

@@ -9,9 +9,8 @@ from drivers.st3035 import registers as reg
 from drivers.st3035.protocol import HIGHEST_ID
 from drivers.st3035.registers import STEPS_PER_DEGREE
 from robot.errors import InputError, RunError
-from robot.latch import is_latched
 from tools.bringup.bus_access import mock_option, open_bus
-from tools.bringup.nudge import Gentleness, nudge
+from tools.bringup.nudge import Gentleness, nudge, refuse_if_latched
 from tools.bringup.numbering import find_at_any_rate, find_lone_servo, number_in_turn, renumber
 from tools.bringup.register_access import check_write, find_register, write_register
 from tools.bringup.scan import Found, rates_to_try, scan
@@ -240,8 +239,7 @@ def move(
     """
     if [to_deg, by_deg, count].count(None) != 2:
         raise click.UsageError("Give one of --to, --by and --count.")
-    if is_latched(configuration.paths.state):
-        raise RunError("An emergency stop is latched. Clear it with `snakebot reset`.")
+    refuse_if_latched(configuration.paths.state)
     if to_deg is not None:
         count = _count_at(configuration, servo_id, to_deg)
     with open_bus(configuration, mock) as bus:

@@ -13,7 +13,7 @@ from drivers.mock.st3035.figures import RATED_V, Battery, Figures, Mounting, Qui
 from drivers.st3035 import registers as reg
 from robot.beliefs import build_model
 from robot.errors import InputError
-from robot.settings import Settings
+from robot.settings import Joint, Settings
 from tools.sim.planar import PlanarWorld
 from tools.sim.settings import SimSettings
 from tools.sim.world import World
@@ -50,7 +50,8 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
     quirks = Quirks(**{field.name: getattr(sim.servo, field.name) for field in dataclasses.fields(Quirks)})
     bank = ServoBank(_mountings(settings, sim), figures, quirks, sim.seed)
     if not sim.from_shop:
-        for servo in bank.servos:
+        for servo, joint in zip(bank.servos, settings.body.joints, strict=True):
+            servo.preset(reg.OFFSET, _offset(joint, sim))
             servo.preset(reg.BAUD, reg.BAUD_RATES.index(settings.bus.baud))
     cells = settings.safety.battery_cells
     bank.supply_v = (cells * _CHARGED_CELL_V or RATED_V) if sim.battery_v is None else sim.battery_v
@@ -81,6 +82,10 @@ def _mountings(settings: Settings, sim: SimSettings) -> list[Mounting]:
         ]
     error = sim.zero_error_deg * reg.STEPS_PER_TURN / 360
     return [
-        Mounting(joint.id, joint.sign, joint.zero + sim.servo.factory_offset + random.uniform(-error, error))
+        Mounting(joint.id, joint.sign, joint.zero + _offset(joint, sim) + random.uniform(-error, error))
         for joint in joints
     ]
+
+
+def _offset(joint: Joint, sim: SimSettings) -> int:
+    return sim.servo.factory_offset if joint.offset is None else joint.offset

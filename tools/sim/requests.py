@@ -59,7 +59,8 @@ class ServoSight(msgspec.Struct):
     goal_writes: int
     angle_deg: float
     temperature_c: float
-    sign: int  # these two are what `calibrate joints` ought to find
+    axis: str  # these three are what `calibrate joints` ought to find
+    sign: int
     zero: float
 
 

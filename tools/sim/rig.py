@@ -36,6 +36,7 @@ class Rig:
         self.time_s = clock.monotonic()  # how far the world has got
         self.i2c = parts.build_i2c(settings, sim, self.time_s)
         self.imu_mounting_deg = parts.imu_mounting_deg(settings, sim)
+        self.axes = [joint.axis for joint in settings.body.joints]
         self.faults = Faults(settings.body.ids, self.wire, self.i2c)
         self._settings, self._clock = settings, clock
         self._drift_rad_s = math.radians(sim.gyro_drift_deg_s)

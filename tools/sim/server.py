@@ -191,10 +191,11 @@ class Server:
                 goal_writes=servo.goal_writes,
                 angle_deg=math.degrees(angle_rad),
                 temperature_c=servo.temperature_c,
+                axis=axis,
                 sign=servo.mounting.sign,
                 zero=(servo.mounting.straight - servo.memory[reg.OFFSET]) % reg.STEPS_PER_TURN,
             )
-            for servo, angle_rad in zip(rig.servos.servos, truth.angles_rad, strict=True)
+            for servo, axis, angle_rad in zip(rig.servos.servos, rig.axes, truth.angles_rad, strict=True)
         ]
         return Sight(
             time_s=rig.time_s - self._started_s,

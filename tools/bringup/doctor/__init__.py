@@ -1,0 +1,1 @@
+"""The checks of `snakebot doctor`. None of them writes to a servo."""

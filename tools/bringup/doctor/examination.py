@@ -1,0 +1,90 @@
+"""Every check in turn, each going on as far as the ones before it allow."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from drivers.trouble import DeviceError
+from robot.calibration import Calibration
+from robot.errors import InputError
+from robot.latch import is_latched
+from robot.settings import BusSettings, Joint, Settings
+from tools.bringup.bus_access import open_bus, port_name
+from tools.bringup.doctor import host
+from tools.bringup.doctor.check import Check, from_trouble
+from tools.bringup.doctor.head import check_camera, check_imu
+from tools.bringup.doctor.service import check_service
+from tools.bringup.doctor.servos import check_bus
+from tools.bringup.imu_access import is_service_running
+from tools.configuration import Configuration, load
+from tools.sim.remote import is_serving
+from tools.sim.settings import SimSettings
+from tools.whereabouts import locate
+
+
+def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Check]:
+    try:
+        configuration = load(config, sets)
+        joints: Sequence[Joint] = configuration.settings.body.joints
+        yield Check("settings", "ok", configuration.name or "the defaults")
+        yield _check_calibration(configuration)
+    except InputError as error:
+        remedy = "Mend that. The checks below use the port that could be made out, and defaults for the rest"
+        yield Check("settings", "failed", str(error).removesuffix("."), remedy)
+        configuration, joints = _salvage(config, sets)
+    paths = configuration.paths
+    if is_latched(paths.state):
+        yield Check(
+            "emergency stop", "warning", "it is latched, so nothing will move", "Run `snakebot reset`"
+        )
+    yield host.check_clock()
+    yield host.check_pi_supply()
+
+    service_runs = is_service_running(paths)
+    name = port_name(configuration, mock or (service_runs and is_serving(paths)))
+    port = host.check_port(name)
+    if port.result == "ok" or not service_runs:  # the service says which port it misses
+        yield port
+    yield from host.check_permissions(name, paths)
+    yield from host.check_thieves(name, service_runs=service_runs)
+    if service_runs:
+        yield from check_service(paths)
+        return
+
+    if port.result != "ok":
+        yield Check(
+            "servos", "skipped", "without the port, neither echo, servos nor loop rate can be checked"
+        )
+    else:
+        try:
+            with open_bus(configuration, mock) as bus:
+                yield from check_bus(bus, configuration.settings, joints)
+        except DeviceError as error:
+            yield from_trouble("servos", "failed", error.trouble)
+            if error.trouble.name == "bus_in_use":
+                yield Check(
+                    "devices", "skipped", "whatever holds the bus may hold the IMU and the camera too"
+                )
+                return
+    camera = check_camera(configuration, mock)  # it forks, so it goes before the IMU's thread
+    yield from check_imu(configuration, mock)
+    yield camera
+
+
+def _check_calibration(configuration: Configuration) -> Check:
+    saved, settings = configuration.calibration, configuration.settings
+    if "body.joints" in saved.changes(settings.body):
+        parts = {"joints": True, "imu": saved.imu, "servos": saved.servo, "ground": saved.surfaces}
+        return Check("calibration", "ok", f"saved for {', '.join(name for name in parts if parts[name])}")
+    seen = "the saved one is for other servo ids" if saved.joints else "none is saved for the joints"
+    remedy = "Run `snakebot calibrate joints`, unless the settings' signs and zeros are right"
+    return Check("calibration", "warning", seen, remedy)
+
+
+def _salvage(config: str | None, sets: Sequence[str]) -> tuple[Configuration, list[Joint]]:
+    known = locate(config, sets)
+    bus = msgspec.convert({"port": known.port, "baud": known.baud}, BusSettings)
+    configuration = Configuration(
+        Settings(bus=bus), SimSettings(), known.paths, Calibration(), None, {}, {}, ()
+    )
+    return configuration, [Joint(servo_id) for servo_id in known.ids]

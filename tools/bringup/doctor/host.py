@@ -1,0 +1,125 @@
+"""The computer itself: its clock, its supply, its folders, and who else wants the serial port."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from serial.tools.list_ports import comports
+
+from drivers.st3035.port import adapter_missing
+from robot.paths import Paths
+from tools.bringup.doctor.check import Check, from_trouble, output_of
+
+PROCESSES = Path("/proc")
+UDEV_RECORDS = Path("/run/udev/data")
+
+_UNDER_VOLTAGE, _SLOWED, _SINCE_BOOT = 0x1, 0xE, 16  # bits of `vcgencmd get_throttled`, and their shift
+
+
+def check_clock() -> Check:
+    synchronised = output_of("timedatectl", "show", "--property=NTPSynchronized", "--value")
+    if synchronised is None:
+        return Check("clock", "skipped", "`timedatectl` does not say whether the date is set")
+    if synchronised == "yes":
+        return Check("clock", "ok", "the date is set from the network")
+    seen = "the date is not set from the network, so logs may be misdated; control does not use it"
+    return Check("clock", "warning", seen, "Connect to a network, and run `sudo timedatectl set-ntp true`")
+
+
+def check_pi_supply() -> Check:
+    found = re.fullmatch(r"throttled=(0x[0-9a-fA-F]+)", output_of("vcgencmd", "get_throttled") or "")
+    if not found:
+        return Check(
+            "under-voltage", "skipped", "`vcgencmd` does not answer: no Pi, or not in the group video"
+        )
+    bits = int(found[1], 16)
+    remedy = "Give the Pi a 5.1 V regulator of its own, on short thick leads"
+    if bits & _UNDER_VOLTAGE:
+        return Check("under-voltage", "failed", "the Pi's supply is too low now", remedy)
+    if bits >> _SINCE_BOOT & _UNDER_VOLTAGE:
+        return Check("under-voltage", "warning", "the Pi's supply has dipped since it booted", remedy)
+    if (bits | bits >> _SINCE_BOOT) & _SLOWED:
+        return Check(
+            "under-voltage", "warning", "the Pi has slowed down from heat", "Fit a heat sink or a vent"
+        )
+    return Check("under-voltage", "ok", "the Pi's supply has not dipped since it booted")
+
+
+def check_port(name: str) -> Check:
+    if os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        return Check("port", "ok", name)
+    check = from_trouble("port", "failed", adapter_missing(name).trouble)
+    if others := ", ".join(f"{port.device} ({port.description})" for port in comports() if port.vid):
+        return Check("port", "failed", f"{check.seen}, but there is {others}", check.remedy)
+    return check
+
+
+def check_permissions(port: str, paths: Paths) -> Iterator[Check]:
+    sound = True
+    if os.access(port, os.F_OK) and not os.access(port, os.R_OK | os.W_OK):
+        sound = False
+        remedy = "Run `sudo usermod -aG dialout $USER`, then log in again"
+        yield Check("permissions", "failed", f"you may not open {port}", remedy)
+    for key, folder in (("state", paths.state), ("logs", paths.logs)):
+        nearest = next(
+            each for each in (folder.absolute(), *folder.absolute().parents) if os.access(each, os.F_OK)
+        )
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            sound = False
+            remedy = f"Run `sudo snakebot install --user $USER` and log in again, or set `paths.{key}`"
+            yield Check("permissions", "failed", f"you cannot write in {folder}", remedy)
+    if sound:
+        yield Check("permissions", "ok", "nothing that is there is closed to you")
+
+
+def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
+    names, holders = _processes(os.path.realpath(port))
+    checks = []
+    if "brltty" in names or shutil.which("brltty"):
+        seen = "brltty is installed, and takes a URT-1 for a braille display"
+        checks.append(Check("port thieves", "warning", seen, "Run `sudo apt remove brltty`, then replug it"))
+    if "ModemManager" in names and not _is_hidden_from_modem_manager(port):
+        seen = "ModemManager is running, and sends modem commands to new ports"
+        remedy = "Run `sudo snakebot install`, whose udev rule keeps it off the adapter, then replug that"
+        checks.append(Check("port thieves", "warning", seen, remedy))
+    if holders and not service_runs:
+        seen = f"{', '.join(holders)} has the port open"
+        checks.append(Check("port thieves", "failed", seen, "Close that program"))
+    return checks or [
+        Check("port thieves", "ok", "no brltty, ModemManager or other program is after the port")
+    ]
+
+
+def _processes(device: str) -> tuple[set[str], list[str]]:
+    """The names of all processes, and those of this user's that have the device open."""
+    names, holders = set(), []
+    for folder in PROCESSES.glob("[0-9]*"):
+        with suppress(OSError):
+            name = (folder / "comm").read_text(errors="replace").strip()
+            names.add(name)
+            opened = _open_files(folder)
+            # Whoever plays the servos behind a pseudo-terminal keeps both of its ends open.
+            plays_servos = device.startswith("/dev/pts/") and any(each.endswith("/ptmx") for each in opened)
+            if device in opened and not plays_servos and int(folder.name) != os.getpid():
+                holders.append(f"{name} (process {folder.name})")
+    return names, holders
+
+
+def _open_files(process: Path) -> set[str]:
+    files = set()
+    for link in (process / "fd").iterdir():
+        with suppress(OSError):
+            files.add(str(link.readlink()))
+    return files
+
+
+def _is_hidden_from_modem_manager(port: str) -> bool:
+    try:
+        number = Path(port).stat().st_rdev
+        record = (UDEV_RECORDS / f"c{os.major(number)}:{os.minor(number)}").read_text(errors="replace")
+    except OSError:
+        return True  # it looks only at what udev knows
+    return "E:ID_MM_DEVICE_IGNORE=1" in record

@@ -1,0 +1,63 @@
+"""What a running service can say about the devices that it holds."""
+
+import time
+from collections.abc import Iterator
+
+from robot.errors import RunError
+from robot.messages import Status
+from robot.paths import Paths
+from tools.bringup.doctor.check import Check, Result
+from tools.bringup.imu_access import FREE_THE_DEVICES
+from tools.connection import Connection
+
+_START_PATIENCE_S = 10.0
+_CAMERA_FAULTS = "camera_"
+
+
+def check_service(paths: Paths) -> Iterator[Check]:
+    try:
+        status = _settled_status(paths)
+    except RunError as error:
+        yield Check("service", "failed", str(error).removesuffix("."), "See `journalctl -u snakebot`")
+        yield Check(
+            "devices", "skipped", "the service holds the bus, the IMU and the camera", FREE_THE_DEVICES
+        )
+        return
+    if status.state == "starting":
+        yield Check("service", "failed", "it does not finish starting", "See `journalctl -u snakebot`")
+    else:
+        yield Check("service", "ok", f"running, in the state {status.state}")
+    for text in status.faults:
+        yield _from_text(text, "failed")
+    for text in status.warnings:
+        yield _from_text(text, "failed" if text.startswith(_CAMERA_FAULTS) else "warning")
+
+    troubles = [text.partition(":")[0] for text in (*status.faults, *status.warnings)]
+    joints, loop = status.joints, status.loop
+    if None not in joints.angles_deg:
+        yield Check("chain", "ok", f"all {len(joints.ids)} servos answer the service")
+        if not any(name.startswith("loop_") for name in troubles):
+            yield Check("loop rate", "ok", f"{loop.rate_hz:g} Hz, with {loop.missed_ticks} ticks missed")
+    if status.battery_v is not None and not {"battery_low", "battery_empty", "servo_voltage"} & set(troubles):
+        yield Check("voltage", "ok", f"the servos have {status.battery_v:.1f} V")
+    if status.heading_deg is not None and not any(name.startswith("imu_") for name in troubles):
+        yield Check("imu", "ok", "it gives the service a heading")
+    if status.parts.get("camera", {}).get("state") == "running":
+        yield Check("camera", "ok", "frames come to the service")
+    seen = "echo, each servo's registers, the highest loop rate and the IMU's tilt need the devices"
+    yield Check("devices", "skipped", seen, FREE_THE_DEVICES)
+
+
+def _settled_status(paths: Paths) -> Status:
+    give_up_s = time.monotonic() + _START_PATIENCE_S
+    with Connection(paths.socket) as connection:
+        while (status := connection.status()).state == "starting" and time.monotonic() < give_up_s:
+            time.sleep(0.1)
+    return status
+
+
+def _from_text(text: str, result: Result) -> Check:
+    """A status has each trouble as `name: part: seen. Remedy.`"""
+    name, _, rest = text.partition(": ")
+    seen, _, remedy = rest.removesuffix(".").partition(". ")
+    return Check(name, result, seen, remedy or "See docs/faults.md")

@@ -1,0 +1,90 @@
+"""How a bring-up tool gets at the IMU, and measures it at rest."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from control.body import Vector
+from control.rest import Spread
+from drivers.clock import Clock
+from drivers.imu.chip import I2c, open_smbus
+from drivers.imu.probe import missing
+from drivers.imu.sampler import ImuSampler, sampling
+from drivers.reports import ImuReport
+from drivers.trouble import DeviceError
+from robot.paths import Paths
+from tools.configuration import Configuration
+from tools.connection import Connection, NoServiceError
+from tools.sim.remote import RemoteI2c
+
+FREE_THE_DEVICES = "Stop the service first: `sudo systemctl stop snakebot`, or Ctrl-C in `snakebot run`"
+
+_POLL_S = 0.05
+_SILENCE_S = 5.0  # a chip that restarts is back well within this
+_FEWEST_SAMPLES = 10
+
+
+def is_service_running(paths: Paths) -> bool:
+    """A socket that this user may not open counts, since a service may well be behind it."""
+    try:
+        with Connection(paths.socket):
+            return True
+    except NoServiceError:
+        return os.path.exists(paths.socket) and not os.access(paths.socket, os.W_OK)  # noqa: PTH110
+
+
+@dataclass
+class Feeling:
+    """A stretch of samples."""
+
+    gyro_rad_s: Spread
+    acceleration_m_s2: Spread
+    report: ImuReport  # the last one
+
+    @property
+    def shake_deg_s(self) -> float:
+        return math.degrees(math.sqrt(self.gyro_rad_s.variance))
+
+    @property
+    def rate_deg_s(self) -> Vector:
+        x, y, z = map(math.degrees, self.gyro_rad_s.mean)
+        return x, y, z
+
+
+@dataclass
+class Imu:
+    collect: Callable[[], ImuReport]
+    clock: Clock
+
+    def feel(self, seconds: float) -> Feeling:
+        """The next samples, over this long from the first. Raises DeviceError if none come."""
+        feeling = Feeling(Spread(), Spread(), self.collect())
+        heard_s, end_s = self.clock.monotonic(), math.inf
+        while self.clock.monotonic() < end_s or feeling.gyro_rad_s.count < _FEWEST_SAMPLES:
+            self.clock.sleep(_POLL_S)
+            report = feeling.report = self.collect()
+            for sample in report.samples:
+                feeling.gyro_rad_s.add(*sample.gyro_rad_s)
+                feeling.acceleration_m_s2.add(*sample.acceleration_m_s2)
+                heard_s, end_s = self.clock.monotonic(), min(end_s, sample.time_s + seconds)
+            if causes := [trouble for trouble in report.troubles if trouble.name == "imu_missing"]:
+                raise DeviceError(causes[0])
+            if self.clock.monotonic() - heard_s > _SILENCE_S:
+                raise DeviceError(missing("it gives no samples", "Check its power, SDA and SCL"))
+        return feeling
+
+
+def open_i2c(configuration: Configuration, mock: bool) -> I2c:
+    return RemoteI2c(configuration.paths) if mock else open_smbus(configuration.settings.imu.bus)
+
+
+@contextmanager
+def open_imu(configuration: Configuration, mock: bool, mounting_deg: Vector) -> Iterator[Imu]:
+    """This resets the chip, so no service may be sampling it."""
+    imu = configuration.settings.imu
+    sampler = ImuSampler(lambda: open_i2c(configuration, mock), time, imu.model, imu.address, mounting_deg)
+    with sampling(sampler):
+        yield Imu(sampler.collect, time)

@@ -1,0 +1,101 @@
+"""Asking the owner to handle the robot while its sensors go on being read. Under --mock, mock hands oblige."""
+
+import os
+import select
+import sys
+import termios
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from robot.errors import InputError
+from tools.configuration import Configuration
+from tools.sim.remote import RemoteRobot
+from tools.sim.requests import AnyRequest, Bend, Hold, Release, Sight
+
+Gestures = Callable[[Sight], list[AnyRequest]]  # what the mock's hands do, having looked at the robot
+
+_MOCK_STOP_DEG = 95.0  # the mock has no brackets, so its hands stop here
+_LONGEST_LINE = 200
+
+
+class Owner:
+    def __init__(self, hands: RemoteRobot | None) -> None:
+        self._hands = hands
+        self._gestures: list[AnyRequest] = []
+
+    def tell(self, text: str) -> None:
+        click.echo(text, err=True)
+
+    def request(self, text: str, gestures: Gestures | None = None) -> None:
+        """Follow it with calls of `handle` or `answer`, which never wait."""
+        if sys.stdin.isatty():
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # an Enter pressed twice must not skip a step
+        self.tell(text)
+        if self._hands and gestures:
+            self._gestures += gestures(self._hands.truth())
+
+    def handle(self) -> bool:
+        """Keep the mock's hands going. False once they have done all that was asked."""
+        if not self._hands:
+            return False
+        if self._hands.truth().hands_busy:
+            return True
+        if self._gestures:
+            self._hands.ask(self._gestures.pop(0))
+            return True
+        return False
+
+    def answer(self) -> str | None:
+        return None if self.handle() else typed_line()
+
+
+@contextmanager
+def attending(configuration: Configuration, mock: bool) -> Iterator[Owner]:
+    if not mock:
+        yield Owner(None)
+        return
+    with RemoteRobot(configuration.paths) as hands:
+        try:
+            yield Owner(hands)
+        finally:
+            hands.ask(Release())
+
+
+def typed_line() -> str | None:
+    """None if nothing has been typed yet. It reads past Python's buffer, which `select` cannot see into."""
+    descriptor = sys.stdin.fileno()
+    if not select.select([descriptor], [], [], 0)[0]:
+        return None
+    line = b""
+    while not line.endswith(b"\n") and len(line) < _LONGEST_LINE and (byte := os.read(descriptor, 1)):
+        line += byte
+    if not line:
+        raise InputError("Nobody is there to answer. Use a terminal (`ssh -t`), or give --no-prompt.")
+    return line.decode(errors="replace").strip().lower()
+
+
+def straightening(_: Sight) -> list[AnyRequest]:
+    return [Bend(None)]
+
+
+def bending(joint: int, angle_deg: float) -> Gestures:
+    return lambda _: [Bend({joint: angle_deg})]
+
+
+def working(axis: str) -> Gestures:
+    """Every joint of this axis goes to both stops, in a zigzag so that the body does not cross itself."""
+
+    def gestures(sight: Sight) -> list[AnyRequest]:
+        joints = [joint for joint, servo in enumerate(sight.servos, 1) if servo.axis == axis]
+        return [
+            Bend({joint: side * (-1) ** turn * _MOCK_STOP_DEG for turn, joint in enumerate(joints)})
+            for side in (1, -1)
+        ]
+
+    return gestures
+
+
+def holding_head(roll_deg: float, pitch_deg: float) -> Gestures:
+    return lambda _: [Hold((roll_deg, pitch_deg, 0.0))]

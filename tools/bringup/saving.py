@@ -1,0 +1,19 @@
+"""Saving one part of the calibration."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from robot.calibration import load_calibration, save_calibration
+from tools.configuration import Configuration
+
+
+def save_part(configuration: Configuration, **part: Any) -> Path:
+    """The other parts are read afresh, since measuring takes minutes and they may have changed."""
+    folder = configuration.paths.state
+    return save_calibration(folder, msgspec.structs.replace(load_calibration(folder), **part))
+
+
+def saved_note(path: Path) -> str:
+    return f"Saved in {path}. Restart the service to use it: `sudo systemctl restart snakebot`."

@@ -1,0 +1,107 @@
+"""A servo's lag, play, top speed and acceleration, from moves at three speeds.
+
+The servo follows a trapezoid of its own making. At a speed v the shaft passes each angle later than an
+instant ramp would, by
+
+    slack / v  +  lag  +  v / (2 × acceleration)
+
+so a crawl shows the slack, a walk the lag, and a dash the acceleration. Keeping the last term apart matters:
+a lag that included it would be counted twice by whatever models the trapezoid as well.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from control.body import Floats
+from robot.errors import RunError
+from tools.bringup.servo_moves import Move
+
+RATED_V = 12.0
+
+_LEVELS = np.linspace(0.02, 0.98, 49)
+_RESOLUTION_S = 0.002  # delays that differ by less cannot be told apart
+_STEADY = 0.4, 0.85  # the part of a slow move in which the speed has settled
+
+
+def fit_drive(slow_moves: Sequence[Move]) -> tuple[float, float] | None:
+    """The no-load speed at 12 V, and the share of that supply which friction takes.
+
+    Drive rises in proportion to speed, so the top speed shows without being reached. None if the servo's load
+    register does not behave so.
+    """
+    speeds_deg_s, drives_v = [], []
+    for move in slow_moves:
+        start_s, end_s = _passing_s(move, np.interp(_STEADY, (0, 1), move.angles_deg[[0, -1]]))
+        steady = (start_s <= move.times_s) & (move.times_s <= end_s)
+        if steady.sum() > 2:
+            speeds_deg_s.append(np.polyfit(move.times_s[steady], move.angles_deg[steady], 1)[0])
+            drives_v.append(move.drives_v[steady].mean())
+    if len(speeds_deg_s) < len(slow_moves) - 1:
+        raise RunError("Too few replies came to follow the moves. Run `snakebot doctor`.")
+    slope, friction = np.polyfit(speeds_deg_s, np.array(drives_v) / RATED_V, 1)
+    return (float(1 / slope), max(float(friction), 0.0)) if 1 / 2000 < slope < 1 / 40 else None
+
+
+def fit_delays(
+    crawls: Sequence[Move], walks: Sequence[Move], dashes: Sequence[Move], ceiling_deg_s2: float
+) -> tuple[float, float, float]:
+    """The slack in degrees, the lag and the acceleration, which is at most what the registers allow."""
+
+    def delay_s(moves: Sequence[Move], slack_deg: float, acceleration_deg_s2: float) -> float:
+        delays_s = np.sort([_delay_s(move, slack_deg, acceleration_deg_s2) for move in moves])
+        return float(delays_s[1:-1].mean() if len(moves) > 3 else delays_s.mean())
+
+    def fit_slack(acceleration_deg_s2: float) -> tuple[float, float]:
+        slack_deg = 0.0
+        for _ in range(6):
+            lag_s = delay_s(walks, slack_deg, acceleration_deg_s2)
+            slack_deg += crawls[0].speed_deg_s * (delay_s(crawls, slack_deg, acceleration_deg_s2) - lag_s)
+        return slack_deg, delay_s(walks, slack_deg, acceleration_deg_s2)
+
+    def unexplained_s(acceleration_deg_s2: float) -> float:
+        slack_deg, lag_s = fit_slack(acceleration_deg_s2)
+        return delay_s(dashes, slack_deg, acceleration_deg_s2) - lag_s
+
+    low, high = ceiling_deg_s2 / 30, ceiling_deg_s2
+    if unexplained_s(high) > _RESOLUTION_S:
+        for _ in range(12):
+            middle = (low * high) ** 0.5
+            low, high = (low, middle) if unexplained_s(middle) > 0 else (middle, high)
+    return *fit_slack(high), high
+
+
+def fastest_deg_s(moves: Sequence[Move]) -> float:
+    """Over the middle third of a move."""
+    thirds = (np.array([1 / 3, 2 / 3]) * move.distance_deg for move in moves)
+    spans_s = [np.diff(_passing_s(move, third))[0] for move, third in zip(moves, thirds, strict=True)]
+    return float(np.median([move.distance_deg / 3 / span for move, span in zip(moves, spans_s, strict=True)]))
+
+
+def _delay_s(move: Move, slack_deg: float, acceleration_deg_s2: float) -> float:
+    """The mean delay over the whole travel. For a linear loop that is its lag, however much it rings."""
+    angles_deg = np.interp(_LEVELS, (0, 1), move.angles_deg[[0, -1]])
+    profile_s = _trapezoid_s(move, acceleration_deg_s2, angles_deg + slack_deg)
+    return float(np.mean(_passing_s(move, angles_deg) - profile_s))
+
+
+def _passing_s(move: Move, angles_deg: Floats) -> Floats:
+    """When the shaft passed each angle: all the time that it spent short of it."""
+    before, after = move.angles_deg[:-1], move.angles_deg[1:]
+    low, rise = np.minimum(before, after), np.maximum(np.abs(after - before), 1e-9)
+    short = np.clip((angles_deg[:, None] - low) / rise, 0, 1)
+    times_s: Floats = move.times_s[0] + short @ np.diff(move.times_s)
+    return times_s
+
+
+def _trapezoid_s(move: Move, acceleration_deg_s2: float, angles_deg: Floats) -> Floats:
+    """When the servo's own profile passes each angle."""
+    distance = move.distance_deg
+    speed = min(move.speed_deg_s, (acceleration_deg_s2 * distance) ** 0.5)
+    along = np.clip(angles_deg, 0, distance)
+    from_end = np.minimum(along, distance - along)
+    speeding = np.minimum(from_end, speed**2 / (2 * acceleration_deg_s2))
+    times_s = np.sqrt(2 * speeding / acceleration_deg_s2) + (from_end - speeding) / speed
+    whole_s = distance / speed + speed / acceleration_deg_s2
+    passing_s: Floats = np.where(along < distance / 2, times_s, whole_s - times_s)
+    return passing_s

@@ -1,0 +1,83 @@
+"""The moves that `calibrate servos` makes with one joint, and the figures that they give."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from drivers.st3035 import registers as reg
+from drivers.st3035.bus import Bus
+from drivers.st3035.eeprom import set_until_power_off
+from drivers.st3035.registers import STEPS_PER_DEGREE
+from drivers.trouble import DeviceError
+from robot.calibration import ServoCalibration
+from robot.errors import RunError
+from robot.settings import Joint
+from tools.bringup.nudge import holding, refuse_if_latched
+from tools.bringup.scan import read_sound_table
+from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive
+from tools.bringup.servo_moves import Move, Mover
+from tools.configuration import Configuration
+
+SWING_DEG = 20.0  # to either side of where the joint lies
+
+_CRAWL_DEG_S, _WALK_DEG_S = 4.4, 35.0
+_DASH_SHARE = 0.5  # of the top speed, which leaves torque for accelerating
+
+
+def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> ServoCalibration:
+    servo = configuration.settings.servo
+    table = read_sound_table(bus, joint.id, joint.offset)
+    _check_room(joint, bus.read(joint.id, reg.POSITION), table)
+    ceiling_deg_s2 = _lift_acceleration_limit(bus, joint.id) * reg.ACCELERATION_STEPS_S2 / STEPS_PER_DEGREE
+    phase = reg.PHASE.decode(table)
+    speed = reg.speed_setting(_WALK_DEG_S * STEPS_PER_DEGREE, phase)
+    with holding(bus, joint.id, speed, servo.torque_limit):
+        mover = Mover(bus, joint.id, phase, lambda: refuse_if_latched(configuration.paths.state))
+        walks = _swing(mover, SWING_DEG / 2, _WALK_DEG_S, 6)
+        crawls = _swing(mover, 1.5 + _play_seen_deg(walks) / 2, _CRAWL_DEG_S, 2)
+        drive = fit_drive([*crawls, *walks])
+        if drive is None:
+            drive = fastest_deg_s(_swing(mover, SWING_DEG, servo.speed_limit_deg_s, 2)), 0.0
+        top_deg_s, friction = drive
+        dash_deg_s = min(_DASH_SHARE * top_deg_s * servo.torque_limit, servo.speed_limit_deg_s)
+        # A dash no faster than the walk shows nothing, and then the registers' limit has to stand.
+        dashes = _swing(mover, SWING_DEG, dash_deg_s, 6) if dash_deg_s > 1.5 * _WALK_DEG_S else walks
+        mover.move(0.0, 2 * _WALK_DEG_S)
+
+    slack_deg, lag_s, acceleration_deg_s2 = fit_delays(crawls, walks, dashes, ceiling_deg_s2)
+    # Part of the slack is the error that it takes to overcome friction.
+    sag_deg = math.degrees(friction * servo.stall_torque_nm / servo.stiffness_nm_rad)
+    return ServoCalibration(lag_s, max(2 * (slack_deg - sag_deg), 0.0), top_deg_s, acceleration_deg_s2)
+
+
+def _swing(mover: Mover, side_deg: float, speed_deg_s: float, count: int) -> list[Move]:
+    """Moves from side to side, as many each way, so that a steady load cancels."""
+    mover.move(-side_deg, 2 * _WALK_DEG_S)
+    return [mover.move(side_deg * (-1) ** turn, speed_deg_s) for turn in range(count)]
+
+
+def _play_seen_deg(moves: list[Move]) -> float:
+    return 2 * max(float(np.mean([move.distance_deg - move.angles_deg[-1] for move in moves])), 0.0)
+
+
+def _check_room(joint: Joint, count: int, table: bytes) -> None:
+    travel, swing = joint.limit_deg * STEPS_PER_DEGREE, SWING_DEG * STEPS_PER_DEGREE
+    lowest = max(joint.zero - travel, reg.MIN_POSITION.decode(table))
+    highest = min(joint.zero + travel, reg.MAX_POSITION.decode(table))
+    if not lowest + swing <= count <= highest - swing:
+        raise RunError(
+            f"Servo {joint.id} lies {abs(count - joint.zero) / STEPS_PER_DEGREE:.0f}° from straight, with no room "
+            f"to swing by {SWING_DEG:g}°. Lay the robot straight; if it is, run `snakebot calibrate joints`."
+        )
+
+
+def _lift_acceleration_limit(bus: Bus, servo_id: int) -> int:
+    """As the service does, unsaved. Returns the limit that then holds. Some firmware hides the register."""
+    limit = 0
+    with suppress(DeviceError):
+        limit = bus.read(servo_id, reg.ACCELERATION_LIMIT)
+        if 0 < limit < reg.TOP_ACCELERATION:
+            set_until_power_off(bus, servo_id, reg.ACCELERATION_LIMIT, reg.TOP_ACCELERATION)
+            limit = reg.TOP_ACCELERATION
+    return min(limit, reg.TOP_ACCELERATION) or reg.TOP_ACCELERATION
