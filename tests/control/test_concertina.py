@@ -40,7 +40,6 @@ def ending(simulation):
 def test_it_finds_the_width_and_climbs_within_the_servos_ratings(slope, least_m_s):
     simulation = start(in_channel(0.16, slope))
     measured = measure(simulation)
-    print(measured, signals(simulation))
     assert measured.speed_m_s > least_m_s
     assert measured.peak_nm < 2.2
     assert measured.rms_nm < 1.14
@@ -152,7 +151,7 @@ def test_it_stops_where_a_sloping_channel_grows_too_wide_and_can_back_out():
 
 
 def test_it_takes_longer_legs_for_a_wide_channel():
-    simulation = start(in_channel(0.2, 5))
+    simulation = start(in_channel(0.2))
     assert measure(simulation).advance_m > 0.04
     assert signals(simulation)["width_m"] == pytest.approx(0.2, abs=0.006)
 
@@ -230,3 +229,14 @@ def test_study_of_a_five_minute_climb(slope, config):
     print(said(simulation, "warning"))
     assert hottest_c < 55 and slipped_m < 0.005 and not said(simulation, "fault")
     assert climbed_m > 0.9 * 290 * measured.speed_m_s > 3
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("slope", [0, 30])
+def test_study_of_robots_with_other_zero_errors(slope, seed):
+    floor = PLAIN_FLOOR if seed % 2 == 0 else ()
+    simulation = start(in_channel(0.16, slope, f"sim.seed={seed}", *floor))
+    measured = measure(simulation)
+    print(f"\nSEED {slope}° {seed}: {measured}, width {signals(simulation)['width_m']:.4f} m")
+    assert measured.speed_m_s > 0.02 and measured.peak_nm < 2.2
