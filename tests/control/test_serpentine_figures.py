@@ -108,7 +108,7 @@ def test_the_three_laws_compared():
     runs = {law: figures_of(Case(duration_s=300), law=law) for law in ("default", "published", "2016")}
     for law, figures in runs.items():
         show(law, [figures])
-    assert runs["default"].settle_3pct_s < 15 < runs["published"].settle_3pct_s
+    assert runs["default"].heading_error_deg < 1 < runs["published"].heading_error_deg < 10
     assert np.all(np.diff([figures.speed_m_s for figures in runs.values()]) < 0)
 
 
