@@ -7,7 +7,6 @@ through it on another ground.
 import cmath
 
 import msgspec
-import numpy as np
 
 from control.body import Floats, Model
 from control.chain import Chain
@@ -40,9 +39,10 @@ class EmbeddedModel:
     """
 
     def __init__(self, model: Model) -> None:
-        self.chain = Chain.of(model.body)
+        self.chain = chain = Chain.of(model.body)
         self._step_s = model.step_s
-        self._arms = self.chain.arms_m.astype(np.complex128)
+        columns = chain.segment_of, chain.lengths_m / 2, chain.masses_kg / chain.mass_kg
+        self._links = list(zip(*(column.tolist() for column in columns), strict=True))
         self._mean_drag = (model.ground.along + model.ground.across) / 2
         self._skew_drag = (model.ground.along - model.ground.across) / 2
 
@@ -51,23 +51,33 @@ class EmbeddedModel:
         owed_s = travel.owed_s + elapsed_s
         steps = min(max(round(owed_s / self._step_s), 1), MOST_STEPS)
         travel.owed_s = clamp(owed_s - steps * self._step_s, 2 * self._step_s)
-        swing = (directions_rad - travel.directions_rad) / steps
+        before, after = travel.directions_rad.tolist(), directions_rad.tolist()
         for index in range(steps):
-            self._step(travel, travel.directions_rad + (index + 0.5) * swing, swing)
+            self._step(travel, before, after, (index + 0.5) / steps, 1 / steps)
         travel.directions_rad = directions_rad
 
-    def _step(self, travel: Travel, directions_rad: Floats, swing_rad: Floats) -> None:
-        step = self._step_s
-        pointing = np.exp(1j * directions_rad)
-        squares = (pointing * pointing)[self.chain.segment_of]
-        sweeps = self._arms @ (
-            pointing * swing_rad
-        )  # times i / step: the links' speeds about the centre [10]
-        thrust = self._skew_drag * complex(np.vdot(sweeps, squares)) - self._mean_drag * sum(sweeps.tolist())
+    def _step(self, travel: Travel, before: list[float], after: list[float], at: float, part: float) -> None:
+        """Cover this `part` of the swing, whose middle is `at`. With cold caches, numpy would take twice as long."""
+        # A link's sweep, times i / step, is its speed about the nose [10]. Sum what the friction needs.
+        joint = centre = sweeps = squares = skewed = 0j
+        for segment, half_m, mass_share in self._links:
+            swing = after[segment] - before[segment]
+            pointing = cmath.rect(1.0, before[segment] + at * swing)
+            half = pointing * (half_m * part * swing)
+            sweep, square = joint - half, pointing * pointing
+            joint = sweep - half
+            centre += mass_share * sweep
+            sweeps += sweep
+            squares += square
+            skewed += square * sweep.conjugate()
+        step, count = self._step_s, len(self._links)
+        thrust = self._skew_drag * (skewed - squares * centre.conjugate())
+        thrust -= self._mean_drag * (sweeps - count * centre)
+
         # Solve direct × v + mirrored × v̄ = push for the new velocity v.
         push = (self.chain.mass_kg * complex(*travel.velocity_m_s) + 1j * thrust) / step
-        direct = self.chain.mass_kg / step + self._mean_drag * len(squares)
-        mirrored = self._skew_drag * sum(squares.tolist())
+        direct = self.chain.mass_kg / step + self._mean_drag * count
+        mirrored = self._skew_drag * squares
         velocity = (direct * push - mirrored * push.conjugate()) / (direct**2 - abs(mirrored) ** 2)
         x, y = travel.position_m
         travel.velocity_m_s = (velocity.real, velocity.imag)

@@ -69,7 +69,7 @@ class Estimator:
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
             self._chassis.follow(state.chassis, angles_rad, attitude, spatial)
-            directions = self._spread @ angles_rad + (attitude.yaw_rad + state.yaw_offset_rad)
+            directions = self._spread.dot(angles_rad) + (attitude.yaw_rad + state.yaw_offset_rad)
             if first or spatial:
                 travel.directions_rad, travel.velocity_m_s = directions, (0.0, 0.0)
             else:
@@ -118,7 +118,7 @@ class Estimator:
         return state.attitude.rest_s
 
     def _heading(self, state: EstimatorState) -> float:
-        return float(self._shares @ state.travel.directions_rad) + state.chassis.correction_rad
+        return float(self._shares.dot(state.travel.directions_rad)) + state.chassis.correction_rad
 
     def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: Floats) -> Floats:
         """Note the angles, and return their rates."""

@@ -31,5 +31,4 @@ class JointMap:
         return angles
 
     def counts(self, angles_rad: Floats) -> list[int]:
-        counts: list[int] = np.rint(angles_rad / self._radians_per_count + self.zeros).astype(int).tolist()
-        return counts
+        return list(map(round, (angles_rad / self._radians_per_count + self.zeros).tolist()))

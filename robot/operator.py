@@ -1,5 +1,6 @@
 """The loop's end of its two lines: commands and news with the supervisor, and records to the recorder."""
 
+import select
 import socket
 from collections import deque
 
@@ -24,6 +25,8 @@ class LineOperator:
     def __init__(self, commands: socket.socket, records: socket.socket | None) -> None:
         # Written out again by the hub, a message can be longer than it came.
         self._supervisor = Line(commands, MOST_QUEUED_BYTES, longest=8 * MOST_MESSAGE_BYTES)
+        self._mail = select.poll()  # asking costs a third of a read that finds nothing
+        self._mail.register(commands, select.POLLIN)
         self._records = Line(records, MOST_QUEUED_BYTES) if records else None
         if self._records:
             self._records.queued += b"\n"  # ends any line that an earlier loop left unfinished
@@ -33,7 +36,7 @@ class LineOperator:
 
     def commands(self) -> list[CoreCommand]:
         """In order, but few enough for one tick, unless a stop is waiting behind them."""
-        for line in self._supervisor.take():
+        for line in self._supervisor.take() if self._mail.poll(0) else ():
             command = _decoder.decode(line)
             if isinstance(command, Subscribe):
                 self._status_every_s = 1 / command.rate_hz
@@ -57,9 +60,8 @@ class LineOperator:
     def tell(self, loop: Loop, tick: Tick) -> None:
         """Send the tick's news. The status goes first, so that whoever reads a reply finds it up to date."""
         outputs, now_s = tick.outputs, tick.inputs.time_s
-        changed = outputs.events or any(
-            not isinstance(command, Steer | Fix) for command in tick.inputs.commands
-        )
+        commands = tick.inputs.commands
+        changed = outputs.events or (commands and any(not isinstance(each, Steer | Fix) for each in commands))
         if changed or now_s >= self._status_due_s:
             self._status_due_s = now_s + self._status_every_s - 0.002
             if not self._supervisor.queued:

@@ -64,7 +64,9 @@ class ImuSampler:
 
     def collect(self) -> ImuReport:
         """What has arrived since the last call. Never waits."""
-        samples = [self._samples.popleft() for _ in range(len(self._samples))]
+        samples = []
+        while self._samples:
+            samples.append(self._samples.popleft())
         hangs = self._clock.monotonic() - self._polling_since_s > PATIENCE_S
         troubles = filter(None, (HANGING if hangs else self._missing, self._unknown, self._noisy))
         return ImuReport(samples=samples, troubles=list(troubles), rejected_samples=self._rejected)
@@ -158,11 +160,12 @@ class ImuSampler:
 @contextlib.contextmanager
 def sampling(sampler: ImuSampler) -> Iterator[ImuSampler]:
     """Poll in real time, in a thread that is left behind if it hangs in a read."""
-    finished = threading.Event()
+    wanted = threading.Lock()  # waiting on a bare lock costs a fraction of waiting on an Event
+    wanted.acquire()
 
     def keep_polling() -> None:
         with contextlib.closing(sampler):
-            while not finished.wait(sampler.poll()):
+            while not wanted.acquire(timeout=sampler.poll()):
                 pass
 
     thread = threading.Thread(target=keep_polling, name="imu", daemon=True)
@@ -170,7 +173,7 @@ def sampling(sampler: ImuSampler) -> Iterator[ImuSampler]:
     try:
         yield sampler
     finally:
-        finished.set()
+        wanted.release()
         thread.join(2 * PERIOD_S)
 
 

@@ -10,6 +10,7 @@ from drivers.st3035.port import Port
 from drivers.st3035.protocol import OVERHEAD, Frame, read_request, split_frames, sync_read_request
 
 _GRACE_S = 0.001
+_SPARE_S = 0.0001  # half of all reads take longer than the median, and each of those would wake twice
 
 
 Reading = tuple[Decoded, Sequence[int]]  # with the places of those that did not answer
@@ -41,9 +42,9 @@ class Reader:
         # Replies trickle in, a USB packet at a time. One sleep through them costs less than waking for each.
         read_s = timing.read_s(layout.block.length)
         now_s = clock.monotonic()
-        if now_s + read_s < deadline_s:
-            clock.sleep(read_s)
         grace_end_s = now_s + read_s + _GRACE_S
+        if now_s + read_s < deadline_s:
+            clock.sleep(read_s + _SPARE_S if grace_end_s < deadline_s else read_s)
         data = port.read(layout.size, grace_end_s if grace_end_s < deadline_s else deadline_s)
         if self._calm and (decoded := layout.decode(data)):
             return decoded, ()

@@ -13,10 +13,12 @@ from typing import Any
 from robot.errors import RunError
 from robot.messages import Ask, Drive, Reset, Status, Subscribe
 from robot.revision import flatten
+from robot.settings import Settings
 from tools.bench.meters import processor_s
 from tools.configuration import Configuration, load
 from tools.connection import Connection, NoServiceError, accepted
 from tools.settings_file import write_settings
+from tools.sim.settings import SimSettings
 
 SNAKEBOT = (sys.executable, "-P", "-m", "tools")
 PATIENCE_S = 60.0
@@ -28,7 +30,9 @@ SERPENTINE: dict[str, Any] = {"gait": "serpentine", "heading_deg": 45.0, "speed_
 def private(configuration: Configuration, *, mock: bool) -> Iterator[Configuration]:
     """The same robot, kept away from its owner's state, logs, socket and page."""
     with tempfile.TemporaryDirectory(prefix="bench") as folder:
-        values = flatten(configuration.settings) | flatten(configuration.sim, "sim.")
+        usual = flatten(Settings()) | flatten(SimSettings(), "sim.")
+        given = flatten(configuration.settings) | flatten(configuration.sim, "sim.")
+        values = {key: value for key, value in given.items() if value != usual.get(key)}
         values |= {f"paths.{name}": f"{folder}/{name}" for name in ("state", "logs", "socket")}
         # The surface's friction is among the values already.
         values |= {"web.host": "127.0.0.1", "web.port": 0, "ground.surface": None, "imu.rest_s": 0.5}

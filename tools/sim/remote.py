@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import struct
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -15,7 +16,7 @@ from robot.paths import Paths
 from tools.sim import requests
 from tools.sim.requests import Answer, Sight
 
-_PATIENCE_S = 10.0
+_PATIENCE_S = 10
 _decoder = msgspec.json.Decoder(Answer)
 
 
@@ -45,7 +46,9 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
 
     def __init__(self, paths: Paths) -> None:
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-        self._socket.settimeout(_PATIENCE_S)
+        # The kernel's own timeouts: Python's would double the system calls of the IMU's thread.
+        for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            self._socket.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", _PATIENCE_S, 0))
         try:
             self._socket.connect(str(mock_socket(paths)))
         except OSError:
@@ -87,12 +90,15 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
     def release(self) -> None:
         self._handle(requests.Release())
 
-    def ask(self, request: requests.AnyRequest) -> Answer:
+    def ask(self, request: requests.AnyRequest, pause_s: float = 0.0) -> Answer:
+        """`pause_s` is slept before the answer is looked for."""
         packet = msgspec.json.encode(request)
         if len(packet) > requests.LARGEST_PACKET:
             raise InputError(f"A request to the mock robot may have at most {requests.LARGEST_PACKET} bytes.")
         try:
             self._socket.send(packet)
+            if pause_s:
+                time.sleep(pause_s)
             answer = _decoder.decode(self._socket.recv(requests.LARGEST_PACKET))
         except (OSError, msgspec.DecodeError):
             self.close()  # a late answer would be taken for the next one
@@ -111,6 +117,7 @@ class RemoteI2c:
     """`smbus2.SMBus`'s plain methods, on the mock robot's IMU. Each takes as long as it would on wires."""
 
     def __init__(self, paths: Paths) -> None:
+        self._briefest_s: dict[int, float] = {}  # that a transaction has taken, by its length
         try:
             self._robot = RemoteRobot(paths)
         except RunError:
@@ -123,23 +130,26 @@ class RemoteI2c:
         self.write_i2c_block_data(address, register, [value])
 
     def read_i2c_block_data(self, address: int, register: int, length: int) -> list[int]:
-        return self._transact(requests.I2cRead(address, register, length))
+        return self._transact(requests.I2cRead(address, register, length), length)
 
     def write_i2c_block_data(self, address: int, register: int, data: Sequence[int]) -> None:
-        self._transact(requests.I2cWrite(address, register, list(data)))
+        self._transact(requests.I2cWrite(address, register, list(data)), len(data))
 
     def close(self) -> None:
         self._robot.close()
 
-    def _transact(self, request: requests.I2cRead | requests.I2cWrite) -> list[int]:
-        began_s = time.monotonic()
+    def _transact(self, request: requests.I2cRead | requests.I2cWrite, length: int) -> list[int]:
+        """Sleeps while the answer is on its way, and so wakes only once, as a real transaction does."""
+        began_s, briefest_s = time.monotonic(), self._briefest_s.get(length, 0.0)
         try:
-            answer = self._robot.ask(request)
+            answer = self._robot.ask(request, briefest_s)
         except InputError as error:
             raise ValueError(str(error)) from None
         except RunError as error:
             raise OSError(errno.EIO, str(error)) from None
-        time.sleep(max(0.0, began_s + answer.busy_s - time.monotonic()))
+        if answer.busy_s != briefest_s:
+            self._briefest_s[length] = min(briefest_s or answer.busy_s, answer.busy_s)
+            time.sleep(max(0.0, began_s + answer.busy_s - time.monotonic()))
         if answer.errno:
             raise OSError(answer.errno, os.strerror(answer.errno))
         return answer.data
