@@ -138,7 +138,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             self._aim(state, now, laws.head_lead_rad(), glance)
             self._turn_head(state, senses, laws.head(state, now))
         elif glance and senses.oriented:  # standing still, and looking
-            self._aim(state, now, 0.0, glance)
+            self._aim(state, now, math.radians(settings.head_lead_deg), glance)
             closing = settings.up2 * (state.aim_rad - senses.head_yaw_rad)
             self._turn_head(state, senses, now.aim_rate_rad_s - now.neck_rate_rad_s + closing)
         else:
