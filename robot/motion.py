@@ -197,7 +197,7 @@ class Motion:
         follow_path(path, senses.position_m, senses.heading_rad, lookahead_m, backwards=speed_m_s < 0)
         if path.miss_m is None:
             goal.heading_rad, goal.heading_given = path.heading_rad, True
-        elif path.miss_m <= lookahead_m:
+        elif path.miss_m <= lookahead_m / 2:
             self.end("done", "Reached the end of the path")
         else:
             self.end(
