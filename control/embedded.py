@@ -5,14 +5,29 @@ through it on another ground.
 """
 
 import cmath
+import math
 
 import msgspec
+import numpy as np
 
 from control.body import Floats, Model
 from control.chain import Chain
-from control.scalars import clamp
+from control.scalars import clamp, smoothed
+from control.sliding import Slide, SlidingModel
 
 MOST_STEPS = 10  # a longer gap is crossed in this many steps, so that a late tick stays short
+PACE_FILTER_RAD_S = 15.0
+MEMORY_RAD = 1.2  # of swing: about half a gait cycle
+FIRST_SWING_RAD = 0.02
+
+
+class DryTravel(msgspec.Struct):
+    """The further state on dry ground. The pace is the RMS rate at which the segments swing."""
+
+    slide: Slide
+    pace_rad_s: float = 0.0
+    swung_rad: float = FIRST_SWING_RAD  # lately: this and the next fade as the swinging goes on
+    moved_m: tuple[float, float] = (0.0, 0.0)  # along and across the body
 
 
 class Travel(msgspec.Struct):
@@ -22,6 +37,7 @@ class Travel(msgspec.Struct):
     velocity_m_s: tuple[float, float] = (0.0, 0.0)
     position_m: tuple[float, float] = (0.0, 0.0)
     owed_s: float = 0.0  # how far the whole steps so far fall short of the time that has passed
+    dry: DryTravel | None = None
 
     def turn(self, angle_rad: float) -> None:
         """Describe the same motion in a frame where every direction is greater by this angle."""
@@ -30,12 +46,14 @@ class Travel(msgspec.Struct):
         self.directions_rad = self.directions_rad + angle_rad
         self.velocity_m_s = (velocity.real, velocity.imag)
         self.position_m = (position.real, position.imag)
+        self.dry = None
 
 
 class EmbeddedModel:
     """Equation [23] on viscous ground, by backward Euler at the loop's period: stable for any friction.
 
     A link that points along u and moves at v feels −(c₊ v + c₋ u² v̄), where c± = (ct ± cn) / 2 [17, 18].
+    Dry ground is left to `SlidingModel`.
     """
 
     def __init__(self, model: Model) -> None:
@@ -45,16 +63,50 @@ class EmbeddedModel:
         self._links = list(zip(*(column.tolist() for column in columns), strict=True))
         self._mean_drag = (model.ground.along + model.ground.across) / 2
         self._skew_drag = (model.ground.along - model.ground.across) / 2
+        viscous = model.ground.friction == "viscous"
+        self._sliding = None if viscous else SlidingModel(self.chain, model.ground, model.step_s)
 
     def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float) -> None:
         """Move on to newly measured directions, in as many whole steps as have passed, and at least one."""
         owed_s = travel.owed_s + elapsed_s
         steps = min(max(round(owed_s / self._step_s), 1), MOST_STEPS)
         travel.owed_s = clamp(owed_s - steps * self._step_s, 2 * self._step_s)
-        before, after = travel.directions_rad.tolist(), directions_rad.tolist()
-        for index in range(steps):
-            self._step(travel, before, after, (index + 0.5) / steps, 1 / steps)
+        if self._sliding:
+            swing = (directions_rad - travel.directions_rad) / steps
+            for index in range(steps):
+                self._dry_step(self._sliding, travel, travel.directions_rad + (index + 1) * swing, swing)
+        else:
+            travel.dry = None
+            before, after = travel.directions_rad.tolist(), directions_rad.tolist()
+            for index in range(steps):
+                self._step(travel, before, after, (index + 0.5) / steps, 1 / steps)
         travel.directions_rad = directions_rad
+
+    def _dry_step(
+        self, model: SlidingModel, travel: Travel, directions_rad: Floats, swing_rad: Floats
+    ) -> None:
+        """The model's own velocity is jerky and late, and a speed law would hunt on it.
+
+        So the velocity given is the present pace times the travel that each radian of swing has lately made.
+        """
+        step, shares = self._step_s, self.chain.link_shares
+        if travel.dry is None:
+            travel.dry = DryTravel(Slide(directions_rad, np.zeros_like(swing_rad), travel.velocity_m_s))
+        dry = travel.dry
+        model.step(dry.slide, directions_rad)
+        (x, y), moved = travel.position_m, step * complex(*dry.slide.velocity_m_s)
+        travel.position_m = (x + moved.real, y + moved.imag)
+
+        # The part of the swing that is like the smoothed one, so that the encoders' steps average out.
+        bending = dry.slide.rates_rad_s - shares.dot(dry.slide.rates_rad_s)
+        swing = float(swing_rad.dot(bending)) / math.sqrt(len(bending) * bending.dot(bending) + 1e-6)
+        dry.pace_rad_s = smoothed(dry.pace_rad_s, swing / step, PACE_FILTER_RAD_S, step)
+        swung, facing = abs(dry.pace_rad_s) * step, cmath.rect(1.0, shares.dot(directions_rad))
+        kept = math.exp(-swung / MEMORY_RAD)
+        lately = kept * complex(*dry.moved_m) + moved / facing
+        dry.swung_rad, dry.moved_m = kept * dry.swung_rad + swung, (lately.real, lately.imag)
+        velocity = lately * facing * (dry.pace_rad_s / dry.swung_rad)
+        travel.velocity_m_s = (velocity.real, velocity.imag)
 
     def _step(self, travel: Travel, before: list[float], after: list[float], at: float, part: float) -> None:
         """Cover this `part` of the swing, whose middle is `at`. With cold caches, numpy would take twice as long."""

@@ -1,5 +1,6 @@
 """Turns joint angles and IMU samples into what a gait is told: attitude, heading, speed and odometry."""
 
+import cmath
 import math
 from collections.abc import Sequence
 
@@ -10,6 +11,9 @@ from control.attitude import Attitude, multiply
 from control.body import Floats, Model, Vector
 from control.chassis import Chassis, ChassisState
 from control.embedded import EmbeddedModel, Travel
+from control.fixes import pair
+from control.fixes.correction import Correction
+from control.fixes.tracker import Mark, Sighting, Tracker
 from control.senses import Senses
 
 ImuSample = tuple[float, Vector, Vector]  # time, angular velocity and specific force, in the head's frame
@@ -27,6 +31,7 @@ class EstimatorState(msgspec.Struct):
     travel_time_s: float = 0.0  # when `travel` was last brought up to date
     yaw_offset_rad: float = 0.0  # from the attitude's yaw to directions about heading 0
     chassis: ChassisState = msgspec.field(default_factory=ChassisState)
+    tracker: Tracker | None = None  # from the first outside fix on
 
 
 class Estimator:
@@ -71,7 +76,7 @@ class Estimator:
             self._chassis.follow(state.chassis, angles_rad, attitude, spatial)
             directions = self._spread.dot(angles_rad) + (attitude.yaw_rad + state.yaw_offset_rad)
             if first or spatial:
-                travel.directions_rad, travel.velocity_m_s = directions, (0.0, 0.0)
+                travel.directions_rad, travel.velocity_m_s, travel.dry = directions, (0.0, 0.0), None
             else:
                 self._embedded.advance(travel, directions, time_s - state.travel_time_s)
             state.travel_time_s = time_s
@@ -80,7 +85,12 @@ class Estimator:
 
         heading = self._heading(state)
         velocity_x, velocity_y = travel.velocity_m_s
-        half = state.yaw_offset_rad / 2
+        position, velocity, turn = travel.position_m, travel.velocity_m_s, 0.0
+        if tracker := state.tracker:
+            tracker.follow(Mark(time_s, position, heading, travel.directions_rad), not attitude.at_rest)
+            position, turn = tracker.position_m, tracker.turn_rad
+            velocity = pair(complex(*velocity) * cmath.rect(1.0, turn))
+        half = (state.yaw_offset_rad + turn) / 2
         return Senses(
             time_s=time_s,
             step_s=self._model.step_s,
@@ -90,12 +100,12 @@ class Estimator:
             oriented=oriented,
             attitude=multiply((math.cos(half), 0.0, 0.0, math.sin(half)), attitude.quaternion),
             up=attitude.up,
-            head_yaw_rad=attitude.yaw_rad + state.yaw_offset_rad,
+            head_yaw_rad=attitude.yaw_rad + state.yaw_offset_rad + turn,
             head_yaw_rate_rad_s=attitude.yaw_rate_rad_s,
-            heading_rad=heading,
+            heading_rad=heading + turn,
             speed_m_s=velocity_x * math.cos(heading) + velocity_y * math.sin(heading),
-            position_m=travel.position_m,
-            velocity_m_s=travel.velocity_m_s,
+            position_m=position,
+            velocity_m_s=velocity,
         )
 
     def zero(self, state: EstimatorState) -> None:
@@ -103,11 +113,21 @@ class Estimator:
         heading = self._heading(state)
         state.yaw_offset_rad -= heading
         state.travel.turn(-heading)
+        if state.tracker:
+            state.tracker.rebase(self._mark(state), origin_too=False)
 
     def restart(self, state: EstimatorState) -> None:
         """Make the present direction heading 0 and the present place the origin."""
         self.zero(state)
         state.travel = Travel(state.travel.directions_rad)
+        if state.tracker:
+            state.tracker.rebase(self._mark(state), origin_too=True)
+
+    def fix(self, state: EstimatorState, sighting: Sighting) -> None:
+        """Take in an outside fix. What it corrects shows from the next tick on, gradually."""
+        if state.tracker is None:
+            state.tracker = Tracker(self._mark(state), Correction(state.travel.position_m))
+        state.tracker.take(sighting, self._embedded.chain)
 
     def forget_bias(self, state: EstimatorState) -> None:
         """Measure the gyro's bias anew, in the rest that follows."""
@@ -116,6 +136,10 @@ class Estimator:
     def rested_s(self, state: EstimatorState) -> float:
         """Seconds of rest over which the gyro's bias is averaged."""
         return state.attitude.rest_s
+
+    def _mark(self, state: EstimatorState) -> Mark:
+        travel = state.travel
+        return Mark(state.time_s or 0.0, travel.position_m, self._heading(state), travel.directions_rad)
 
     def _heading(self, state: EstimatorState) -> float:
         return float(self._shares.dot(state.travel.directions_rad)) + state.chassis.correction_rad

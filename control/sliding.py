@@ -58,13 +58,13 @@ class SlidingModel:
         # Each contact's speed in its link's frame: for a unit of vx, vy and overturn, and from the shape.
         speeds = np.empty((4, len(self._arms)), np.complex128)
         speeds[0], speeds[1] = -1j, 1
-        speeds[2], speeds[3] = self._arms @ pointing, self._arms @ swinging
+        speeds[2], speeds[3] = self._arms.dot(pointing), self._arms.dot(swinging)
         speeds *= 1j * pointing.conj()[self._segment_of]
         parts = speeds.view(np.float64)
         drags = self._drags(np.dot((*slide.velocity_m_s, slide.overturn_rad_s, 1.0), parts))
-        (xx, xy, xt, xs), (_, yy, yt, ys), (_, _, tt, ts), _ = ((parts * drags) @ parts.T).tolist()
+        (xx, xy, xt, xs), (_, yy, yt, ys), (_, _, tt, ts), _ = (parts * drags).dot(parts.T).tolist()
 
-        coupled = self._coupling @ pointing
+        coupled = self._coupling.dot(pointing)
         inertia, momentum = float(np.vdot(coupled, pointing).real), float(np.vdot(coupled, swinging).real)
         x, y, turn = _solve_symmetric(
             (xx + mass / step, yy + mass / step, tt + inertia / step),
@@ -95,7 +95,7 @@ class SlidingModel:
             return self._strengths
         squares = speeds_m_s * speeds_m_s
         if self._friction == "elliptic":
-            return self._strengths / np.sqrt(squares.reshape(-1, 2) @ self._ellipse + self._creeps).ravel()
+            return self._strengths / np.sqrt(squares.reshape(-1, 2).dot(self._ellipse) + self._creeps).ravel()
         return self._strengths / np.sqrt(squares + CREEP_M_S**2)
 
 

@@ -35,6 +35,10 @@ class Surface(Section, frozen=True):
     uncertainty: float  # of the speed, as a share of it
     method: str
 
+    def changes(self, name: str) -> dict[str, Any]:
+        """The settings that put it in use, by dotted key."""
+        return flatten(self.ground, "ground.") | {"ground.surface": name}
+
 
 class Calibration(Section, frozen=True):
     format: int = CALIBRATION_FORMAT
@@ -61,18 +65,23 @@ class Calibration(Section, frozen=True):
         return changes
 
     def with_surface(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """`changes`, with the friction of the surface that they name. Friction given by hand is no surface's."""
+        """`changes`, with the friction of the surface that they name."""
         name = changes.get("ground.surface")
         if name is None:
-            by_hand = any(key.startswith("ground.") for key in changes)
-            return changes | {"ground.surface": None} if by_hand else changes
+            return unnamed_if_by_hand(changes)
         if not isinstance(name, str) or name not in self.surfaces:
             known = ", ".join(self.surfaces) or "none"
             raise SettingError(
                 "ground.surface",
                 f"no surface {name!r} is calibrated (there are: {known}); run `calibrate ground`",
             )
-        return changes | flatten(self.surfaces[name].ground, "ground.") | {"ground.surface": name}
+        return changes | self.surfaces[name].changes(name)
+
+
+def unnamed_if_by_hand(changes: dict[str, Any]) -> dict[str, Any]:
+    """Friction given by hand is no surface's, and the speed then counts as assumed."""
+    by_hand = any(key.startswith("ground.") for key in changes)
+    return changes | {"ground.surface": changes.get("ground.surface")} if by_hand else changes
 
 
 class _Versioned(msgspec.Struct):

@@ -5,8 +5,10 @@ from typing import Any, assert_never
 
 import msgspec
 
+from control.fixes.tracker import Sighting
 from control.gait import AnyGait, Goal
 from control.senses import Senses
+from robot.calibration import unnamed_if_by_hand
 from robot.errors import InputError, RunError
 from robot.faults import Response
 from robot.goals import first_goal, given, steered
@@ -15,6 +17,7 @@ from robot.motion import BlameGait, GaitError, Motion
 from robot.revision import flatten
 
 OLDEST_DRIVE_S = 5.0
+EARLIEST_FIX_S = 1.0
 
 
 def obey(motion: Motion, command: CoreCommand, senses: Senses | None) -> Reply:
@@ -49,7 +52,7 @@ def _dispatch(motion: Motion, command: CoreCommand, senses: Senses | None) -> di
         case Tune():
             return _tune(motion, command)
         case Fix():
-            _fix(motion, command)
+            _fix(motion, command, senses)
         case Gaits():
             return {"gaits": motion.service.catalogue.listing(motion.service.settings, motion.service.model)}
         case _:
@@ -90,6 +93,10 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
     state = motion.state
     if state.estopped:
         raise RunError("The emergency stop is latched. Run `snakebot reset` first.")
+    if state.anchored and (command.fresh or not state.running or state.running.name != command.gait):
+        raise RunError(
+            "It is gripping a channel, and that would let go. Hold the robot and run `snakebot relax` first."
+        )
     needs_imu = motion.service.catalogue.gaits[command.gait].needs_imu
     if present := state.book.at_least(Response.HOLD_IF_STEERING if needs_imu else Response.HOLD):
         raise RunError(f"There is a fault. {present[0]}")
@@ -164,7 +171,7 @@ def _tune(motion: Motion, command: Tune) -> dict[str, Any]:
     state = motion.state
     if command.settings or command.reset:
         kept = {} if command.reset else state.tuned
-        changes = motion.started.differences(kept | command.settings)
+        changes = motion.started.differences(kept | unnamed_if_by_hand(command.settings))
         for_drive = {key: value for key, value in state.for_drive.items() if key not in command.settings}
         service = motion.started.changed(changes)
         tuned = service.changed(for_drive)
@@ -180,9 +187,22 @@ def _tune(motion: Motion, command: Tune) -> dict[str, Any]:
     return {"settings": flatten(motion.service.settings), "started": flatten(motion.started.settings)}
 
 
-def _fix(motion: Motion, command: Fix) -> None:
+def _fix(motion: Motion, command: Fix, senses: Senses | None) -> None:
     if command.position_m is None and command.heading_deg is None:
         raise InputError("A fix needs a position, a heading or both.")
+    links = motion.tuned.model.body.joint_count + 1
+    if command.link is not None and command.link >= links:
+        raise InputError(f"There is no link {command.link}; they count from 0, the head, to {links - 1}.")
+    seen_s = motion.now_s - command.age_s if command.time_s is None else command.time_s
+    if seen_s > motion.now_s + EARLIEST_FIX_S:
+        raise InputError(
+            f"The fix is dated {seen_s - motion.now_s:.1f} s ahead; give `time_s` on the robot's clock, or `age_s`."
+        )
+    # Where a link lies is worked out for a flat body only.
+    if command.use and senses and senses.oriented and (command.link is None or not motion.state.spatial):
+        heading_rad = None if command.heading_deg is None else math.radians(command.heading_deg)
+        sighting = Sighting(seen_s, command.position_m, heading_rad, command.link)
+        motion.tuned.estimator.fix(motion.state.estimator, sighting)
 
 
 def _listed(changes: dict[str, Any]) -> str:

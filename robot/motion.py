@@ -18,6 +18,12 @@ from robot.tuning import Tuned
 
 REST_PATIENCE_S = 20.0
 STRAIGHT_FOR_S = 0.5
+FIXES_LOST = Trouble(
+    "fixes_lost",
+    "outside fixes",
+    "none that can be believed has come lately",
+    "It carries on by its gyro and odometry; look at the tracker and its marker",
+)
 
 
 class GaitError(Exception):
@@ -58,13 +64,15 @@ class Motion:
         state = self.state
         self._close_lease("displaced", "Another drive took over")
         self.tuned = tuned
+        if state.estimator.tracker and not state.running:
+            state.estimator.tracker.forget_if_lost()
         # A copy, because the original is on its way into the log.
         state.lease = Lease(
             copy.copy(command), self.now_s, "straightening" if command.fresh else "resting", self.now_s
         )
         self.say("accepted", f"{command.gait} {command.label}".strip(), command.holder)
         if command.fresh:
-            state.running, state.anchored = None, False
+            state.running = None
             state.shape.rejoin = "new"
         elif self._rested(state.lease, senses):
             self._begin(state.lease, senses)
@@ -111,6 +119,8 @@ class Motion:
         """Move the goals on by one tick."""
         state, lease = self.state, self.state.lease
         self.action = None
+        if state.estimator.tracker and state.estimator.tracker.health == "lost":
+            state.book.note(self.now_s, FIXES_LOST, self.events)
         if lease and not lease.command.detach and self.now_s - lease.renewed_s > LEASE_S:
             state.last_stop_s = self.now_s
             self.end("expired", f"Its holder was silent for {LEASE_S} s")

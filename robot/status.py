@@ -12,7 +12,7 @@ from robot.records import Inputs, Outputs
 def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
     state, settings, estimates, aims = core.state, core.settings, outputs.estimates, outputs.aims
     readings, goals = state.readings, state.shape.goals_rad
-    drive = None
+    tracker, drive = state.estimator.tracker, None
     if lease := state.lease:
         moving = aims if lease.stage == "moving" else None
         drive = DriveStatus(
@@ -38,7 +38,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         speed_m_s=estimates.speed_m_s,
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
         position_m=estimates.position_m,
-        fixes="none",
+        fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),
         drive=drive,
         joints=JointStatus(
@@ -56,6 +56,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
             "corrupt_frames": inputs.bus.corrupt_frames,
             "late_frames": inputs.bus.late_frames,
             "rejected_imu_samples": inputs.imu.rejected_samples,
+            "rejected_fixes": tracker.rejected if tracker else 0,
         },
         loop=loop,
     )

@@ -21,6 +21,8 @@ from tools.commands.options import (
     world_settings,
 )
 from tools.configuration import Configuration, naming_sources
+from tools.ground.simulated import calibrate_simulation
+from tools.ground.words import surface_facts, surface_rows
 from tools.plotting import check_figure_path, new_figure, save_figure
 from tools.sim.simulation import Simulation
 from tools.sim.trial import Trial, longest_duration_s, run_trial
@@ -33,6 +35,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @configured
 @drive_options
 @world_options
+@click.option(
+    "--calibrate", is_flag=True, help="First run `calibrate ground`, saving nothing; implies --fresh."
+)
 @click.option("--log", type=FILE, help="Record the run in this MCAP file.")
 @click.option("--plot", type=FILE, help="Draw the path, heading and speed (PNG, SVG or PDF).")
 @click.option("--video", type=FILE, help="Film the run (MP4 or GIF), in the MuJoCo world.")
@@ -45,6 +50,7 @@ def command(
     fields: dict[str, Any],
     world: str | None,
     inject: tuple[str, ...],
+    calibrate: bool,
     log: Path | None,
     plot: Path | None,
     video: Path | None,
@@ -60,6 +66,7 @@ def command(
       snakebot sim --heading 45 --speed 0.05 --for 60 --plot run.png
       snakebot sim --set sim.friction=coulomb --set sim.across=0.4 --json
       snakebot sim --world mujoco --config orthogonal --gait sidewinding --video run.mp4
+      snakebot sim --set sim.across=2 --calibrate --path docs/examples/square.csv --plot square.png
       snakebot sim --inject 5:mute:servo=3 --log fault.mcap
     """
     world = _world(configuration, world, fields["gait"], filmed=bool(video))
@@ -76,6 +83,9 @@ def command(
 
             on_record = stack.enter_context(LogWriter(log, configuration)).write
         simulation = Simulation(configuration, on_record)
+        surface = None
+        if calibrate:
+            surface, fields = calibrate_simulation(simulation), fields | {"fresh": True}
         watchers = [_filming(stack, simulation, video)] if video else []
         if sys.stderr.isatty():
             watchers.append(_progress(stack, simulation, fields))
@@ -84,9 +94,9 @@ def command(
         draw_trial(figure, trial, fields)
         save_figure(figure, plot)
     if as_json:
-        print_json(trial.summary())
+        print_json(trial.summary() | ({"calibration": surface_facts(surface)} if surface else {}))
     else:
-        print_table(_rows(trial, fields))
+        print_table([*(surface_rows(surface) if surface else []), *_rows(trial, fields)])
     if trial.outcome != "done":
         raise RunError(f"{trial.reason.rstrip('.')}.")
 
