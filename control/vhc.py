@@ -3,9 +3,8 @@
 import math
 
 import msgspec
-import numpy as np
 
-from control.body import Body, Floats, Servo
+from control.body import Body, Servo
 from control.scalars import approach
 
 RESHAPE_RAD_S = 0.6  # how fast a change of amplitude or of phase lag may move a joint
@@ -21,12 +20,12 @@ class Wave(msgspec.Struct):
     rate_rad_s: float = 0.0
     cycled_rad: float = 0.0  # all the phase that has gone by, forwards or backwards
 
-    def angles(self, count: int) -> Floats:
-        return self.amplitude_rad * np.sin(self.phase_rad - self.lag_rad * np.arange(count))
+    def angles(self, count: int) -> list[float]:
+        return [self.amplitude_rad * math.sin(self.phase_rad - self.lag_rad * j) for j in range(count)]
 
-    def slopes(self, count: int) -> Floats:
+    def slopes(self, count: int) -> list[float]:
         """Φ′, the derivative by λ. Φ″ is −Φ."""
-        return self.amplitude_rad * np.cos(self.phase_rad - self.lag_rad * np.arange(count))
+        return [self.amplitude_rad * math.cos(self.phase_rad - self.lag_rad * j) for j in range(count)]
 
     def advance(self, rate_rad_s: float, step_s: float) -> None:
         self.rate_rad_s = rate_rad_s

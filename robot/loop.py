@@ -58,6 +58,7 @@ class Loop:
         self.core = core
         self._clock, self._chain, self._imu, self._operator = clock, chain, imu, operator
         self._period_s = 1 / core.settings.loop.rate_hz
+        self._stopwatch = Stopwatch(self._period_s)
         self._deadline_s = self._snapshot_due_s = clock.monotonic()
         self._number = self._missed_ticks = self._dropped_ticks = 0
         self._compute_s = self._worst_lateness_s = self._worst_busy_s = 0.0
@@ -88,9 +89,9 @@ class Loop:
             missed_ticks=missed,
             compute_s=self._compute_s,
         )
-        stopwatch = Stopwatch()
+        self._stopwatch.start()
         outputs = self.core.step(inputs)
-        self._compute_s = stopwatch.read_s(period_s)
+        self._compute_s = self._stopwatch.stop()
         if outputs.goal_counts is None or clock.monotonic() < stale_s:
             self._chain.write(outputs.goal_counts)
 

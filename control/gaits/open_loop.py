@@ -55,7 +55,7 @@ class OpenLoop(Gait[OpenLoopSettings, OpenLoopState]):
         )
 
         angles = np.zeros(body.joint_count)
-        angles[body.yaw_joints] = wave.angles(count) + state.offset_rad
+        angles[body.yaw_joints] = [angle + state.offset_rad for angle in wave.angles(count)]
         warning = None
         if abs(asked) > fastest:
             warning = (

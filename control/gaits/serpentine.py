@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from operator import mul
 from typing import Any
 
 import numpy as np
 
 from control import vhc
-from control.body import Floats, Model
+from control.body import Model
 from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.cycle_mean import CycleMean
@@ -44,8 +45,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         super().__init__(settings, model, laws)
         body, servo = model.body, model.body.servo
         self._choices: dict[str, Laws] = {}
+        self._yaw_joints: list[int] = body.yaw_joints.tolist()
         self._count = len(body.yaw_joints)
-        self._head = int(body.yaw_joints[0])
+        self._head = self._yaw_joints[0]
         self._slack = settings.play_take_up * servo.play_rad / 2
         self._head_limit = max(float(body.limits_rad[self._head]) - self._slack, 0.0)
         self._leash = LEASH_RAD + servo.speed_rad_s * (servo.lag_s + model.step_s)
@@ -56,15 +58,14 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         shares[0] = 0.0
         self._to_direction = np.zeros(body.joint_count)
         self._to_direction[body.yaw_joints] = shares @ chain.spread / shares.sum()
-        self._to_neck = -self._to_direction[body.yaw_joints]
-        self._to_neck[0] = 0.0
+        self._to_neck: list[float] = [0.0, *(-self._to_direction[body.yaw_joints[1:]]).tolist()]
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
         amplitude, self._lag = settings.wave_shape_rad(chain.segment_count)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
-        self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(float(self._to_neck.sum())))
+        self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(sum(self._to_neck)))
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
@@ -110,8 +111,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             senses,
             goal.heading_rad,
             speed,
-            senses.head_yaw_rad + float(self._to_direction @ senses.angles_rad),
-            senses.head_yaw_rate_rad_s + float(self._to_direction @ senses.rates_rad_s),
+            senses.head_yaw_rad + float(self._to_direction.dot(senses.angles_rad)),
+            senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
         )
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
@@ -126,12 +127,13 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             state.cruise_rad_s = wave.rate_rad_s
         self._steer(state, laws.body(state, now) if laws else state.steer_rad, step)
 
-        yaws = wave.angles(self._count)
-        head_wave = float(yaws[0])
-        yaws += state.steer_rad
-        if glance:
-            yaws += glance.offsets_rad[self.model.body.yaw_joints]
-        neck = float(self._to_neck @ yaws)
+        # Lists: for so few joints, and with cold caches, arrays would double the cost of this step.
+        angles = glance.offsets_rad.tolist() if glance else [0.0] * len(senses.angles_rad)
+        swings, neck = wave.angles(self._count), 0.0
+        for joint, swing, share in zip(self._yaw_joints, swings, self._to_neck, strict=True):
+            angles[joint] += swing + state.steer_rad
+            neck += share * angles[joint]
+        head_wave = swings[0]
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
         now.neck_rate_rad_s = (neck - state.neck_rad) / step
         if laws:
@@ -146,9 +148,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             self._turn_head(state, senses, -now.neck_rate_rad_s)
         state.head_wave_rad, state.neck_rad = head_wave, neck
 
-        yaws[0] = state.head_rad
-        angles = glance.offsets_rad.copy() if glance else np.zeros(len(senses.angles_rad))
-        angles[self.model.body.yaw_joints] = yaws + self._take_up(wave)
+        angles[self._head] = state.head_rad
+        self._take_up(wave, angles)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
@@ -156,7 +157,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             "head_offset_rad": state.head_rad - head_wave,
         }
         warning = self._shortfall(state, now) or (glance.warning if glance else None)
-        return Action(angles, wave.cycled_rad, signals, warning=warning)
+        return Action(np.array(angles), wave.cycled_rad, signals, warning=warning)
 
     def _glance(self, state: Crawl, now: Situation, goal: Goal) -> Glance | None:
         """Where `--look` wants the neck and the head, until the neck is straight again."""
@@ -168,11 +169,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         now.direction_rad += float(self._to_skew @ glance.offsets_rad)
         return glance
 
-    def _take_up(self, wave: vhc.Wave) -> Floats:
+    def _take_up(self, wave: vhc.Wave, angles_rad: list[float]) -> None:
         """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""
-        rates = wave.slopes(self._count) * (wave.rate_rad_s / REVERSAL_RAD_S)
-        rates[0] = -(self._to_neck @ rates)
-        return self._slack * np.tanh(rates)
+        slopes, pace = wave.slopes(self._count), wave.rate_rad_s / REVERSAL_RAD_S
+        slopes[0] = -sum(map(mul, self._to_neck, slopes))
+        for joint, slope in zip(self._yaw_joints, slopes, strict=True):
+            angles_rad[joint] += self._slack * math.tanh(slope * pace)
 
     def _laws(self, state: Crawl, name: str) -> Laws:
         if name != state.law:

@@ -56,27 +56,35 @@ class Layout:
         start = len(data) - self.size
         if start < 0:
             return None
-        report = BusReport(
-            ready=False, counts=[], loads=[], voltages_v=[], temperatures_c=[], currents_a=[], flags=[]
-        )
+        counts, loads, voltages_v, temperatures_c, currents_a, errors = [], [], [], [], [], []
         switches, limits = [], []
+        unpack, stride = self._unpack, self._stride
         has_switch, has_limit, has_count, has_load, has_volts, has_heat, has_current = self._held
         for expected_head in self._heads:
-            head, flags, switch, limit, count, load, volts, heat, current = self._unpack(data, start)
-            end = start + self._stride
+            head, flags, switch, limit, count, load, volts, heat, current = unpack(data, start)
+            end = start + stride
             if head != expected_head or sum(data[start + 2 : end]) & 0xFF != 0xFF:
                 return None
             start = end
-            report.flags.append(flags)
-            report.counts.append((count if count < 0x8000 else 0x8000 - count) if has_count else None)
-            report.loads.append((load if load < 0x400 else 0x400 - load) / 1000 if has_load else None)
-            report.voltages_v.append(volts / 10 if has_volts else None)
-            report.temperatures_c.append(heat + 0.0 if has_heat else None)
-            report.currents_a.append((current & 0x7FFF) * AMPS_PER_COUNT if has_current else None)
+            errors.append(flags)
+            counts.append((count if count < 0x8000 else 0x8000 - count) if has_count else None)
+            loads.append((load if load < 0x400 else 0x400 - load) / 1000 if has_load else None)
+            voltages_v.append(volts / 10 if has_volts else None)
+            temperatures_c.append(heat + 0.0 if has_heat else None)
+            currents_a.append((current & 0x7FFF) * AMPS_PER_COUNT if has_current else None)
             if has_switch:
                 switches.append(switch)
             if has_limit:
                 limits.append(limit)
+        report = BusReport(
+            ready=False,
+            counts=counts,
+            loads=loads,
+            voltages_v=voltages_v,
+            temperatures_c=temperatures_c,
+            currents_a=currents_a,
+            flags=errors,
+        )
         return report, switches, limits
 
     def decode_some(self, replies: Mapping[int, Frame]) -> Decoded:

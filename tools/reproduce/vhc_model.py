@@ -79,7 +79,7 @@ class ClosedLoop:
     def _reference(self, state: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Φ, Φ′, and the joints' angles and rates on the constraint [35]."""
         wave = Wave(self.lag_rad, self.amplitude_rad, state[PHASE])
-        shape, slopes = wave.angles(self.joints), wave.slopes(self.joints)
+        shape, slopes = np.array([wave.angles(self.joints), wave.slopes(self.joints)])
         angles, rates = shape.copy(), slopes * state[PHASE_RATE]
         angles[0] += state[OFFSET]
         rates[0] += state[OFFSET_RATE]

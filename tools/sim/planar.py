@@ -96,14 +96,14 @@ class PlanarWorld:
 
         expected = np.abs(self._motions + self._change)
         self._drag = self._viscous + self._dry / np.maximum(expected, self._creep)
-        resistance = (self._map * (self._inertia + step * self._drag)) @ self._map.T
-        self._rates = np.linalg.solve(resistance, self._map @ momenta)
-        motions = self._rates @ self._map
+        resistance = (self._map * (self._inertia + step * self._drag)).dot(self._map.T)
+        self._rates = np.linalg.solve(resistance, self._map.dot(momenta))
+        motions = self._rates.dot(self._map)
         self._change = motions - self._motions
         self._motions = motions
 
         self._coordinates += step * self._rates
-        self.angles_rad = self._coordinates @ self._joint_map
+        self.angles_rad = self._coordinates.dot(self._map)[joints]
         self.rates_rad_s = motions[joints]
 
     def _coast(self) -> Floats:
@@ -113,15 +113,16 @@ class PlanarWorld:
         to_link = pointing.conj()[self._chain.segment_of]
         np.multiply(self._levers * to_link, self._pointing[:, None], out=self._slide_map)
         spins = self._rates[self._segments]
-        flung = self._arms @ (pointing * (spins * spins)) + self._downhill_m_s2
-        motions: Floats = self._rates @ self._map
+        flung = self._arms.dot(pointing * (spins * spins)) + self._downhill_m_s2
+        motions: Floats = self._rates.dot(self._map)
         motions[self._slides] += (self.step_s * flung * to_link).view(np.float64)
         return motions
 
     def head_motion(self) -> tuple[Vector, Vector]:
         # An accelerometer feels whatever keeps it from coasting.
-        along, across = ((self._motions[:2] - self._coasting[:2]) / self.step_s).tolist()
-        return (0.0, 0.0, float(self._rates[0])), (along, across, self._pressing_m_s2)
+        motion, coasting = self._motions.item, self._coasting.item
+        along, across = (motion(0) - coasting(0)) / self.step_s, (motion(1) - coasting(1)) / self.step_s
+        return (0.0, 0.0, self._rates.item(0)), (along, across, self._pressing_m_s2)
 
     def truth(self) -> Truth:
         x, y = self._coordinates[self._centre].tolist()
