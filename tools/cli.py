@@ -1,5 +1,6 @@
 """The `snakebot` command."""
 
+import gc
 import os
 import sys
 
@@ -69,6 +70,8 @@ def main() -> None:
         _fail(str(error), 1)
     except click.Abort:
         _fail("Interrupted.", 1)
+    finally:
+        gc.freeze()  # or leaving would take a tenth of all the time that `estop` has
 
 
 def _fail(message: str, status: int, *, shown: bool = False) -> None:

@@ -13,7 +13,6 @@ from robot.paths import INSTALLED_CONFIG, Paths, find_paths
 from robot.revision import flatten, revise
 from robot.settings import SETTINGS_FORMAT, Settings
 from tools.sim.settings import SimSettings
-from tools.yaml_file import parse_assignment, read_yaml
 
 PROFILES = Path(__file__).parent.parent / "config"
 TUNING_FILE = "tuning.yaml"  # a settings file in the state folder, written by `tune save`
@@ -85,13 +84,18 @@ def load(config: str | None = None, sets: Sequence[str] = (), *, serving: bool =
 def parse_assignments(sets: Sequence[str]) -> dict[str, Any]:
     """Each `key=value` by dotted key. A later one wins."""
     values: dict[str, Any] = {}
-    for key, value in map(parse_assignment, sets):
+    for assignment in sets:
+        from tools.yaml_file import parse_assignment  # late, as in `read_layers`
+
+        key, value = parse_assignment(assignment)
         values |= flatten({key: value})
     return values
 
 
 def read_layers(path: Path) -> list[Layer]:
     """A settings file, after the shipped profile that its `profile` key names, if any."""
+    from tools.yaml_file import read_yaml  # late: `status` and `estop` may have no YAML to read
+
     tree = read_yaml(path)
     if tree is None:
         return []

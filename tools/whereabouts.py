@@ -16,7 +16,6 @@ from robot.revision import revise
 from robot.settings import PathSettings, Settings
 from robot.storage import save_atomically
 from tools.configuration import Configuration, load, parse_assignments
-from tools.yaml_file import MOST_BYTES
 
 _SALVAGED = {"port": "bus.port", "baud": "bus.baud", "socket": "paths.socket", "state": "paths.state"}
 
@@ -49,6 +48,8 @@ def locate(config: str | None, sets: Sequence[str]) -> Whereabouts:
 
 def _salvage(config: str | None, sets: Sequence[str]) -> Whereabouts:
     """Each source may be broken too. The last run's note outranks the damaged file, and `--set` outranks both."""
+    from tools.yaml_file import MOST_BYTES  # late, to keep `estop` quick
+
     found: list[tuple[str, Any]] = []
     if config:
         with suppress(OSError), Path(config).open(errors="replace") as file:
