@@ -22,7 +22,7 @@ FIRST_SWING_RAD = 0.02
 
 
 class DryTravel(msgspec.Struct):
-    """The further state on dry ground. The pace is the RMS rate at which the segments swing."""
+    """The further state on dry ground. The pace is the RMS rate at which the wave swings the joints."""
 
     slide: Slide
     pace_rad_s: float = 0.0
@@ -63,6 +63,9 @@ class EmbeddedModel:
         self._links = list(zip(*(column.tolist() for column in columns), strict=True))
         self._mean_drag = (model.ground.along + model.ground.across) / 2
         self._skew_drag = (model.ground.along - model.ground.across) / 2
+        # The joints behind the neck, less their mean: the wave, without the steering and the head's turning.
+        behind = chain.difference[1:]
+        self._to_wave = behind - behind.sum(axis=0) / max(len(behind), 1)
         viscous = model.ground.friction == "viscous"
         self._sliding = None if viscous else SlidingModel(self.chain, model.ground, model.step_s)
 
@@ -98,8 +101,9 @@ class EmbeddedModel:
         travel.position_m = (x + moved.real, y + moved.imag)
 
         # The part of the swing that is like the smoothed one, so that the encoders' steps average out.
-        bending = dry.slide.rates_rad_s - shares.dot(dry.slide.rates_rad_s)
-        swing = float(swing_rad.dot(bending)) / math.sqrt(len(bending) * bending.dot(bending) + 1e-6)
+        waving = self._to_wave.dot(dry.slide.rates_rad_s)
+        swing = float(self._to_wave.dot(swing_rad).dot(waving))
+        swing /= math.sqrt(len(waving) * waving.dot(waving) + 1e-6)
         dry.pace_rad_s = smoothed(dry.pace_rad_s, swing / step, PACE_FILTER_RAD_S, step)
         swung, facing = abs(dry.pace_rad_s) * step, cmath.rect(1.0, shares.dot(directions_rad))
         kept = math.exp(-swung / MEMORY_RAD)

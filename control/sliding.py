@@ -20,6 +20,7 @@ BELLY_SHARE = 0.15  # an elliptic link bears on two points, this share of its le
 # The encoders' steps are smoothed over a fixed swing of the links, so they matter equally at every speed.
 SMOOTH_OVER_RAD = 0.04
 SLOWEST_FILTER_RAD_S = 2.5
+RETUNE_SHARE = 0.25  # of the cutoff, as the rate at which it follows; a filter retuned at once would ring
 
 
 class Slide(msgspec.Struct):
@@ -30,6 +31,7 @@ class Slide(msgspec.Struct):
     velocity_m_s: tuple[float, float] = (0.0, 0.0)  # of the centre of mass
     overturn_rad_s: float = 0.0  # how much faster the model turns than the body was seen to
     momentum_kg_m2_s: float = 0.0
+    cutoff_rad_s: float = SLOWEST_FILTER_RAD_S
 
 
 class SlidingModel:
@@ -81,8 +83,9 @@ class SlidingModel:
     def _smooth(self, slide: Slide, directions_rad: Floats) -> Floats:
         """A Butterworth filter: one that shrank the wave would lose thrust. Returns the new rates."""
         step, rates = self._step_s, slide.rates_rad_s
-        cutoff = max(math.sqrt(rates.dot(rates) / len(rates)) / SMOOTH_OVER_RAD, SLOWEST_FILTER_RAD_S)
-        turn = min(cutoff * step, 1.0)
+        wanted = max(math.sqrt(rates.dot(rates) / len(rates)) / SMOOTH_OVER_RAD, SLOWEST_FILTER_RAD_S)
+        turn = min(slide.cutoff_rad_s * step, 1.0)
+        slide.cutoff_rad_s += RETUNE_SHARE * turn * (wanted - slide.cutoff_rad_s)
         damping = 1 + math.sqrt(2) * turn
         rates = slide.rates_rad_s = rates * ((1 - turn**2 / 2) / damping) + (
             directions_rad - slide.directions_rad
@@ -95,8 +98,11 @@ class SlidingModel:
             return self._strengths
         squares = speeds_m_s * speeds_m_s
         if self._friction == "elliptic":
-            return self._strengths / np.sqrt(squares.reshape(-1, 2).dot(self._ellipse) + self._creeps).ravel()
-        return self._strengths / np.sqrt(squares + CREEP_M_S**2)
+            squares = (squares.reshape(-1, 2).dot(self._ellipse) + self._creeps).ravel()
+        else:
+            squares += CREEP_M_S**2
+        drags: Floats = self._strengths / np.sqrt(squares)
+        return drags
 
 
 Three = tuple[float, float, float]
