@@ -11,6 +11,7 @@ from control.ground import Ground
 
 Floats = NDArray[np.float64]
 Vector = tuple[float, float, float]
+GRAVITY_M_S2 = 9.81
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from control.body import Body
+from control.body import GRAVITY_M_S2, Body
 from control.channel.cells import Layout
 from control.channel.settings import ConcertinaSettings
 from control.crawler import Crawler
-
-GRAVITY_M_S2 = 9.81
 
 
 class Demand(NamedTuple):

@@ -4,10 +4,9 @@ from math import hypot
 
 import numpy as np
 
-from control.body import Body, Vector
+from control.body import GRAVITY_M_S2, Body, Vector
 
 USUAL_ANCHOR = 4
-GRAVITY_M_S2 = 9.81
 _LEVEL_M = 0.001  # a target no higher than this asks for no lift
 _LOOK_CLEARANCE_M = 0.1
 

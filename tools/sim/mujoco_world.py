@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from control.body import Body, Floats, Vector
+from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from drivers.mock.mechanics import Motors
 from robot.errors import InputError, RunError
 from tools.sim.mujoco_scene import STEP_S, WALLS, scene_xml
@@ -18,7 +18,6 @@ except ImportError as error:
         f'The MuJoCo world needs the `sim` extra: run `pip install ".[sim]"` in the checkout ({error}).'
     ) from None
 
-GRAVITY_M_S2 = 9.81
 LOOK_EVERY_STEPS = 40
 # The owner tilts a channel once the robot has pressed on each wall with this share of its weight for a while.
 BRACED_WEIGHTS, BRACED_S = 0.1, 2.0
