@@ -17,7 +17,6 @@ from control.scalars import approach, clamp, smoothed
 from control.section import Section, within
 from control.senses import Senses
 
-FASTEST_RAD_S = math.tau * 0.75  # any faster, and the body hops and slaps the ground
 PHASE_ACCELERATION_RAD_S2 = 4.0
 TRAVEL_SHARE = 0.95  # of the joints' limits; a larger shape is shrunk whole, since a clipped one limps
 FEWEST_WAVES = 1.3  # along the body, so that it is mostly carried at two places
@@ -65,6 +64,7 @@ class SpatialGait(Gait[SettingsT, Stroke]):
     needs_imu = True
     spatial = True
     fewest_joints: ClassVar[int] = 8
+    fastest_hz: ClassVar[float] = 0.75  # the gaits are proven up to this pace
     upright: ClassVar[bool] = True  # it works on the belly, and rolls there first
 
     def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:
@@ -80,7 +80,7 @@ class SpatialGait(Gait[SettingsT, Stroke]):
         cycles = np.array([[self.bends(phase, steer) for phase in phases] for steer in (-1.0, 1.0)])
         self._fit = min(1.0, TRAVEL_SHARE * float(body.limits_rad.min() / np.abs(cycles).max()))
         steepest = self._fit * float(np.abs(np.diff(cycles, axis=1)).max() / spacing)
-        self._fastest = min(FASTEST_RAD_S, vhc.fastest_phase_rate(body.servo, steepest))
+        self._fastest = min(math.tau * self.fastest_hz, vhc.fastest_phase_rate(body.servo, steepest))
 
     @abstractmethod
     def prepare(self) -> None:

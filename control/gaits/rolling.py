@@ -7,11 +7,14 @@ from typing import Annotated
 import numpy as np
 
 from control.chain import Points
+from control.gait import Action, Goal
 from control.posture import level_arc
 from control.section import within
-from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, crossed_waves
+from control.senses import Senses
+from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, Stroke, crossed_waves
 
 STEER_SWAY_RAD, STEER_LIFT_RAD, STEER_LAG_DEG = math.radians(22), math.radians(8), 45.0
+FEWEST_TO_STEER_WELL = 16  # joints: each half must carry a whole wave
 
 
 class RollingSettings(SpatialSettings, frozen=True):
@@ -39,3 +42,11 @@ class Rolling(SpatialGait[RollingSettings]):
         lift = STEER_LIFT_RAD * min(1.0, 3 * abs(steer))
         turning = crossed_waves(steer * self._sways, lift, phase_rad - self._lags)
         return (self._arc + turning) * cmath.exp(1j * phase_rad)
+
+    def step(self, state: Stroke, senses: Senses, goal: Goal) -> Action:
+        action = super().step(state, senses, goal)
+        if goal.heading_given and len(self.places) < FEWEST_TO_STEER_WELL:
+            action.warning = action.warning or (
+                f"with under {FEWEST_TO_STEER_WELL} joints it may not hold the heading; `turn-in-place` reaches one"
+            )
+        return action

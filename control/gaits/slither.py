@@ -34,6 +34,7 @@ class Slither(SpatialGait[SlitherSettings]):
     name = "slither"
     settings_type = SlitherSettings
     fewest_joints = 12
+    fastest_hz = 0.42  # faster, it labours on a grippy floor, and passes the servos' rated torque
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:

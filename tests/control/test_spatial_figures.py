@@ -12,6 +12,8 @@ from tools.sim.trial import run_trial
 
 pytestmark = pytest.mark.study
 
+GYRO_DRIFT_DEG_S = 0.03  # nothing corrects it while the head swings, so it tells in long runs
+
 
 def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     """Run and print one trial, which must go the gait's way with no trouble and within the rated torque."""
@@ -37,7 +39,7 @@ def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     assert [text for text in trial.warnings if "cannot reach" not in text] == []
     assert rms_nm < simulation.configuration.settings.servo.rated_torque_nm
     if heading_deg is not None:
-        assert figures.heading_error_deg < 5
+        assert figures.heading_error_deg < max(5, GYRO_DRIFT_DEG_S * duration_s)
     if gait in COURSES_DEG:
         x, y = trial.positions_m[-1] - trial.positions_m[len(trial.times_s) * 2 // 3]
         assert apart_deg(math.degrees(math.atan2(y, x)), heading_deg + COURSES_DEG[gait]) < 20
@@ -72,7 +74,5 @@ def test_five_minutes_flat_out_on_a_grippy_floor_after_turning_about(gait):
 @pytest.mark.parametrize("size", [0, 1], ids=["shortest", "longest"])
 @pytest.mark.parametrize("gait", GAITS)
 def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
-    count = ((12, 19) if gait == "slither" else (8, 24))[size]
-    body = joints(count, ("pitch", "yaw"))
-    seconds = 60 if (gait, count) == ("rolling", 8) else 30  # four joints a half steer it only slowly
-    judged(gait, *floor(0.5), body, "sim.seed=7", heading_deg=-45, duration_s=seconds)
+    count = {"slither": (12, 19), "rolling": (16, 24)}.get(gait, (8, 24))[size]  # those that promise to steer
+    judged(gait, *floor(0.5), joints(count, ("pitch", "yaw")), "sim.seed=7", heading_deg=-45)

@@ -51,13 +51,22 @@ def test_sidewinding_holds_45_degrees_as_the_command_line_reports(snakebot):
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("gait", COURSES_DEG)
 def test_each_turns_to_its_heading_and_goes_its_own_way_at_about_the_speed_asked(gait, sign):
-    simulation, speed = on_level_ground(), {"linear-progression": 0.06, "slither": 0.18}.get(gait, 0.12)
+    simulation, speed = on_level_ground(), {"linear-progression": 0.06, "slither": 0.16}.get(gait, 0.12)
     trial = run_trial(simulation, gait=gait, heading_deg=25, speed_m_s=sign * speed, duration_s=15)
     assert trial.figures.heading_error_deg < 5
     assert trial.figures.speed_m_s == pytest.approx(speed, rel=0.25)
     assert trial.faults == trial.warnings == []
     x, y = trial.positions_m[-1] - trial.positions_m[len(trial.times_s) // 2]
     assert apart_deg(math.degrees(math.atan2(sign * y, sign * x)), 25 + COURSES_DEG[gait]) < 20
+
+
+def test_a_short_body_rolls_but_warns_that_it_steers_badly():
+    simulation = on_level_ground(joints(8))
+    simulation.drive(gait="rolling", heading_deg=0)
+    speed, course = travel(simulation, 6)
+    assert speed > 0.06
+    assert apart_deg(course, 90) < 20
+    assert "may not hold the heading" in said(simulation, "warning")[0]
 
 
 def test_turning_in_place_ends_straight_at_its_heading_and_near_where_it_began():
