@@ -1,6 +1,8 @@
 """A service of the benchmark's own, with its own folders, socket and web port."""
 
+import ctypes
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -17,6 +19,7 @@ from robot.settings import Settings
 from tools.bench.meters import processor_s
 from tools.configuration import Configuration, load
 from tools.connection import Connection, NoServiceError, accepted
+from tools.service.launch import PR_SET_PDEATHSIG
 from tools.settings_file import write_settings
 from tools.sim.settings import SimSettings
 
@@ -63,7 +66,8 @@ class Service:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=as_installed(),
+                env=as_installed() | {"STATE_DIRECTORY": str(configuration.paths.state)},  # for its note too
+                preexec_fn=lambda: ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
             )
 
     def command(self, name: str) -> list[str]:
