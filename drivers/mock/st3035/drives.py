@@ -26,6 +26,7 @@ class Drives:
         self._outputs = [(0.0, 0.0, 1.0)] * count  # stiffness, torque limit and stall torque, as they are now
         self._angles_rad: Floats = np.zeros(count)
         self._rates_rad_s: Floats = np.zeros(count)
+        self._step_s = 0.0
         self._shafts: list[Shaft] | None = None
         self._back_emf_nm_s = figures.stall_torque_nm / figures.top_speed_rad_s
         # The motor's own lag as a share of the one asked for. A lead-lag filter makes up the difference.
@@ -70,6 +71,7 @@ class Drives:
         # The next request finds the world one step on.
         self._angles_rad = angles_rad + rates_rad_s * step_s
         self._rates_rad_s = rates_rad_s.copy()
+        self._step_s = step_s
         self._shafts = None
 
         # The fastest speed from which whole steps of braking still end at the goal.
@@ -81,14 +83,17 @@ class Drives:
         wanted = np.copysign(np.minimum(np.minimum(braking, arriving), self.speed_rad_s), error)
         speed = self._profile_rad_s
         np.minimum(np.maximum(wanted, speed - change), speed + change, out=speed)
+        # A world holds this against the angles at the start of its step. Whole steps at the new speed also
+        # put the profile half a step ahead of a smooth one. Both would shorten the lag.
+        aim_rad = self._profile_rad - speed * (0.5 * step_s)
         self._profile_rad += speed * step_s
 
         if self._filtered:
-            ahead = (self._profile_rad - self._trailing_rad) * math.exp(-step_s / self.figures.lag_s)
-            self._trailing_rad = self._profile_rad - ahead
+            ahead = (aim_rad - self._trailing_rad) * (self.figures.lag_s / (self.figures.lag_s + step_s))
+            self._trailing_rad = aim_rad - ahead
             self.motors.target_rad[:] = self._trailing_rad + self._own_lag_share * ahead
         else:
-            self.motors.target_rad[:] = self._profile_rad
+            self.motors.target_rad[:] = aim_rad
         return self.motors
 
     def shafts(self) -> list[Shaft]:
@@ -101,7 +106,7 @@ class Drives:
         columns = self._angles_rad.tolist(), self._rates_rad_s.tolist(), self.motors.target_rad.tolist()
         shafts = self._shafts = []
         for angle, rate, target, (stiffness, limit, stall) in zip(*columns, self._outputs, strict=True):
-            error = target - angle
+            error = target - angle + rate * self._step_s  # as the motor had it during the step
             drive = stiffness * (error - slack_rad if error > slack_rad else min(error + slack_rad, 0.0))
             if not -limit <= drive <= limit:
                 drive = math.copysign(limit, drive)

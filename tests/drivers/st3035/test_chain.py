@@ -125,6 +125,14 @@ def test_a_low_factory_limit_on_acceleration_is_lifted_or_named(limit, writable,
     assert bench.bank.eeprom_saves == 0
 
 
+def test_a_limit_that_all_the_servos_share_is_named_once():
+    (trouble,) = (
+        Loop(Bench(3, acceleration_limit=50, acceleration_limit_writable=False)).start().report.troubles
+    )
+    assert ("439°/s²" in trouble.seen, "servos 1, 2, 3" in trouble.seen) == (True, True)
+    assert "calibrate servos" in trouble.remedy
+
+
 @pytest.mark.parametrize(
     ("servos", "adapter", "has_current"),
     [(16, "waveshare", True), (24, "waveshare", False), (9, "urt1", True)],

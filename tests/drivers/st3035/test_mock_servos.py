@@ -99,22 +99,25 @@ def test_a_move_of_1000_steps_follows_the_trapezoid(acceleration, speed, phase, 
     bench, bus, servo = one(acceleration_limit=factory_limit)
     servo.preset(reg.PHASE, phase)
     bus.write_block(1, 41, struct.pack("<BHHH", acceleration, 3048, 0, speed))
-    bench.wait(expected_s / 2 + 0.04)
+    # Flat out, the motor is saturated and cannot make up what its inertia cost it, so it trails by more.
+    trailing_s = 0.04 if expected_s > 1 else 0.06
+    bench.wait(expected_s / 2 + trailing_s)
     assert bus.read(1, reg.POSITION) == pytest.approx(2548, abs=40)
     assert bus.read(1, reg.MOVING) == 1
     assert bus.read(1, reg.SPEED) * (1 if phase & reg.FINE_SPEED else 50) % 50 == 0
-    bench.wait(expected_s / 2 + 0.15)
+    bench.wait(expected_s / 2 + 0.19 - trailing_s)
     assert bus.read(1, reg.POSITION) == pytest.approx(3048, abs=12)
 
 
 @pytest.mark.parametrize("lag_s", [0.02, 0.04, 0.08])
 def test_a_joint_trails_a_slow_ramp_by_its_lag(lag_s):
     figures = Figures(lag_s=lag_s, play_rad=0, friction_nm=0)
-    bench, bus, _ = one(figures=figures, step_s=0.002)
+    bench, bus, _ = one(figures=figures, step_s=0.005)
     bus.write_block(1, 41, struct.pack("<BHHH", 0, 4000, 0, 1000))
     bench.wait(1.0)
     speeding_up_s = 1000 / 25400 / 2
-    assert 1.0 - speeding_up_s - bench.angles[0] * STEPS_PER_RAD / 1000 == pytest.approx(lag_s, abs=0.004)
+    assert 1.0 - speeding_up_s - bench.angles[0] * STEPS_PER_RAD / 1000 == pytest.approx(lag_s, abs=0.001)
+    assert bus.read(1, reg.LOAD) == pytest.approx(1e6 / STEPS_PER_RAD / figures.top_speed_rad_s, rel=0.02)
 
 
 def test_the_lock_decides_only_whether_a_write_lasts():
