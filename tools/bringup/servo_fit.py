@@ -10,6 +10,7 @@ a lag that included it would be counted twice by whatever models the trapezoid a
 """
 
 from collections.abc import Sequence
+from statistics import mean
 
 import numpy as np
 
@@ -19,8 +20,9 @@ from tools.bringup.servo_moves import Move
 
 RATED_V = 12.0
 
-_LEVELS = np.linspace(0.02, 0.98, 49)
-_RESOLUTION_S = 0.002  # delays that differ by less cannot be told apart
+_LEVELS = 40
+_WHOLE = 0.02, 0.98
+_RESOLUTION_S = 0.003  # delays that differ by less cannot be told apart
 _STEADY = 0.4, 0.85  # the part of a slow move in which the speed has settled
 
 
@@ -32,7 +34,7 @@ def fit_drive(slow_moves: Sequence[Move]) -> tuple[float, float] | None:
     """
     speeds_deg_s, drives_v = [], []
     for move in slow_moves:
-        start_s, end_s = _passing_s(move, np.interp(_STEADY, (0, 1), move.angles_deg[[0, -1]]))
+        start_s, end_s = _passing_s(move, _along(move, np.array(_STEADY)))
         steady = (start_s <= move.times_s) & (move.times_s <= end_s)
         if steady.sum() > 2:
             speeds_deg_s.append(np.polyfit(move.times_s[steady], move.angles_deg[steady], 1)[0])
@@ -48,24 +50,24 @@ def fit_delays(
 ) -> tuple[float, float, float]:
     """The slack in degrees, the lag and the acceleration, which is at most what the registers allow."""
 
-    def delay_s(moves: Sequence[Move], slack_deg: float, acceleration_deg_s2: float) -> float:
-        delays_s = np.sort([_delay_s(move, slack_deg, acceleration_deg_s2) for move in moves])
-        return float(delays_s[1:-1].mean() if len(moves) > 3 else delays_s.mean())
-
     def fit_slack(acceleration_deg_s2: float) -> tuple[float, float]:
         slack_deg = 0.0
         for _ in range(6):
-            lag_s = delay_s(walks, slack_deg, acceleration_deg_s2)
-            slack_deg += crawls[0].speed_deg_s * (delay_s(crawls, slack_deg, acceleration_deg_s2) - lag_s)
-        return slack_deg, delay_s(walks, slack_deg, acceleration_deg_s2)
+            crawl_s, walk_s = (
+                _delay_s(each, _STEADY, slack_deg, acceleration_deg_s2) for each in (crawls, walks)
+            )
+            slack_deg += crawls[0].speed_deg_s * (crawl_s - walk_s)
+        return slack_deg, walk_s
 
     def unexplained_s(acceleration_deg_s2: float) -> float:
-        slack_deg, lag_s = fit_slack(acceleration_deg_s2)
-        return delay_s(dashes, slack_deg, acceleration_deg_s2) - lag_s
+        """A dash never settles. But over a whole move, a linear loop's mean delay is the same at any speed."""
+        slack_deg = fit_slack(acceleration_deg_s2)[0]
+        dash_s, walk_s = (_delay_s(each, _WHOLE, slack_deg, acceleration_deg_s2) for each in (dashes, walks))
+        return dash_s - walk_s
 
     low, high = ceiling_deg_s2 / 30, ceiling_deg_s2
     if unexplained_s(high) > _RESOLUTION_S:
-        for _ in range(12):
+        for _ in range(10):
             middle = (low * high) ** 0.5
             low, high = (low, middle) if unexplained_s(middle) > 0 else (middle, high)
     return *fit_slack(high), high
@@ -78,11 +80,21 @@ def fastest_deg_s(moves: Sequence[Move]) -> float:
     return float(np.median([move.distance_deg / 3 / span for move, span in zip(moves, spans_s, strict=True)]))
 
 
-def _delay_s(move: Move, slack_deg: float, acceleration_deg_s2: float) -> float:
-    """The mean delay over the whole travel. For a linear loop that is its lag, however much it rings."""
-    angles_deg = np.interp(_LEVELS, (0, 1), move.angles_deg[[0, -1]])
-    profile_s = _trapezoid_s(move, acceleration_deg_s2, angles_deg + slack_deg)
-    return float(np.mean(_passing_s(move, angles_deg) - profile_s))
+def _delay_s(
+    moves: Sequence[Move], part: tuple[float, float], slack_deg: float, acceleration_deg_s2: float
+) -> float:
+    """The shaft's mean delay behind the trapezoid over this part of its travel, without the two oddest moves."""
+    delays_s = []
+    for move in moves:
+        angles_deg = _along(move, np.linspace(*part, _LEVELS))
+        profile_s = _trapezoid_s(move, acceleration_deg_s2, angles_deg + slack_deg)
+        delays_s.append(float(np.mean(_passing_s(move, angles_deg) - profile_s)))
+    return mean(sorted(delays_s)[1:-1] or delays_s)
+
+
+def _along(move: Move, shares: Floats) -> Floats:
+    angles_deg: Floats = move.angles_deg[0] + shares * (move.angles_deg[-1] - move.angles_deg[0])
+    return angles_deg
 
 
 def _passing_s(move: Move, angles_deg: Floats) -> Floats:

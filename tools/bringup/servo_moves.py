@@ -24,6 +24,8 @@ from tools.bringup.nudge import check_torque
 _WATCHED = Block.spanning(reg.TORQUE, reg.VOLTAGE)
 _PAUSE_S = 0.002
 _SILENT_S = 0.3
+_LONGEST_TICK_S = 0.01
+_STAGGER_S = _LONGEST_TICK_S * 5 / 12  # six moves in a row start evenly spread
 _ARRIVED_STEPS = 6 * STEPS_PER_DEGREE  # half the most play that the settings allow, and some sag
 _MOVED_STEPS = 2
 _STILL_S, _STUCK_S = 0.15, 0.5
@@ -48,6 +50,7 @@ class Mover:
     def __init__(self, bus: Bus, servo_id: int, phase: int, before_move: Callable[[], None]) -> None:
         self._bus, self._id, self._phase, self._before_move = bus, servo_id, phase, before_move
         self._goal = self.home = bus.read(servo_id, reg.GOAL)
+        self._start_s = 0.0
 
     def move(self, to_deg: float, speed_deg_s: float) -> Move:
         """Go to this far from home. Raises RunError if the joint is blocked or loses its torque."""
@@ -56,6 +59,7 @@ class Mover:
         record = struct.pack("<BHHH", reg.TOP_ACCELERATION, goal, 0, reg.speed_setting(steps_s, self._phase))
         for _ in range(TRIES):
             self._before_move()
+            self._stagger()
             self._look()  # a goal would turn on a torque that someone has just taken off
             sent_s = self._bus.clock.monotonic()
             self._bus.port.write(sync_write_request(reg.ACCELERATION.address, {self._id: record}))
@@ -75,6 +79,11 @@ class Mover:
             angles_deg=way * (counts[prompt] - start) / STEPS_PER_DEGREE,
             drives_v=way * drives_v[prompt],
         )
+
+    def _stagger(self) -> None:
+        """A servo takes up a goal on a tick of its own. Spreading the starts over those evens the wait out."""
+        self._start_s += _STAGGER_S
+        self._bus.clock.sleep((self._start_s - self._bus.clock.monotonic()) % _LONGEST_TICK_S)
 
     def _record(self, due_s: float) -> Floats:
         rows, mark, moved_s = [], -reg.STEPS_PER_TURN, 0.0

@@ -15,7 +15,7 @@ from robot.errors import RunError
 from robot.settings import Joint
 from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table
-from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive
+from tools.bringup.servo_fit import RATED_V, fastest_deg_s, fit_delays, fit_drive
 from tools.bringup.servo_moves import Move, Mover
 from tools.configuration import Configuration
 
@@ -46,9 +46,11 @@ def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> Servo
         mover.move(0.0, 2 * _WALK_DEG_S)
 
     slack_deg, lag_s, acceleration_deg_s2 = fit_delays(crawls, walks, dashes, ceiling_deg_s2)
-    # Part of the slack is the error that it takes to overcome friction.
-    sag_deg = math.degrees(friction * servo.stall_torque_nm / servo.stiffness_nm_rad)
-    return ServoCalibration(lag_s, max(2 * (slack_deg - sag_deg), 0.0), top_deg_s, acceleration_deg_s2)
+    # The loop's stiffness follows the supply. Part of the slack is the error that overcomes friction.
+    strength = bus.read(joint.id, reg.VOLTAGE) / 10 / RATED_V or 1.0
+    sag_deg = math.degrees(friction * servo.stall_torque_nm / servo.stiffness_nm_rad) / strength
+    play_deg = max(2 * (slack_deg - sag_deg), 0.0)
+    return ServoCalibration(lag_s * strength, play_deg, top_deg_s, acceleration_deg_s2)
 
 
 def _swing(mover: Mover, side_deg: float, speed_deg_s: float, count: int) -> list[Move]:

@@ -38,7 +38,7 @@ def command(
     """Measure the servos' lag, play, top speed and acceleration. This MOVES a joint, by 20° to either side.
 
     Lay the robot straight, with room around it. Each joint takes about 15 s, and the others stay limp. Of
-    several joints, the mean lag and play are saved, and the lowest speed and acceleration.
+    several joints, the mean lag and play are saved, and the lowest speed and acceleration, as at 12 V.
 
     \b
     Examples:
@@ -72,7 +72,7 @@ def command(
     rows = {f"joint {number}": one for number, one in each.items()} if len(each) > 1 else {}
     print_table(
         (_row(name, one) for name, one in (rows | {"saved": found}).items()),
-        ("", "lag", "play", "top speed at 12 V", "acceleration"),
+        ("", "lag", "play", "top speed", "acceleration"),
     )
     click.echo(f"Torque is off. {saved_note(path)}")
 
