@@ -10,11 +10,10 @@ import math
 import msgspec
 import numpy as np
 
-from control.body import Floats
+from control.body import GRAVITY_M_S2, Floats
 from control.chain import Chain
 from control.ground import Ground
 
-GRAVITY_M_S2 = 9.81
 CREEP_M_S = 5e-4  # dry friction is rounded off below this speed
 BELLY_SHARE = 0.15  # an elliptic link bears on two points, this share of its length from its centre
 # The encoders' steps are smoothed over a fixed swing of the links, so they matter equally at every speed.

@@ -83,6 +83,7 @@ class Motion:
     def end(self, outcome: Outcome, reason: str) -> None:
         """End the drive, if there is one, and hold the shape."""
         if self.state.lease:
+            self.state.own_hold_s = self.state.for_drive.get("safety.hold_s")
             self._close_lease(outcome, reason)
             self._halt_gait()
             self.state.holding_since_s = self.now_s
@@ -137,7 +138,7 @@ class Motion:
             except GaitError as error:
                 self.fail(running.name, error)
         elif state.shape.goals_rad is not None and not (state.lease or state.anchored):
-            hold_s = self.tuned.settings.safety.hold_s
+            hold_s = state.own_hold_s or self.tuned.settings.safety.hold_s
             if self.now_s - state.holding_since_s > hold_s:
                 self.go_limp("stopped", "")
                 self.say("note", f"Relaxed after holding for {hold_s:g} s")

@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Measure this ground, so that speeds and distances are true. It drives the running robot.
 
-    The slalom takes about a minute, and needs clear, level floor: 2 body lengths ahead of the nose and 2.5
+    The slalom takes about a minute, and needs clear, level floor: 2 body lengths ahead of the nose and 3
     to the left. The result is saved, and is in use from then on.
 
     \b

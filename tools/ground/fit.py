@@ -30,6 +30,9 @@ WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over
 TURN_SCALE, TAPE_SCALE = 0.05, 0.005
 # Separate friction along and across is a narrow case, such as wheels, and is chosen only if clearly better.
 WOBBLE_HANDICAPS: dict[Friction, float] = {"viscous": 1.0, "elliptic": 1.0, "coulomb": 1.5}
+# Once links barely slip, the drive cannot tell ratios apart, and the one nearest to the usual is taken.
+USUAL_RATIO = 5.0
+RATIO_SPREADS: dict[Friction, float] = {"viscous": 2.0, "elliptic": 1.0, "coulomb": 0.6}  # of its logarithm
 
 # The uncertainty of the speed. These were set so that it covers the true errors in both simulated worlds.
 LEAST_UNCERTAINTY = 0.02
@@ -120,8 +123,8 @@ def fit_slalom(run: Run) -> Surface:
     if fit.grip < LEAST_GRIP or uncertainty > MOST_UNCERTAINTY:
         raise RunError(
             f"The ground is too slippery to tell, or too uneven: the robot turned {math.degrees(turned_rad) / 2:.0f}° "
-            f"a cycle, made about {fit.grip:.0%} of the way that it would with no slip, and its speed stays "
-            f"uncertain by {min(uncertainty, 1):.0%}. Nothing was changed. Give the belly more grip across than "
+            f"a cycle and made about {fit.grip:.0%} of the way that it would with no slip. "
+            "Nothing was changed. Give the belly more grip across than "
             "along, or measure with `snakebot calibrate ground --tape`."
         )
     return Surface(fit.best.ground, uncertainty, "slalom")
@@ -158,7 +161,8 @@ def _fit(replayer: _Replayer, friction: Friction, mismatch: Callable[[Replay], f
         by_moment = np.array([trials[log].wobbles_rad for log in known]).T
         wobbles = np.std([np.interp(logs, known, moment) for moment in by_moment], axis=0) + 1e-9
         costs = between(logs, mismatch) ** 2 + WOBBLE_WEIGHT * np.log(wobbles * WOBBLE_HANDICAPS[friction])
-        return float(logs[costs.argmin()]), float(costs.min())
+        best = (costs + ((logs - math.log(USUAL_RATIO)) / RATIO_SPREADS[friction]) ** 2).argmin()
+        return float(logs[best]), float(costs[best])
 
     for _ in range(REFINEMENTS):
         log, _cost = cheapest(np.linspace(min(trials), max(trials), 2000))
