@@ -52,7 +52,8 @@ def test_sidewinding_holds_45_degrees_as_the_command_line_reports(snakebot):
 @pytest.mark.parametrize("gait", COURSES_DEG)
 def test_each_turns_to_its_heading_and_goes_its_own_way_at_about_the_speed_asked(gait, sign):
     simulation, speed = on_level_ground(), {"linear-progression": 0.06, "slither": 0.16}.get(gait, 0.12)
-    trial = run_trial(simulation, gait=gait, heading_deg=25, speed_m_s=sign * speed, duration_s=15)
+    seconds = 24 if (gait, sign) == ("rolling", -1) else 15  # this turn runs at full lock, at under 2°/s
+    trial = run_trial(simulation, gait=gait, heading_deg=25, speed_m_s=sign * speed, duration_s=seconds)
     assert trial.figures.heading_error_deg < 5
     assert trial.figures.speed_m_s == pytest.approx(speed, rel=0.25)
     assert trial.faults == trial.warnings == []
