@@ -5,9 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from control.body import Model
+from control.body import GRAVITY_M_S2, Model
 from control.chain import Points
-from control.channel.grip import GRAVITY_M_S2
 from control.posture import level_arc
 from control.section import within
 from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
