@@ -98,12 +98,12 @@ def _up(feeling: Feeling) -> Floats:
         raise RunError(
             f"The IMU feels {size / GRAVITY_M_S2:.2f} g at rest. Check `imu.model`, or replace it."
         )
-    return force / size
+    up: Floats = force / size
+    return up
 
 
 def _level(vector: Floats, up: Floats) -> Floats:
-    level: Floats = vector - float(vector @ up) * up
-    return level
+    return vector - float(vector @ up) * up
 
 
 def _calibration(lying: Feeling, forward: Floats) -> ImuCalibration:

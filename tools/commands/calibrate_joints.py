@@ -88,6 +88,8 @@ def command(
                 assert joint.offset is not None
                 save_offset(bus, joint.id, joint.offset)
 
+    if "body.joints" in configuration.assigned:
+        click.echo("Note: `--set body.joints` hides this calibration. List the joints in a file.", err=True)
     if as_json:
         print_json({"joints": joints, "file": path})
         return
