@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from control.body import Body, Floats, Vector
+from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from control.chain import Chain
 from drivers.mock.mechanics import Motors
 from tools.sim.settings import SimSettings
 from tools.sim.world import Truth
 
-GRAVITY_M_S2 = 9.81
 # Dry friction is rounded off below these speeds, and has its full strength above them.
 CREEP_M_S = 1e-3
 CREEP_RAD_S = 5e-3
