@@ -22,10 +22,10 @@ class Response(IntEnum):
 RESPONSES = {
     "imu_missing": Response.HOLD_IF_STEERING,
     "imu_stale": Response.HOLD_IF_STEERING,
-    "servo_silent": Response.HOLD,
     "gait_failed": Response.HOLD,
     "gait_overran": Response.HOLD,
     "loop_overloaded": Response.HOLD,
+    "servo_silent": Response.LIMP,  # held, it would jump to its last goal on coming back
     "adapter_lost": Response.LIMP,
     "bus_in_use": Response.LIMP,
     "brown_out": Response.LIMP,

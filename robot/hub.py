@@ -31,7 +31,7 @@ from robot.messages import (
 MOST_CLIENTS = 200
 MOST_UNANSWERED = 100  # commands of one client
 MOST_QUEUED_BYTES = 1_000_000
-MOST_NESTING = 20
+MOST_NESTING, MOST_VALUES = 20, 1000  # of the settings in a command
 RESTING_RATE_HZ = 20.0
 
 _decoder: msgspec.json.Decoder[ClientCommand | Report | Reply] = msgspec.json.Decoder(
@@ -75,6 +75,7 @@ class Hub:
         self._numbers = itertools.count(1)
         self._providers: dict[str, _Client] = {}
         self.reports: dict[str, Report] = {}
+        self.own_warnings: list[str] = []
         self.on_warning: Callable[[str], None] = lambda _text: None
         listener.setblocking(False)
         selector.register(listener, selectors.EVENT_READ, self._accept)
@@ -135,7 +136,11 @@ class Hub:
         reports = list(self.reports.values())
         return msgspec.structs.replace(
             self.status,
-            warnings=self.status.warnings + [report.warning for report in reports if report.warning],
+            warnings=[
+                *self.status.warnings,
+                *self.own_warnings,
+                *(each.warning for each in reports if each.warning),
+            ],
             parts={report.part: report.data for report in reports},
         )
 
@@ -184,8 +189,13 @@ class Hub:
             self._refuse(client, message.id, f"The service has {MOST_CLIENTS} clients already.")
         elif client.unanswered >= MOST_UNANSWERED:
             self._refuse(client, message.id, f"Too fast: {MOST_UNANSWERED} commands are still unanswered.")
-        elif _too_deep(getattr(message, "settings", None) or getattr(message, "data", None)):
-            self._refuse(client, message.id, f"It is nested over {MOST_NESTING} levels deep.", bad_input=True)
+        elif _too_big(getattr(message, "settings", None) or getattr(message, "data", None)):
+            self._refuse(
+                client,
+                message.id,
+                f"It may hold {MOST_VALUES} values, nested {MOST_NESTING} deep.",
+                bad_input=True,
+            )
         else:
             self._route(client, message)
 
@@ -263,6 +273,17 @@ def _name(warning: str | None) -> str | None:
     return warning and warning.partition(":")[0]
 
 
-def _too_deep(value: Any, depth: int = 0) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth > MOST_NESTING or any(_too_deep(item, depth + 1) for item in inner)
+def _too_big(value: Any) -> bool:
+    """The loop checks every value of a command's settings, which must not cost it many ticks."""
+    level, count = [value], 0
+    for _ in range(MOST_NESTING):
+        level = [
+            item
+            for each in level
+            if isinstance(each, dict | list)
+            for item in (each.values() if isinstance(each, dict) else each)
+        ]
+        count += len(level)
+        if not level or count > MOST_VALUES:
+            break
+    return bool(level)

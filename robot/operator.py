@@ -29,8 +29,9 @@ class LineOperator:
         self._mail.register(commands, select.POLLIN)
         self._records = Line(records, MOST_QUEUED_BYTES) if records else None
         if self._records:
-            self._records.queued += b"\n"  # ends any line that an earlier loop left unfinished
+            self._records.put(msgspec.Raw(b""))  # ends any line that an earlier loop left unfinished
         self._waiting: deque[CoreCommand] = deque()
+        self._interjected: list[CoreCommand] = []
         self._status_every_s = 1 / RESTING_RATE_HZ
         self._status_due_s = self._records_due_s = 0.0
 
@@ -42,6 +43,8 @@ class LineOperator:
                 self._status_every_s = 1 / command.rate_hz
             else:
                 self._waiting.append(command)
+        while self._interjected:
+            self._waiting.append(self._interjected.pop(0))
         taken: list[CoreCommand] = []
         if not self._waiting:
             return taken
@@ -53,6 +56,10 @@ class LineOperator:
             ):
                 break
         return taken
+
+    def interject(self, command: CoreCommand) -> None:
+        """Take a command that did not come by the line. A signal handler may call this."""
+        self._interjected.append(command)
 
     def record(self, record: Record) -> bool:
         return self._records is None or self._records.put(record)

@@ -1,6 +1,8 @@
 """Where the state, the logs and the command socket are."""
 
+import errno
 import os
+import socket
 from pathlib import Path
 
 import msgspec
@@ -30,19 +32,25 @@ def find_paths(settings: PathSettings, *, serving: bool = False) -> Paths:
     state = settings.state or os.environ.get("STATE_DIRECTORY") or _if_writable(INSTALLED_STATE) or home
     logs = settings.logs or os.environ.get("LOGS_DIRECTORY") or _if_writable(INSTALLED_LOGS) or home / "logs"
     if settings.socket:
-        socket = Path(settings.socket)
+        address = Path(settings.socket)
     elif "RUNTIME_DIRECTORY" in os.environ:
-        socket = Path(os.environ["RUNTIME_DIRECTORY"]) / INSTALLED_SOCKET.name
-    elif not serving and INSTALLED_SOCKET.parent.exists():
-        socket = INSTALLED_SOCKET
+        address = Path(os.environ["RUNTIME_DIRECTORY"]) / INSTALLED_SOCKET.name
+    elif not serving and _is_served(INSTALLED_SOCKET):
+        address = INSTALLED_SOCKET
     else:
         runtime = os.environ.get("XDG_RUNTIME_DIR")
-        socket = (Path(runtime) / "snakebot" if runtime else home) / INSTALLED_SOCKET.name
-    if serving and len(os.fsencode(socket)) > LONGEST_SOCKET_PATH:
+        address = (Path(runtime) / "snakebot" if runtime else home) / INSTALLED_SOCKET.name
+    if serving and len(os.fsencode(address)) > LONGEST_SOCKET_PATH:
         raise SettingError(
-            "paths.socket", f"{socket} is over {LONGEST_SOCKET_PATH} bytes; give a shorter path"
+            "paths.socket", f"{address} is over {LONGEST_SOCKET_PATH} bytes; give a shorter path"
         )
-    return Paths(Path(state), Path(logs), socket)
+    return Paths(Path(state), Path(logs), address)
+
+
+def _is_served(path: Path) -> bool:
+    """Being refused permission counts, so that the client can say how to get it."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as probe:
+        return probe.connect_ex(str(path)) in (0, errno.EAGAIN, errno.EACCES)
 
 
 def _if_writable(folder: Path) -> Path | None:

@@ -54,6 +54,7 @@ class CoreState(msgspec.Struct, kw_only=True):
     spatial: bool = False  # the last gait to run may have left the body lifted or rolled
     last_stop_s: float = 0.0
     holding_since_s: float = 0.0
+    own_hold_s: float | None = None  # the last drive's own `safety.hold_s`
     tuned: dict[str, Any] = {}  # changes to the settings at start-up, by dotted key
     for_drive: dict[str, Any] = {}  # further changes, which end with the drive's gait
 

@@ -1,5 +1,6 @@
 """Laying the settings together: defaults, a profile or file, calibration, saved tuning, then `--set`."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -147,7 +148,9 @@ def _locate(config: str) -> Path:
 
 def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     def absolute(name: Any) -> Any:
-        return str((folder / Path(name).expanduser()).absolute()) if isinstance(name, str) and name else name
+        if not (isinstance(name, str) and name):
+            return name
+        return str((folder / os.path.expanduser(name)).absolute())  # noqa: PTH111  # Path's raises on ~nobody
 
     values = {key: absolute(value) if key.startswith("paths.") else value for key, value in values.items()}
     if "plugins" in values:

@@ -10,7 +10,7 @@ from typing import Any
 import click
 import msgspec
 
-from robot.errors import InputError, RunError
+from robot.errors import RunError
 from robot.paths import INSTALLED_CONFIG, Paths, find_paths
 from robot.revision import revise
 from robot.settings import PathSettings, Settings
@@ -39,9 +39,11 @@ def remember(configuration: Configuration) -> None:
 def locate(config: str | None, sets: Sequence[str]) -> Whereabouts:
     try:
         configuration = load(config, sets)
-    except InputError as error:
+    except Exception as error:  # whatever is wrong with the settings, the robot must still be reached
         click.echo(f"Warning: {error}\nGoing on with what is known of the robot.", err=True)
         return _salvage(config or (str(INSTALLED_CONFIG) if INSTALLED_CONFIG.exists() else None), sets)
+    if configuration.name and not configuration.stated and _note_path(configuration.name).exists():
+        return _salvage(configuration.name, sets)  # a full disk leaves an editor's file empty
     bus = configuration.settings.bus
     return Whereabouts(configuration.paths, bus.port, bus.baud, configuration.settings.body.ids)
 
@@ -52,7 +54,7 @@ def _salvage(config: str | None, sets: Sequence[str]) -> Whereabouts:
 
     found: list[tuple[str, Any]] = []
     if config:
-        with suppress(OSError), Path(config).open(errors="replace") as file:
+        with suppress(Exception), Path(config).open(errors="replace") as file:
             text = re.sub(r"#.*", "", file.read(MOST_BYTES))
             for name, value in re.findall(
                 r"""\b(port|baud|socket|state)["']?\s*:\s*["']?([^\s,}"']+)""", text
@@ -67,12 +69,13 @@ def _salvage(config: str | None, sets: Sequence[str]) -> Whereabouts:
         ids = note.pop("ids", [])
         found += note.items()
     for assignment in sets:
-        with suppress(InputError):
+        with suppress(Exception):
             found += parse_assignments([assignment]).items()
     settings = Settings()
     for key, value in found:
-        with suppress(InputError):
-            settings = revise(settings, {key: value})
+        if key in _SALVAGED.values():
+            with suppress(Exception):
+                settings = revise(settings, {key: value})
     return Whereabouts(find_paths(settings.paths), settings.bus.port, settings.bus.baud, ids)
 
 

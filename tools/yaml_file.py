@@ -108,6 +108,10 @@ def _parse(content: bytes | str, source: str) -> Any:
             problem += "; check the indentation, brackets and colons there"
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{source}{line}: {problem}.") from None
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{source} has a backslash escape that is no character; use single quotes."
+        ) from None
     except yaml.YAMLError as error:
         raise InputError(
             f"{source} is not UTF-8 text ({str(error).splitlines()[0]}); save it as UTF-8."

@@ -10,6 +10,7 @@ _FASTEST_RAD_S = math.radians(1000)  # half the range, like the next: a flipped 
 _HARDEST_M_S2 = 8 * GRAVITY_M_S2
 _FAINTEST_M_S2 = 0.02  # a chip that is not running reads all zeros, and a floating bus all ones
 _SHARPEST_RAD_S2 = math.radians(30000)
+_NOISY_CHANGES = 5
 _FROZEN_REPEATS = 20  # a live chip's noise never lets all six numbers stand for this long
 
 
@@ -20,18 +21,22 @@ class Screen:
         self._good: ImuSample | None = None
         self._counts: Counts | None = None
         self._repeats = 0
-        self._has_changed = False
+        self._changes = [0] * 6  # of each number, counted until all of them have shown noise
+        self._is_noisy = False
 
     @property
     def is_frozen(self) -> bool:
-        """Whether data that was changing has stopped. A chip that never started reads zero instead."""
-        return self._has_changed and self._repeats >= _FROZEN_REPEATS
+        """Whether the noise has stopped. A source that never had any may well stand still."""
+        return self._is_noisy and self._repeats >= _FROZEN_REPEATS
 
     def admit(self, time_s: float, counts: Counts) -> ImuSample | None:
         if counts == self._counts:
             self._repeats += 1
         else:
-            self._has_changed = self._counts is not None
+            if self._counts and not self._is_noisy:
+                pairs = zip(self._changes, counts, self._counts, strict=True)
+                self._changes = [changes + (new != old) for changes, new, old in pairs]
+                self._is_noisy = min(self._changes) >= _NOISY_CHANGES
             self._counts, self._repeats = counts, 0
         a, b, c, x, y, z = counts
         gyro_scale, force_scale = self._gyro_scale, self._force_scale

@@ -118,7 +118,11 @@ class Roster:
         # Garbled twins are not silent, though nothing of theirs can be read.
         silent = {each.id for each in self.members if each.silent and not each.fault}
         causes = troubles.silence(self._ids, silent, self.bus_name, self.baud) if silent else []
-        found += causes
+        # Where the chain breaks cannot be told while some servo has neither answered nor failed to.
+        if all(
+            each.silent or each.fault or each.marker is not None or each.restarted for each in self.members
+        ):
+            found += causes
         if relaxed_for_s > _CONFIRM_S:
             # Servos that fell silent together have lost their power, and their torque with it.
             unpowered = silent if len(causes) < len(silent) else set()

@@ -9,9 +9,11 @@ import time
 import pytest
 import smbus2
 
+from drivers.imu.bno055 import Bno055
 from drivers.imu.chip import open_smbus
 from drivers.imu.probe import probe
 from drivers.imu.sampler import ImuSampler, sampling
+from drivers.imu.screen import Screen
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import I2cWires, MockSmbus, SteppedSampler
 from drivers.mock.imu import Sensor
@@ -245,3 +247,18 @@ def test_a_hung_read_holds_up_neither_collecting_nor_the_exit(monkeypatch):
             time.sleep(0.01)
     assert any(thread.name == "imu" for thread in threading.enumerate())
     release.set()
+
+
+def test_a_source_without_noise_may_stand_still():
+    screen = Screen(Bno055, (0, 0, 0))
+    turning = [(0, 0, 981, 16, -16, 32 + 10 * step) for step in range(50)]
+    assert all(
+        screen.admit(number / 100, counts) for number, counts in enumerate(turning + turning[-1:] * 100)
+    )
+
+
+def test_a_bno055_that_gives_nothing_in_raw_mode_is_run_in_fusion_mode(monkeypatch):
+    bench = Bench("bno055")
+    tuned = bench.chip._tuned
+    monkeypatch.setattr(bench.chip, "_tuned", lambda: tuned() if bench.chip.pages[0][0x3D] & 8 else None)
+    assert bench.run(2).run(1).reads()

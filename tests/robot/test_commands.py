@@ -148,9 +148,10 @@ def test_an_emergency_stop_is_immediate_and_latched_until_reset():
     assert simulation.drive().refusal is None
 
 
-def test_a_robot_left_holding_relaxes():
-    simulation = ready("safety.hold_s=2")
-    simulation.drive(gait="open-loop", duration_s=1)
+@pytest.mark.parametrize(("usual_s", "own"), [(2, {}), (60, {"safety.hold_s": 2})])
+def test_a_robot_left_holding_relaxes(usual_s, own):
+    simulation = ready(f"safety.hold_s={usual_s}")
+    simulation.drive(gait="open-loop", duration_s=1, settings=own)
     simulation.run(2.9)
     assert torque_on(simulation)
     simulation.run(0.2)

@@ -14,8 +14,8 @@ from tools.sim.trial import run_trial
 @pytest.mark.parametrize(
     ("injected", "within_s", "name", "words", "holds"),
     [
-        ("mute:servo=3", 0.45, "servo_silent", "servo 3", True),
-        ("break:servo=4", 0.45, "servo_silent", "4", True),
+        ("mute:servo=3", 0.45, "servo_silent", "servo 3", False),
+        ("break:servo=4", 0.45, "servo_silent", "4", False),
         ("imu-unplug", 0.6, "imu_stale", "acknowledge", True),
         ("imu-freeze", 0.9, "imu_stale", "IMU", True),
         ("brownout:servo=2,silent=0.02", 0.3, "brown_out", "servo 2", False),
@@ -40,7 +40,8 @@ def test_a_fault_is_named_once_and_stops_the_robot(injected, within_s, name, wor
 
 
 @pytest.mark.parametrize(
-    "injected", ["unplug:for=1", "power-off:for=1", "brownout", "mute:servo=3,for=1", "imu-unplug:for=1"]
+    "injected",
+    ["unplug:for=1", "power-off:for=1", "brownout", "mute:servo=3,for=1", "deaf:for=1", "imu-unplug:for=1"],
 )
 @pytest.mark.parametrize("goal_turns_torque_on", [True, False])
 def test_a_device_that_comes_back_is_set_up_again_but_nothing_moves(injected, goal_turns_torque_on):
@@ -98,6 +99,7 @@ def test_it_comes_up_without_servos_says_why_and_shows_no_made_up_value(injected
     simulation = ready(f"sim.faults=['{injected}:for=3']")
     status = simulation.status()
     assert (status.state, fault_names(simulation)) == ("fault", [name])
+    assert len(said(simulation, "fault")) == 1
     assert status.joints.angles_deg == status.joints.temperatures_c == status.joints.loads == [None] * 9
     assert status.battery_v is status.heading_deg is status.speed_m_s is None
     simulation.run(4)

@@ -1,4 +1,7 @@
 import json
+import os
+import socket
+from pathlib import Path
 
 import pytest
 
@@ -56,6 +59,7 @@ def test_a_file_as_people_save_it_reads_the_same(written, content):
         ("body: {joints: [{id: 1}]}", "from 4 to 24"),
         ("body: {link_mass_kg: [0.1, 0.2]}", "9 joints make 10 links"),
         ("sim: {frction: coulomb}", "sim.frction"),
+        ('bus: {port: "\\U99999999"}', "backslash escape"),
         ("format: 2", "upgrade"),
         ("profile: nonsense", "give one of orthogonal, planar"),
         ("loop:\n\trate_hz: 50", "line 2: a tab"),
@@ -89,6 +93,18 @@ def test_layers_lie_in_order_and_an_error_names_its_own(written):
 def test_a_choice_may_be_spelt_as_on_its_datasheet():
     settings = load(None, ["imu.model=MPU-6050", "body.joints.3.axis=Pitch"]).settings
     assert (settings.imu.model, settings.body.joints[3].axis) == ("mpu6050", "pitch")
+
+
+def test_clients_take_the_installed_socket_only_while_it_is_served(monkeypatch):
+    installed = Path(os.environ["RUNTIME_DIRECTORY"]) / "installed.sock"
+    monkeypatch.setattr("robot.paths.INSTALLED_SOCKET", installed)
+    monkeypatch.delenv("RUNTIME_DIRECTORY")
+    own = load(serving=True).paths.socket
+    with socket.socket(socket.AF_UNIX) as service:
+        service.bind(str(installed))
+        service.listen()
+        assert (load().paths.socket, load(serving=True).paths.socket) == (installed, own)
+    assert load().paths.socket == own != installed
 
 
 def test_the_planar_profile_is_the_default():

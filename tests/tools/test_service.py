@@ -117,6 +117,7 @@ def test_the_everyday_commands(start_service, snakebot, spawn):
         ("supervisor", signal.SIGTERM, 0),
         ("supervisor", signal.SIGINT, 0),
         ("supervisor", signal.SIGHUP, 0),
+        ("supervisor", signal.SIGTSTP, 0),
         ("supervisor", signal.SIGKILL, -signal.SIGKILL),
         ("loop", signal.SIGKILL, 1),
         ("loop", signal.SIGSTOP, 1),
@@ -146,9 +147,9 @@ def test_an_emergency_stop_outlasts_a_restart(robot, start_service, snakebot):
     assert (start_service(*QUICK).status().state, goal_writes(robot)) == ("idle", writes)
 
 
-@pytest.mark.parametrize("frozen", [["loop"], ["supervisor", "loop"]])
+@pytest.mark.parametrize("frozen", [["loop"], ["supervisor"], ["supervisor", "loop"]])
 @pytest.mark.parametrize("command", ["estop", "relax"])
-def test_a_hung_loop_is_passed_by_and_never_writes_another_goal(
+def test_a_hung_service_is_passed_by_and_never_writes_another_goal(
     robot, start_service, snakebot, frozen, command
 ):
     service = start_service(*QUICK)
@@ -167,9 +168,9 @@ def test_a_hung_loop_is_passed_by_and_never_writes_another_goal(
     assert (service.paths.state / "estop").exists() == (command == "estop")
 
 
-@pytest.mark.parametrize("command", ["estop", "relax"])
+@pytest.mark.parametrize(("command", "broken"), [("estop", "{{{ nothing of use"), ("relax", "")])
 def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
-    robot, start_service, snakebot, tmp_path, command
+    robot, start_service, snakebot, tmp_path, command, broken
 ):
     port = tmp_path / "adapter"
     port.symlink_to(mock_port(load().paths).resolve())
@@ -186,10 +187,29 @@ def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
     robot.inject("mute:servo=2")
     robot.inject("flags:servo=5")
     assert powered(robot) == 9
-    config.write_text("{{{ nothing of use")
+    config.write_text(broken)
     done = snakebot(command, "--config", config)
     assert (done.returncode, powered(robot)) == (0, 0), done.stderr
     assert "servo 2" in done.stderr
+
+
+def test_an_emergency_stop_that_misses_the_socket_still_reaches_the_loop(robot, start_service, snakebot):
+    service = start_service(*QUICK)
+    set_moving(service, robot)
+    astray = (f"--set=paths.socket={service.paths.socket}2", f"--set=bus.port={mock_port(service.paths)}")
+    snakebot("estop", *astray)  # its read-back shares the wire with the loop's reads, and may not be heard
+    service.wait_for_status(lambda status: status.state == "estop")
+    wait_for(lambda: not powered(robot), "torque off", timeout_s=1)
+
+
+def test_estop_claims_nothing_with_the_adapter_unplugged(robot, start_service, snakebot):
+    service = start_service(*QUICK)
+    set_moving(service, robot)
+    robot.inject("unplug")
+    service.wait_for_status(lambda status: status.joints.angles_deg[0] is None)
+    done = snakebot("estop")
+    assert (done.returncode, done.stdout, "switch it off" in done.stderr) == (1, "", True)
+    assert service.status().state == "estop"
 
 
 def test_relax_says_so_when_it_cannot_reach_the_servos(snakebot, tmp_path):
@@ -292,6 +312,7 @@ def test_bad_messages_are_refused_and_a_stop_still_gets_through(start_service):
     with socket.socket(socket.AF_UNIX) as client:
         client.connect(str(service.paths.socket))
         replies = client.makefile("rb")
+        wrong.append(json.dumps({"type": "tune", "settings": {"gaits.serpentine.up1": [0] * 5000}}))
         for line in wrong:
             client.sendall(line.encode(errors="surrogateescape") + b"\n")
             assert json.loads(replies.readline())["bad_input"]

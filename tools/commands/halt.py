@@ -13,7 +13,7 @@ from tools.commands.options import configuration_options, configured
 from tools.configuration import Configuration
 from tools.connection import Connection, NoServiceError, accepted
 from tools.sim.remote import mock_port
-from tools.torque_off import broadcast_on, release_on
+from tools.torque_off import broadcast_on, is_locked, release_on, signal_loop
 from tools.whereabouts import Whereabouts, locate
 
 ANSWER_S = 0.06  # then the command goes to the port itself
@@ -47,7 +47,7 @@ def relax(config: str | None, sets: tuple[str, ...], direct: bool) -> None:
     """
     robot = locate(config, sets)
     if direct or not _through_service(robot, Relax()):
-        _through_port(robot)
+        _through_port(robot, Relax())
     click.echo("Torque is off.")
 
 
@@ -63,7 +63,7 @@ def estop(config: str | None, sets: tuple[str, ...]) -> None:
     robot = locate(config, sets)
     if not _through_service(robot, Estop()):
         try:
-            _through_port(robot)
+            _through_port(robot, Estop())
         finally:
             set_latch(robot.paths.state, True)  # the disk comes last
     click.echo("Emergency stop: torque is off. `snakebot reset` allows motion again.")
@@ -114,23 +114,39 @@ def _through_service(robot: Whereabouts, command: Relax | Estop) -> bool:
     with suppress(NoServiceError), Connection(robot.paths.socket, timeout_s=ANSWER_S) as connection:
         connection.send(command)
         while not isinstance(connection.receive(ANSWER_S), Reply):
-            for port in _ports(robot):
-                with suppress(DeviceError):
-                    broadcast_on(port, robot.baud)
+            _interrupt(robot, command)
             if time.monotonic() > give_up_s:
                 return False
-        _warn_if_unreached(connection.status())
+        _check_reached(connection.status())
         return True
     return False
 
 
-def _warn_if_unreached(status: Status) -> None:
-    for fault in status.faults:
-        if fault.startswith(("adapter_lost", "servo_silent", "torque_stuck")):
-            click.echo(f"Warning: {fault} {SWITCH_OFF}", err=True)
+def _interrupt(robot: Whereabouts, command: Relax | Estop) -> list[str]:
+    """Broadcast, and tell any loop that holds a port. Returns the ports whose holder could not be told."""
+    untold = []
+    for port in _ports(robot):
+        with suppress(DeviceError):
+            broadcast_on(port, robot.baud)
+            if is_locked(port, robot.baud) and not signal_loop(port, command):
+                untold.append(port)
+    return untold
 
 
-def _through_port(robot: Whereabouts) -> None:
+def _check_reached(status: Status) -> None:
+    unreached = [
+        text for text in status.faults if text.startswith(("adapter_lost", "servo_silent", "torque_stuck"))
+    ]
+    if unreached and all(angle is None for angle in status.joints.angles_deg):
+        raise RunError(
+            f"The service has stopped, but cannot confirm that torque is off. {unreached[0]} {SWITCH_OFF}"
+        )
+    for text in unreached:
+        click.echo(f"Warning: {text} {SWITCH_OFF}", err=True)
+
+
+def _through_port(robot: Whereabouts, command: Relax | Estop) -> None:
+    untold = _interrupt(robot, command)
     errors = []
     for port in _ports(robot):
         try:
@@ -138,6 +154,10 @@ def _through_port(robot: Whereabouts) -> None:
         except DeviceError as error:
             errors.append(error)
             continue
+        if port in untold:
+            raise RunError(
+                f"Torque-off was sent, but another process holds {port} and may undo it. {SWITCH_OFF}"
+            )
         if silent and len(silent) == len(robot.ids):
             raise RunError(f"Torque-off was sent on {port}, but no servo confirmed it. {SWITCH_OFF}")
         if silent:

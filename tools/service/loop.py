@@ -4,6 +4,7 @@ import ctypes
 import gc
 import os
 import resource
+import signal
 import socket
 import sys
 import time
@@ -19,6 +20,7 @@ from robot.operator import LineOperator
 from tools.configuration import naming_sources
 from tools.service.launch import Launch
 from tools.sim.remote import RemoteI2c
+from tools.torque_off import LOOP_SIGNALS
 
 LOCK_NOW_AND_LATER_WHEN_TOUCHED = 1 | 2 | 4  # MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT
 
@@ -32,6 +34,9 @@ def serve(launch: Launch) -> None:
 
     records = socket.socket(fileno=launch.records_fd) if launch.records_fd >= 0 else None
     operator = LineOperator(socket.socket(fileno=launch.commands_fd), records)
+    halts = {number: kind for kind, number in LOOP_SIGNALS.items()}
+    for number in halts:
+        signal.signal(number, lambda caught, _frame: operator.interject(halts[signal.Signals(caught)]()))
     chain = servo_chain(settings, lambda: open_port(launch.port, settings.bus.baud), time, launch.port)
     sampler = ImuSampler(open_i2c, time, imu.model, imu.address, imu.mounting_deg)
     with naming_sources(configuration.layers), suppress(LineClosedError):

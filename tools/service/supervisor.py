@@ -16,7 +16,18 @@ from robot.errors import RunError
 from robot.hub import Hub
 from robot.latch import is_latched, set_latch
 from robot.line import Line, LineClosedError
-from robot.messages import AnyNotice, Command, Estop, Event, Reply, Report, Reset, Status, takes_torque_off
+from robot.messages import (
+    AnyNotice,
+    Command,
+    Estop,
+    Event,
+    Reply,
+    Report,
+    Reset,
+    Status,
+    Stop,
+    takes_torque_off,
+)
 from robot.revision import flatten
 from tools.commands.options import printable
 from tools.service.clerk import Clerk
@@ -24,7 +35,7 @@ from tools.service.keeper import Keeper, end_processes
 from tools.service.launch import ENDING_SIGNALS, Launch, spawn
 from tools.service.notify import notify
 from tools.service.starting import starting_status
-from tools.torque_off import broadcast_on, release_on
+from tools.torque_off import LOOP_MODULE, broadcast_on, release_on
 
 ANSWER_S = 0.04  # then the supervisor takes torque off itself; the loop's STALE_GOALS_S is shorter
 HUNG_ON_STOP_S = 0.3  # then the loop is replaced, so that it cannot wake up and write a goal
@@ -34,6 +45,12 @@ LOOP_START_S = 60.0
 FEED_EVERY_S = 0.1
 UNBOUNDED_BYTES = 1 << 30  # the hub already limits what clients may have waiting
 
+_REPLACED = Trouble(
+    "loop_replaced",
+    "loop",
+    "it hung and was started afresh, without its unsaved tuning, heading 0 or odometry",
+    "Set those again; `snakebot reset` clears this",
+)
 _decoder: msgspec.json.Decoder[AnyNotice] = msgspec.json.Decoder(AnyNotice)
 
 
@@ -58,7 +75,7 @@ class Supervisor:
 
     def run(self) -> int:
         """Serve until a signal comes or the loop dies. Returns the exit status."""
-        for number in ENDING_SIGNALS:
+        for number in (*ENDING_SIGNALS, signal.SIGTSTP):  # Ctrl-Z would leave the loop unwatched
             signal.signal(number, self._on_signal)
         self._start_loop()
         try:
@@ -85,7 +102,7 @@ class Supervisor:
             self._launch, commands_fd=theirs.fileno(), records_fd=records_fd, estopped=self._estopped
         )
         with theirs:
-            self._loop = spawn("tools.service.loop", launch)
+            self._loop = spawn(LOOP_MODULE, launch)
         self._line = Line(ours, UNBOUNDED_BYTES, UNBOUNDED_BYTES)
         self._selector.register(ours, selectors.EVENT_READ, self._hear_loop)
         self._heard_s, self._loop_began_s = None, time.monotonic()
@@ -120,11 +137,16 @@ class Supervisor:
             self._line.flush()
         if takes_torque_off(command):
             self._halts[command.id] = time.monotonic()
+        elif (
+            isinstance(command, Stop) and self._heard_s is None
+        ):  # nothing moves yet, so do not keep it waiting
+            self._hub.publish(Reply(time_s=time.monotonic(), id=command.id))
         if isinstance(command, Estop):
             self._last_estop = command.id
             self._latch(True)
         elif isinstance(command, Reset):
             self._last_reset = command.id
+            self._hub.own_warnings = []
 
     def _latch(self, latched: bool) -> None:
         def save() -> None:
@@ -155,6 +177,8 @@ class Supervisor:
             self._hub.publish(notice)
 
     def _on_status(self, status: Status) -> None:
+        if status.state == "estop":  # it may have come by a signal
+            self._latch(True)
         if not self._told:
             notify("READY=1")
         self._heard_s = time.monotonic()
@@ -208,6 +232,7 @@ class Supervisor:
                 self._hub.publish(ended)
             self._hub.status = starting_status(self._settings, now_s, estopped=self._estopped)
             self._answer_halts()
+            self._hub.own_warnings = [str(_REPLACED)]
             self._hub.abandon_errands("The loop hung, and is starting again.")
             self._start_loop()
 
