@@ -1,5 +1,6 @@
 """The whole tick under every gait, and with the most joints, each beside the serpentine's."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,15 +15,20 @@ from tools.configuration import PROFILES, Configuration, read_layers
 MOST_RATIO = 2.0
 # They cost the loop nothing, and would only slow each start.
 WITHOUT_HEAD = {"web.enabled": False, "camera.enabled": False, "light.enabled": False}
-# Gaits that need a goal, and the serpentine's dearer ways, on the planar body.
+# For the gaits that need one, on the planar body.
 GOALS: dict[str, dict[str, Any]] = {
     "cosserat": {"reach_m": (0.45, 0.3, 0.0)},
     "joints": {"angles_deg": [20.0, -20.0, 0.0] * 3},
     "pose": {"angles_deg": [0.0, 20.0, -20.0] * 3},
 }
-VARIANTS: dict[str, dict[str, Any]] = {
+# The dearer ways of some gaits.
+ON_PLANAR: dict[str, dict[str, Any]] = {
+    "serpentine, dry ground": SERPENTINE | {"settings": {"ground.friction": "coulomb"}},
     "serpentine --law published": SERPENTINE | {"law": "published"},
     "serpentine --look": SERPENTINE | {"look_m": (2.0, 1.0, 0.0)},
+}
+ON_ORTHOGONAL: dict[str, dict[str, Any]] = {
+    "cosserat, lifted": {"gait": "cosserat", "reach_m": (0.18, 0.12, 0.16)},
 }
 
 
@@ -33,14 +39,13 @@ def gait_rows(configuration: Configuration, seconds: float) -> Iterator[Row]:
     drives = {name: {"gait": name, **GOALS.get(name, {})} for name in on_planar if name != "serpentine"}
     with serving(planar, mock=True) as service:
         nine_us = service.tick_us(2 * seconds, **SERPENTINE)
-        yield from _compared(service, VARIANTS | drives, nine_us, "", seconds)
+        yield from _compared(service, ON_PLANAR | drives, nine_us, "", seconds)
 
     orthogonal = _with_body(configuration, "orthogonal")
     drives = {name: {"gait": name} for name in _possible(orthogonal.settings) if name not in on_planar}
     with serving(orthogonal, mock=True) as service:
-        yield from _compared(
-            service, drives, service.tick_us(2 * seconds, **SERPENTINE), ", orthogonal", seconds
-        )
+        serpentine_us = service.tick_us(2 * seconds, **SERPENTINE)
+        yield from _compared(service, ON_ORTHOGONAL | drives, serpentine_us, ", orthogonal", seconds)
 
     longest = planar.changed({"body.joints": [{"id": number + 1} for number in range(MOST_JOINTS)]})
     with serving(longest, mock=True) as service:
@@ -53,7 +58,7 @@ def _compared(
     service: Service, drives: dict[str, dict[str, Any]], serpentine_us: float, body: str, seconds: float
 ) -> Iterator[Row]:
     for title, fields in drives.items():
-        name = "_".join(["tick", *title.replace("-", " ").split()])
+        name = "_".join(["tick", *re.findall(r"\w+", title)])
         row = Row(name, f"Tick, {title}{body}", service.tick_us(seconds, **fields), "µs")
         yield row.times(serpentine_us, "serpentine", MOST_RATIO)
 
