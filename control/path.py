@@ -16,6 +16,8 @@ import numpy as np
 GRAIN_M = 0.1  # of the waypoints within such a stretch, only the first and the last count
 MOST_LEGS_A_TICK = 16
 KEEP_TURNING_RAD = 1.25 * math.pi  # an aim right behind the robot must not flip from side to side
+# Steering itself shoves the body sideways on a dry floor, and a heading that answered at once would hunt.
+EASE_SHARE = 0.35  # of the lookahead: the travel over which the heading is smoothed
 _LEG = struct.Struct("<4f")
 
 
@@ -26,6 +28,7 @@ class PathState(msgspec.Struct):
     length_m: float
     left_m: float  # from the robot, by way of the aim
     heading_rad: float  # as last asked for
+    here_m: tuple[float, float] | None = None  # from the origin, on the last tick
     leg: int = 0  # the aim is on this leg
     along_m: float = 0.0  # and this far along it
     passed_m: float = 0.0  # the length of the legs before it
@@ -64,7 +67,11 @@ def follow_path(
             path.miss_m = abs(aim - here)
         aim += direction * max(lookahead_m / 2 - short_m, 0.0)
     bearing = cmath.phase(here - aim if backwards else aim - here)
-    path.heading_rad += math.remainder(bearing - path.heading_rad, math.tau)
+    share = (
+        -math.expm1(-abs(here - complex(*path.here_m)) / (EASE_SHARE * lookahead_m)) if path.here_m else 1.0
+    )
+    path.here_m = here.real, here.imag
+    path.heading_rad += share * math.remainder(bearing - path.heading_rad, math.tau)
     if abs(path.heading_rad - heading_rad) > KEEP_TURNING_RAD:
         path.heading_rad = heading_rad + math.remainder(bearing - heading_rad, math.tau)
 

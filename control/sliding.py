@@ -20,6 +20,7 @@ BELLY_SHARE = 0.15  # an elliptic link bears on two points, this share of its le
 SMOOTH_OVER_RAD = 0.04
 SLOWEST_FILTER_RAD_S = 2.5
 RETUNE_SHARE = 0.25  # of the cutoff, as the rate at which it follows; a filter retuned at once would ring
+KEEP_UP_SHARE = 0.8  # but one left far behind at the start of a drive would lose travel
 
 
 class Slide(msgspec.Struct):
@@ -84,7 +85,8 @@ class SlidingModel:
         step, rates = self._step_s, slide.rates_rad_s
         wanted = max(math.sqrt(rates.dot(rates) / len(rates)) / SMOOTH_OVER_RAD, SLOWEST_FILTER_RAD_S)
         turn = min(slide.cutoff_rad_s * step, 1.0)
-        slide.cutoff_rad_s += RETUNE_SHARE * turn * (wanted - slide.cutoff_rad_s)
+        retuned = slide.cutoff_rad_s + RETUNE_SHARE * turn * (wanted - slide.cutoff_rad_s)
+        slide.cutoff_rad_s = max(retuned, KEEP_UP_SHARE * wanted)
         damping = 1 + math.sqrt(2) * turn
         rates = slide.rates_rad_s = rates * ((1 - turn**2 / 2) / damping) + (
             directions_rad - slide.directions_rad

@@ -68,7 +68,7 @@ def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, A
         raise InputError(f"There is no law {command.law!r}; use one of {', '.join(catalogue.laws)}.")
     if command.path_m and command.heading_deg is not None:
         raise InputError("A path sets the heading itself; give one or the other.")
-    changes = motion.service.differences(command.settings)
+    changes = motion.service.differences(unnamed_if_by_hand(command.settings))
     tuned = motion.service.changed(changes)
     if obstacle := catalogue.obstacle(command.gait, tuned.settings, tuned.model):
         raise InputError(f"This robot cannot use the gait {command.gait}: {obstacle.rstrip('.')}.")

@@ -95,7 +95,7 @@ def test_a_negative_speed_follows_the_path_tail_first():
 
 
 def test_an_end_that_it_cannot_turn_to_is_not_called_reached():
-    trial = run_trial(ready(), path_m=[(-0.2, 0)], speed_m_s=0.1)
+    trial = run_trial(ready(), path_m=[(0, 0.3)], speed_m_s=0.1)
     assert (trial.outcome, "from the end of the path" in trial.reason) == ("failed", True)
 
 
