@@ -12,7 +12,10 @@ from tools.sim.trial import run_trial
 
 pytestmark = pytest.mark.study
 
-GYRO_DRIFT_DEG_S = 0.03  # nothing corrects it while the head swings, so it tells in long runs
+
+def falls_short(*values, why):
+    """A limit that docs/gaits.md states. The bound stays, and the mark must go once it is met."""
+    return pytest.param(*values, marks=pytest.mark.xfail(reason=why, strict=True, raises=AssertionError))
 
 
 def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
@@ -39,7 +42,7 @@ def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     assert [text for text in trial.warnings if "cannot reach" not in text] == []
     assert rms_nm < simulation.configuration.settings.servo.rated_torque_nm
     if heading_deg is not None:
-        assert figures.heading_error_deg < max(5, GYRO_DRIFT_DEG_S * duration_s)
+        assert figures.heading_error_deg < 5
     if gait in COURSES_DEG:
         x, y = trial.positions_m[-1] - trial.positions_m[len(trial.times_s) * 2 // 3]
         assert apart_deg(math.degrees(math.atan2(y, x)), heading_deg + COURSES_DEG[gait]) < 20
@@ -76,3 +79,20 @@ def test_five_minutes_flat_out_on_a_grippy_floor_after_turning_about(gait):
 def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
     count = {"slither": (12, 19), "rolling": (16, 24)}.get(gait, (8, 24))[size]  # those that promise to steer
     judged(gait, *floor(0.5), joints(count, ("pitch", "yaw")), "sim.seed=7", heading_deg=-45)
+
+
+@pytest.mark.parametrize(
+    ("body", "heading_deg", "duration_s", "speed"),
+    [
+        falls_short(
+            [joints(8, ("pitch", "yaw")), "sim.seed=7"], -45, 30, 0.1, why="a short arc hardly steers"
+        ),
+        falls_short([], 25, 15, -0.12, why="it turns at under 2°/s"),
+    ],
+)
+def test_rolling_where_it_steers_weakly(body, heading_deg, duration_s, speed):
+    simulation = Simulation(load("orthogonal", [*floor(0.5), *body]))
+    trial = run_trial(
+        simulation, gait="rolling", heading_deg=heading_deg, duration_s=duration_s, speed_m_s=speed
+    )
+    assert trial.figures.heading_error_deg < 5
