@@ -32,9 +32,7 @@ class SerpentineSettings(Section, frozen=True):
         float, within(0, 2, "Share of `servo.play_deg` that goals jump at a reversal")
     ] = 1.25
 
-    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = (
-        10.0
-    )
+    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = 10.0
     up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 2.0
     head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
         25.0
@@ -46,6 +44,9 @@ class SerpentineSettings(Section, frozen=True):
     steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
     steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.2
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
+    steer_near_dry_deg: Annotated[
+        float, within(0.1, 45, "The same where `ground.friction` is dry, and the direction ripples more")
+    ] = 8.0
     steer_trim_gain: Annotated[float, within(0, 2, "Body law: integral gain, for each cycle")] = 0.5
     steer_filter_rad_s: Annotated[float, within(0.1, 10, "Bandwidth of the joint offset")] = 3.0
     steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 24.0

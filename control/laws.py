@@ -101,6 +101,9 @@ class Default(Laws):
         self._heading_gains = HeadingGains(settings.up1, settings.up2)
         self._speed_gains = SpeedGains(settings.kz, settings.kl1, settings.kl2, settings.kd)
         self._inertia_ratio = inertia_ratio(self.chain.coupling_kg_m2)
+        # A ripple that reached the far gain would set the steering swinging from lock to lock.
+        dry = model.ground.friction != "viscous"
+        self._near_rad = math.radians(settings.steer_near_dry_deg if dry else settings.steer_near_deg)
 
     def head(self, crawl: Crawl, now: Situation) -> float:
         """[47], with the drift Θ of [49] cancelled: the head joint undoes what the neck is about to do."""
@@ -121,7 +124,7 @@ class Default(Laws):
 
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses = self.settings, now.senses
-        small, sense = math.radians(settings.steer_near_deg), math.copysign(1.0, now.speed_m_s)
+        small, sense = self._near_rad, math.copysign(1.0, now.speed_m_s)
         # Only an error that lasts from one cycle to the next is integrated, so a turn winds nothing up.
         lasting = crawl.heading_error.steady(
             now.heading_rad - senses.heading_rad, crawl.wave.rate_rad_s, senses.step_s, small
