@@ -5,6 +5,7 @@ python3 bootstrap.py test                             the tests; further argumen
 python3 bootstrap.py lint                             ruff, mypy and the import directions
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -31,6 +32,13 @@ def install(extras: str) -> None:
         [*pip, "-c", "constraints.txt", "-e", f".[{extras}]"], cwd=ROOT, check=True, stdout=sys.stderr
     )
     stamp.touch()
+    for package in (
+        "control",
+        "drivers",
+        "robot",
+        "tools",
+    ):  # as installing a wheel would, for a quick `estop`
+        compileall.compile_dir(ROOT / package, quiet=1)
 
 
 def main(arguments: list[str]) -> None:

@@ -6,6 +6,7 @@ import selectors
 import socket
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -248,10 +249,8 @@ class Hub:
     def _flush(self, client: _Client) -> None:
         if client not in self._clients:
             return
-        try:
+        with suppress(LineClosedError):  # it is dropped once all that it sent has been read
             client.line.flush()
-        except LineClosedError:
-            client.line.queued.clear()  # it is dropped once all that it sent has been read
         key = self._selector.get_key(client.line.socket)
         events = selectors.EVENT_READ | (selectors.EVENT_WRITE if client.line.queued else 0)
         if events != key.events:

@@ -12,15 +12,14 @@ def port_holders(port: str) -> list[Path]:
     device, holders = os.path.realpath(port), []
     for folder in PROCESSES.glob("[0-9]*"):
         with suppress(OSError):
-            if int(folder.name) != os.getpid() and any(
-                _is(link, device) for link in (folder / "fd").iterdir()
-            ):
+            if int(folder.name) != os.getpid() and device in open_files(folder):
                 holders.append(folder)
     return holders
 
 
-def _is(link: Path, device: str) -> bool:
-    try:
-        return str(link.readlink()) == device
-    except OSError:  # it was closed meanwhile
-        return False
+def open_files(process: Path) -> set[str]:
+    files = set()
+    for link in (process / "fd").iterdir():
+        with suppress(OSError):  # it was closed meanwhile
+            files.add(str(link.readlink()))
+    return files

@@ -12,8 +12,8 @@ from serial.tools.list_ports import comports
 from drivers.st3035.port import adapter_missing
 from robot.paths import Paths
 from tools.bringup.doctor.check import Check, from_trouble, output_of
+from tools.port_holders import PROCESSES, open_files
 
-PROCESSES = Path("/proc")
 UDEV_RECORDS = Path("/run/udev/data")
 
 _UNDER_VOLTAGE, _SLOWED, _SINCE_BOOT = 0x1, 0xE, 16  # bits of `vcgencmd get_throttled`, and their shift
@@ -100,20 +100,12 @@ def _processes(device: str) -> tuple[set[str], list[str]]:
         with suppress(OSError):
             name = (folder / "comm").read_text(errors="replace").strip()
             names.add(name)
-            opened = _open_files(folder)
+            opened = open_files(folder)
             # Whoever plays the servos behind a pseudo-terminal keeps both of its ends open.
             plays_servos = device.startswith("/dev/pts/") and any(each.endswith("/ptmx") for each in opened)
             if device in opened and not plays_servos and int(folder.name) != os.getpid():
                 holders.append(f"{name} (process {folder.name})")
     return names, holders
-
-
-def _open_files(process: Path) -> set[str]:
-    files = set()
-    for link in (process / "fd").iterdir():
-        with suppress(OSError):
-            files.add(str(link.readlink()))
-    return files
 
 
 def _is_hidden_from_modem_manager(port: str) -> bool:
