@@ -154,7 +154,7 @@ def test_a_restored_core_carries_on_exactly_with_fixes_on_dry_ground():
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", PATHS)
 def test_the_example_paths_on_dry_ground_with_a_drifting_gyro(name, seed):
-    ground = (*dry(0.1, 0.4), f"sim.seed={seed}", "sim.gyro_drift_deg_s=0.1")
+    ground = (*dry(0.1, 0.4), f"sim.seed={seed}", "sim.gyro_drift_deg_s=0.1", "loop.rate_hz=50")
     _, surface = calibrated(*ground)
     simulation = ready(*ground, *(f"{key}={value}" for key, value in surface.changes("").items() if value))
     trial = run_trial(simulation, Observer(simulation), path_m=PATHS[name])

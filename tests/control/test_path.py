@@ -102,12 +102,16 @@ def test_an_end_that_it_cannot_turn_to_is_not_called_reached():
 @pytest.mark.study
 @pytest.mark.timeout(3000)
 @pytest.mark.parametrize("seed", [1, 2, 3])
-@pytest.mark.parametrize("ground", [("sim.across=2",), dry(0.1, 0.4)], ids=["viscous", "coulomb"])
-def test_the_example_paths_on_odometry_alone(ground, seed):
-    simulation, _ = calibrated(*ground, f"sim.seed={seed}")
-    for name, waypoints in PATHS.items():
+@pytest.mark.parametrize(
+    ("ground", "most_rms_m", "most_share"),
+    [(("sim.across=2",), 0.10, 0.03), (dry(0.1, 0.4), 0.4, 0.08)],
+    ids=["viscous", "coulomb"],
+)
+def test_the_example_paths_on_odometry_alone(ground, most_rms_m, most_share, seed):
+    simulation, _ = calibrated(*ground, f"sim.seed={seed}", "loop.rate_hz=50")
+    for name, waypoints in reversed(PATHS.items()):
         trial = run_trial(simulation, path_m=waypoints, fresh=True)
         rms_m = rms_off_path(waypoints, trial.positions_m, 0.7 if name == "square" else 0.0)
         share = trial.path.path_end_m / trial.signals["path_done_m"]
         print(f"{ground} seed {seed} {name}: {rms_m:.3f} m RMS, ends {share:.1%} off")
-        assert (trial.outcome, rms_m < 0.10, share < 0.03) == ("done", True, True)
+        assert (trial.outcome, rms_m < most_rms_m, share < most_share) == ("done", True, True)

@@ -60,7 +60,7 @@ class Observer:
         for arrives_s, fix in list(self.on_the_way):
             if arrives_s <= now_s:
                 self.on_the_way.remove((arrives_s, fix))
-                self.simulation._script.waiting.append(fix)  # `send` would take a tick of its own
+                self.simulation.post(fix)
 
     def see(self, now_s):
         place, direction = self.marker()

@@ -69,9 +69,13 @@ class Simulation:
             while self.last_tick.outputs.state == "starting" and self.clock.now_s < START_PATIENCE_S:
                 self.tick()
 
+    def post(self, command: CoreCommand) -> None:
+        """Queue a command for the next tick. No time passes, so `each_tick` may call this."""
+        self._script.waiting.append(command)
+
     def send(self, command: CoreCommand) -> Reply:
         """Takes one tick."""
-        self._script.waiting.append(command)
+        self.post(command)
         return self.tick().outputs.replies[-1]
 
     def drive(self, **fields: Any) -> Reply:
