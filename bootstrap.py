@@ -52,7 +52,8 @@ def main(arguments: list[str]) -> None:
     elif task == "test":
         install("test")
         os.chdir(ROOT)
-        os.execv(PROGRAMS / "pytest", ["pytest", "-q", "-n", "auto", "--dist", "worksteal", *rest])
+        workers = min((os.cpu_count() or 1) + 2, 8)  # more than the cores, since real-time tests mostly wait
+        os.execv(PROGRAMS / "pytest", ["pytest", "-q", "-n", str(workers), "--dist", "worksteal", *rest])
     else:
         install("plot,mock,sim" if "mujoco" in " ".join(arguments) else "plot,mock")
         os.execv(PROGRAMS / "snakebot", ["snakebot", task, *rest])

@@ -1,5 +1,6 @@
 import json
 import math
+import time
 
 import numpy as np
 import pytest
@@ -77,7 +78,9 @@ def searched(snakebot, tmp_path, joints, *options):
     """The top speed and the settling time, before and after, on a seed that the search never saw."""
     body = f"body.joints={[{'id': number} for number in range(1, joints + 1)]}"
     out = tmp_path / "tuned.yaml"
+    began_s = time.monotonic()
     done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options, timeout=900)
+    took_s = time.monotonic() - began_s
     assert json.loads(done.stdout)["settings"], done.stderr
     figures = []
     for configuration in (load(None, [body, "sim.seed=77"]), load(str(out), ["sim.seed=77"])):
@@ -86,7 +89,7 @@ def searched(snakebot, tmp_path, joints, *options):
         dash = run_trial(simulation, heading_deg=45, speed_m_s=5, duration_s=10)
         assert (dash.outcome, turn.heading_error_deg < 1) == ("done", True)
         figures.append((dash.figures.speed_m_s, turn.settle_3pct_s))
-    print(joints, "joints:", figures, done.stdout)
+    print(f"{joints} joints, {took_s:.0f} s:", figures, done.stdout)
     return figures
 
 

@@ -8,7 +8,6 @@ import msgspec
 from rich.console import Console
 
 from robot.errors import InputError
-from robot.revision import flatten
 from tools.client import Robot
 from tools.commands.options import Number, configured, json_option, print_json, print_table
 from tools.configuration import Configuration
@@ -106,9 +105,10 @@ def auto_command(
     own = configuration.stated | configuration.assigned
     if not own.keys() & {"sim.friction", "sim.along", "sim.across", "sim.world"}:
         # "This ground" is the one that the firmware believes in, unless a world is described.
-        ground = flatten(configuration.settings.ground, "sim.")
+        ground = configuration.settings.ground
+        friction = "viscous" if ground.friction == "viscous" else "coulomb"  # the planar world's one dry law
         configuration = configuration.changed(
-            {key: ground[key] for key in flatten(configuration.sim, "sim.") if key in ground}
+            {"sim.friction": friction, "sim.along": ground.along, "sim.across": ground.across}
         )
     with worker_pool(jobs) as pool:
         found = Search(configuration, speed, pool).run(
