@@ -14,7 +14,7 @@ INSTALLED_CONFIG = Path("/etc/snakebot/config.yaml")
 INSTALLED_STATE = Path("/var/lib/snakebot")
 INSTALLED_LOGS = Path("/var/log/snakebot")
 INSTALLED_SOCKET = Path("/run/snakebot/snakebot.sock")
-LONGEST_SOCKET_PATH = 99  # Linux allows 107 bytes, and the camera and the mock add an ending
+LONGEST_SOCKET_PATH = 102  # Linux allows 107 bytes, and the camera and the mock add an ending
 
 
 class Paths(msgspec.Struct, frozen=True):

@@ -158,3 +158,12 @@ def test_a_wrong_gait_setting_stops_start_up(snakebot, written, command):
     assert "robot.yaml: gaits.serpentine.amplitude: unknown setting" in done.stderr
     if "--json" in command:
         assert list(json.loads(done.stdout)) == ["error"]
+
+
+def test_calibration_and_tuning_of_format_1_still_open_whole():
+    state = Path(__file__).parents[1] / "data/state1"
+    settings = load(None, [f"paths.state={state}"]).settings
+    assert load_calibration(state).joints[0] == Joint(1, "yaw", -1, 2040, 85, -1022)
+    assert (settings.imu.mounting_deg, settings.servo.lag_s) == ((180, 0, 90), 0.05)
+    assert settings.ground == Ground(0.1, 0.45, "carpet", "coulomb")
+    assert (settings.gaits["serpentine"]["steer_gain"], settings.safety.hold_s) == (1.5, 20)

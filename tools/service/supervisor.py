@@ -137,9 +137,8 @@ class Supervisor:
             self._line.flush()
         if takes_torque_off(command):
             self._halts[command.id] = time.monotonic()
-        elif (
-            isinstance(command, Stop) and self._heard_s is None
-        ):  # nothing moves yet, so do not keep it waiting
+        elif isinstance(command, Stop) and self._heard_s is None:
+            # Nothing moves yet, so the client need not wait for the loop to start.
             self._hub.publish(Reply(time_s=time.monotonic(), id=command.id))
         if isinstance(command, Estop):
             self._last_estop = command.id
@@ -195,9 +194,7 @@ class Supervisor:
             self._line.flush()
         while not self._keeper.deaths.empty():
             part, status = self._keeper.deaths.get()
-            trouble = Trouble(
-                "process_ended", part, f"it ended with status {status}", "It is being started again"
-            )
+            trouble = Trouble("process_ended", part, f"exit status {status}", "It is being started again")
             self._hub.note(msgspec.convert({"type": "report", "part": part, "warning": str(trouble)}, Report))
         if self._halts:
             self._enforce_halts(now_s - min(self._halts.values()))
@@ -219,22 +216,25 @@ class Supervisor:
         if self._heard_s is None:
             self._answer_halts()  # a loop that is still starting finds the command before its first goal
         elif waited_s > HUNG_ON_STOP_S and not self._loop_has_news():
-            self.say("fault: the loop did not answer a stop, and is replaced")
-            self._loop.kill()
-            self._release()
-            self._selector.unregister(self._line.socket)
-            self._line.socket.close()
-            now_s = time.monotonic()
-            if drive := self._hub.status.drive:
-                ended = Event(
-                    time_s=now_s, kind="ended", text="The loop hung", holder=drive.holder, outcome="fault"
-                )
-                self._hub.publish(ended)
-            self._hub.status = starting_status(self._settings, now_s, estopped=self._estopped)
-            self._answer_halts()
-            self._hub.own_warnings = [str(_REPLACED)]
-            self._hub.abandon_errands("The loop hung, and is starting again.")
-            self._start_loop()
+            self._replace_loop()
+
+    def _replace_loop(self) -> None:
+        self.say("fault: the loop did not answer a stop, and is replaced")
+        self._loop.kill()
+        self._release()
+        self._selector.unregister(self._line.socket)
+        self._line.socket.close()
+        now_s = time.monotonic()
+        if drive := self._hub.status.drive:
+            ended = Event(
+                time_s=now_s, kind="ended", text="The loop hung", holder=drive.holder, outcome="fault"
+            )
+            self._hub.publish(ended)
+        self._hub.status = starting_status(self._settings, now_s, estopped=self._estopped)
+        self._answer_halts()
+        self._hub.own_warnings = [str(_REPLACED)]
+        self._hub.abandon_errands("The loop hung, and is starting again.")
+        self._start_loop()
 
     def _answer_halts(self) -> None:
         for number in self._halts:
