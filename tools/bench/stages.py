@@ -61,7 +61,7 @@ def stage_rows(configuration: Configuration, mock: bool, seconds: float) -> Iter
         loop = spawn(__name__, Launch(configuration, mock, loops_records.fileno(), loops_commands.fileno()))
         stack.callback(end_processes, [loop], 5.0)
         loops_commands.close()
-        _attend(Line(commands, 1 << 20), records, mock, seconds, lambda: loop.send_signal(signal.SIGUSR1))
+        _attend(Line(commands, 1 << 20), records, mock, seconds, lambda: loop.send_signal(signal.SIGRTMIN))
     spent_s = msgspec.json.decode(_results(configuration).read_bytes(), type=dict[str, float])
     ticks, whole_s = spent_s.pop("ticks"), spent_s.pop("whole")
     yield Row("stages", "A tick, with timers on its stages", whole_s / ticks * 1e6, "µs")
@@ -109,7 +109,7 @@ def _results(configuration: Configuration) -> Path:
 
 
 def serve(launch: Launch) -> None:
-    """Be the loop's process. Timing begins at SIGUSR1, and the sums are left in a file at the end."""
+    """Be the loop's process. Timing begins at SIGRTMIN, and the sums are left in a file at the end."""
     spent_s: dict[str, float] = defaultdict(float)
     tick = Loop.tick
 
@@ -139,6 +139,6 @@ def serve(launch: Launch) -> None:
         for kind, method in methods:
             setattr(kind, method, timed(name, getattr(kind, method)))
     Loop.tick = counted  # type: ignore[method-assign, assignment]
-    signal.signal(signal.SIGUSR1, begin)
+    signal.signal(signal.SIGRTMIN, begin)
     signal.signal(signal.SIGTERM, end)
     tools.service.loop.serve(launch)

@@ -1,9 +1,13 @@
 """`snakebot bench`."""
 
 import signal
+import sys
+from typing import Any
 
 import click
 
+from robot.errors import RunError
+from tools.bench.rows import Row
 from tools.commands.options import Number, configured, json_option, print_json, print_table
 from tools.configuration import Configuration
 
@@ -58,16 +62,26 @@ def command(
     machine, notes = describe_machine(), []
     if (absent := absent_rivals()) and {"bus", "loop"} & set(parts):
         notes.append(f"Not compared with {' or '.join(absent)}: install the extra `snakebot[bench]`.")
-    if machine["load"] > machine["cores"] / 2:
+    if machine["load"] > 0.75 * machine["cores"]:
         notes.append(f"Other programs were busy (load {machine['load']:g}), which makes every figure worse.")
 
     suite, rows = Suite(configuration, mock=not robot, scale=scale, hours=hours), []
+    failed = False
     for part in parts:
         click.echo(f"Measuring: {part}", err=True)
-        rows += getattr(suite, part)()
+        try:
+            rows += getattr(suite, part)()
+        except RunError as error:  # the other parts' figures are still worth having
+            notes.append(f"The part `{part}` failed. {error}")
+            failed = True
     if as_json:
         print_json({"format": FORMAT, "machine": machine, "robot": robot, "rows": rows, "notes": notes})
-        return
+    else:
+        _print_report(machine, rows, notes)
+    sys.exit(int(failed))
+
+
+def _print_report(machine: dict[str, Any], rows: list[Row], notes: list[str]) -> None:
     software = ", ".join(f"{name} {release}" for name, release in machine["software"].items())
     click.echo(f"{machine['processor']}, {machine['cores']} cores; {software}\n")
     print_table([row.cells() for row in rows], ["Measure", "Here", "Beside", "Target", ""])
