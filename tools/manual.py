@@ -42,7 +42,8 @@ gaits:
 ```
 
 An unknown or repeated key, NaN or a value out of range stops start-up, with the file and the key. Paths are
-relative to the file. A file is UTF-8, and may have {MOST_BYTES:,} bytes, {MOST_VALUES:,} values and {MOST_DEPTH} levels.
+relative to the file. A file is UTF-8, and may have {MOST_BYTES:,} bytes, {MOST_VALUES:,} values
+and {MOST_DEPTH} levels.
 
 Keys marked *live* can change while the service runs, by `tune set` or for one `drive`. A drive that gives a
 different value for any other key is refused.
@@ -51,7 +52,7 @@ different value for any other key is refused.
 |---|---|---|
 | `paths.state` | `/var/lib/snakebot` | `~/.local/state/snakebot` |
 | `paths.logs` | `/var/log/snakebot` | `~/.local/state/snakebot/logs` |
-| `paths.socket` | `/run/snakebot/snakebot.sock` | `snakebot/snakebot.sock` in `XDG_RUNTIME_DIR`, else in `~/.local/state` |
+| `paths.socket` | `/run/snakebot/snakebot.sock` | `$XDG_RUNTIME_DIR/snakebot/`, else beside the state |
 """
 
 COMMANDS_INTRODUCTION = f"""# Commands
