@@ -20,9 +20,9 @@ LINTERS = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-im
 
 def install(extras: str) -> None:
     """Does nothing if these extras were installed since the requirements last changed."""
-    stamp = ENVIRONMENT / f"installed-{extras}"
+    stamps = [ENVIRONMENT / f"installed-{extra}" for extra in extras.split(",")]
     changed = max((ROOT / name).stat().st_mtime for name in ("pyproject.toml", "constraints.txt"))
-    if stamp.exists() and stamp.stat().st_mtime >= changed:
+    if all(stamp.exists() and stamp.stat().st_mtime >= changed for stamp in stamps):
         return
     print(f"Installing snakebot[{extras}] in {ENVIRONMENT} ...", file=sys.stderr)
     if not (PROGRAMS / "pip").exists():
@@ -31,7 +31,8 @@ def install(extras: str) -> None:
     subprocess.run(
         [*pip, "-c", "constraints.txt", "-e", f".[{extras}]"], cwd=ROOT, check=True, stdout=sys.stderr
     )
-    stamp.touch()
+    for stamp in stamps:
+        stamp.touch()
     for package in (
         "control",
         "drivers",
