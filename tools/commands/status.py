@@ -15,6 +15,8 @@ from tools.connection import Connection
 def command(configuration: Configuration, as_json: bool) -> None:
     """Show the robot's state, faults, heading and speed, and the link to its page.
 
+    The heading is the body's mean direction at this instant, which swings by some 5° with each wave.
+
     \b
     Examples:
       snakebot status
@@ -37,6 +39,8 @@ def _rows(status: Status) -> list[tuple[str, str]]:
         stage = f"{drive.elapsed_s:.1f} s" if drive.stage == "moving" else drive.stage
         rows.append(("Drive", f"{drive.gait}, {stage} {drive.label}"))
     heading, speed = _shown(status.heading_deg, "{:.1f}°"), _shown(status.speed_m_s, "{:.3f} m/s")
+    if status.head_yaw_deg is not None:
+        heading += f" (head {status.head_yaw_deg:.1f}°)"
     if drive and drive.heading_deg is not None:
         heading += f", goal {drive.heading_deg:.1f}°"
     if drive and drive.speed_m_s is not None:
