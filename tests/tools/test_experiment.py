@@ -38,7 +38,7 @@ def test_a_simulated_grid_resumes_after_an_interruption_and_flags_failures(snake
     arguments, out = ["experiment", plan(PLAN), *QUICK], tmp_path / "plan-sim"
     with subprocess.Popen([*SNAKEBOT, *arguments, "--jobs=1"], stderr=subprocess.DEVNULL) as first:
         wait_for((out / "results.csv").exists)
-        first.send_signal(signal.SIGINT)
+        first.send_signal(signal.SIGTERM)  # a shell makes its background jobs ignore SIGINT
     before = rows(out)
     assert 0 < len(before) < 8
     done = snakebot(*arguments, "--json")

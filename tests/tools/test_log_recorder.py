@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import socket
 import threading
 import time
 
@@ -14,6 +15,7 @@ from robot.records import Snapshot
 from robot.settings import LogSettings
 from tests.support.logs import RATE_HZ, eventful, log_command, log_json, ticks_of
 from tests.support.service import wait_for
+from tests.support.simulated import ready
 from tools.logs import archive as archive_module
 from tools.logs import layout, recorder, thinning
 from tools.logs.archive import Archive
@@ -22,6 +24,7 @@ from tools.logs.folder import apply_budget
 from tools.logs.names import open_next
 from tools.logs.reader import Log
 from tools.logs.writer import describe
+from tools.service.launch import Launch, spawn
 
 
 @pytest.fixture
@@ -282,3 +285,22 @@ def test_the_robot_drives_on_when_the_recorder_is_killed_and_both_logs_replay(st
     for name in (first, second):
         assert log_json("summary", name)["drives"][0]["label"] == "on"
         assert log_command("replay", name).exit_code == 0
+
+
+@pytest.mark.parametrize("delay_s", [0.002, 0.02])
+def test_a_signal_just_after_the_streams_end_still_leaves_a_whole_log(folder, delay_s):
+    lines = []
+    simulation = ready(on_record=lambda each: lines.append(msgspec.json.encode(each) + b"\n"))
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        process = spawn("tools.logs.recorder", Launch(simulation.configuration, True, theirs.fileno()))
+        ours.sendall(b"".join(lines))
+        wait_for(lambda: folder.exists() and logs_in(folder))
+        lines.clear()
+        simulation.drive(gait="open-loop")
+        simulation.run(1)
+        ours.sendall(b"".join(lines) * 10)  # enough to keep it busy while it closes
+    time.sleep(delay_s)
+    process.terminate()
+    assert process.wait(30) == 0
+    assert [entry["complete"] for entry in log_json("list")["files"]][-1]

@@ -15,7 +15,7 @@ from robot.records import Record
 from tools.connection import Connection
 from tools.logs.archive import Archive, disk_trouble
 from tools.logs.writer import describe
-from tools.service.launch import Launch
+from tools.service.launch import Launch, ignore_ending_signals
 
 QUEUE_BYTES = 8_000_000
 SYNC_S = 0.9  # just under the writer's own limit on a chunk, so that each sync makes one chunk
@@ -123,6 +123,7 @@ def serve(launch: Launch) -> None:
         while recorder.wait(0):
             _report_while_connected(recorder, configuration.paths.socket)
             recorder.wait(REPORT_S)
+        ignore_ending_signals()  # the supervisor's follows the stream's end, and would leave the file unfinished
     finally:
         recorder.close()
 

@@ -66,15 +66,15 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     finally:
-        _ignore_signals()
+        ignore_ending_signals()
 
 
 def _leave(_number: int, _frame: object) -> None:
-    _ignore_signals()
+    ignore_ending_signals()
     sys.exit(0)
 
 
-def _ignore_signals() -> None:
+def ignore_ending_signals() -> None:
     """Once a process is leaving, a signal would only cut its clean-up short."""
     for number in ENDING_SIGNALS:
         signal.signal(number, signal.SIG_IGN)

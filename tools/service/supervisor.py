@@ -272,7 +272,7 @@ class Supervisor:
             self.say("The loop has ended, and the service with it")
         for end in self._records:
             end.close()
-        self._keeper.end(1.0)
+        self._keeper.end(1.4)
         self._hub.close()
         self._latcher.finish(0.3)
         self._journal.finish(0.1)
