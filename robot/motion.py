@@ -161,7 +161,8 @@ class Motion:
             if state.shape.blend:
                 lease.stage_began_s = self.now_s
             elif self.now_s - lease.stage_began_s >= STRAIGHT_FOR_S:
-                state.shape.hold()
+                # Held straight, the joints creep against a dry floor, and that would pass for the gyro's bias.
+                state.shape.release()
                 lease.stage, lease.stage_began_s = "resting", self.now_s
                 if senses.oriented:
                     tuned.estimator.forget_bias(state.estimator)
