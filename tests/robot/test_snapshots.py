@@ -17,7 +17,7 @@ def test_a_core_restored_from_any_snapshot_carries_on_exactly(fields):
     )
     simulation.rig.inject("drop:rate=0.05")
     simulation.drive(settings={"ground.along": 0.2}, **fields)
-    simulation.run(3)
+    simulation.run(4)
     simulation.send(Tune(settings={"ground.across": 2}))
     simulation.rig.inject("1:mute:servo=2")
     simulation.run(2)
