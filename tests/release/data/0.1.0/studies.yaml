@@ -1,0 +1,23 @@
+reproduce concertina --json: [changed_from_paper, exit 0, holding_slope_deg, holding_slope_deg.awake,
+  holding_slope_deg.limp, least_friction_ratio, min_force, min_force_limp, min_force_search, parameters,
+  parameters.force, parameters.froude, parameters.mu_backward, parameters.mu_forward, parameters.mu_wall,
+  parameters.nodes, parameters.slope_deg, parameters.stroke, power_w, speed_gain_pct, speed_ratio]
+reproduce cosserat --set modes=1 --json: [changed_from_paper, curvatures_per_m, exit 0, first_mode_hz, gain,
+  parameters, parameters.density_kg_m3, parameters.length_m, parameters.modes, parameters.radius_m,
+  parameters.target_m, parameters.young_pa, printed_gains, printed_gains.cut_short,
+  printed_gains.error_at_10_s_m, printed_gains.error_at_20_s_m, printed_gains.within_1_mm_s, printed_sign,
+  printed_sign.cut_short, printed_sign.error_at_10_s_m, printed_sign.error_at_20_s_m,
+  printed_sign.within_1_mm_s, sag_m, tip_error_m, tip_m, working_gain, working_gain.cut_short,
+  working_gain.error_at_10_s_m, working_gain.error_at_20_s_m, working_gain.within_1_mm_s]
+reproduce vhc --set duration_s=0.1 --set links=3 --set up1=100 --set kz=5 --json: [body_within_3pct_s,
+  body_within_5pct_s, changed_from_paper, error_removed_by_g, exit 0, full_model,
+  full_model.constraint_error_deg, full_model.head_error_deg, full_model.offset_deg,
+  full_model.peak_offset_deg, full_model.peak_phase_rate_rad_s, full_model.peak_torque_nm,
+  full_model.phase_rate_rad_s, full_model.position_m, full_model.speed_m_s, full_model.torque_nm,
+  head_error_deg, offset_deg, parameters, parameters.alpha_deg, parameters.cn, parameters.ct,
+  parameters.delta_deg, parameters.duration_s, parameters.heading_deg, parameters.kd, parameters.kl1,
+  parameters.kl2, parameters.kp, parameters.kz, parameters.link_length_m, parameters.link_mass_kg,
+  parameters.links, parameters.speed_m_s, parameters.up1, parameters.up2, parameters.up3, parameters.up4,
+  parameters.up5, peak_offset_deg, peak_phase_rate_rad_s, phase_rate_rad_s, position_m, speed_m_s, without_g,
+  without_g.head_error_deg, without_g.offset_deg, without_g.peak_offset_deg, without_g.peak_phase_rate_rad_s,
+  without_g.phase_rate_rad_s, without_g.position_m, without_g.speed_m_s]
