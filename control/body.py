@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from control.ground import Ground
+from control.model.ground import Ground
 
 Floats = NDArray[np.float64]
 Vector = tuple[float, float, float]

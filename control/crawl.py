@@ -5,11 +5,11 @@ from typing import Annotated
 
 import msgspec
 
-from control.cycle_mean import CycleMean
+from control.estimation.cycle_mean import CycleMean
+from control.model.vhc import Wave
 from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
-from control.vhc import Wave
 
 USUAL_LAG_DEG = 60.0
 LINK_SWING_DEG = 35.0  # of each link's direction, to either side

@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
 from control.body import Model
-from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
-from control.dynamics import inertia_ratio, mass_matrix
+from control.model.chain import Chain
+from control.model.dynamics import inertia_ratio, mass_matrix
 from control.scalars import approach, clamp, smoothed
 
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.

@@ -21,7 +21,7 @@ CALL_PATIENCE_S = 3.0
 CHECK_RIBBON = "Switch off, reseat the ribbon cable at both ends, and try `rpicam-hello --list-cameras`"
 
 
-class Frame(NamedTuple):
+class Picture(NamedTuple):
     jpeg: bytes
     time_s: float  # when the sensor began to read it out, on the monotonic clock
 
@@ -32,7 +32,7 @@ class CameraDriver:
         size_px: tuple[int, int],
         rate_hz: float,
         upside_down: bool,
-        on_frame: Callable[[Frame], None],
+        on_frame: Callable[[Picture], None],
         import_module: Callable[[str], Any] = importlib.import_module,
         clock: Clock = time,
     ) -> None:
@@ -146,7 +146,7 @@ class CameraDriver:
             frame: bytes, keyframe: bool = True, timestamp: int = 0, *_newer_arguments: object
         ) -> None:
             # The encoder counts microseconds from its own first frame.
-            self._on_frame(Frame(bytes(frame), (encoder.firsttimestamp + timestamp) / 1e6))
+            self._on_frame(Picture(bytes(frame), (encoder.firsttimestamp + timestamp) / 1e6))
 
         output = self._import("picamera2.outputs").Output()
         output.outputframe = pass_on

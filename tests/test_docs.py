@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from robot.faults import RESPONSES
-from tools.manual import PAGES, leaf_commands
+from robot.core.faults import RESPONSES
+from tools.cli.manual import PAGES, leaf_commands
 
 ROOT = Path(__file__).parent.parent
 TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -15,7 +15,7 @@ TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs"
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_generated_pages_are_current(page):
-    assert TEXTS[ROOT / "docs" / page] == PAGES[page](), "run `python -m tools.manual`"
+    assert TEXTS[ROOT / "docs" / page] == PAGES[page](), "run `python -m tools.cli.manual`"
 
 
 def test_every_setting_has_a_meaning():

@@ -30,7 +30,7 @@ def test_sim_runs_when_installed_elsewhere(tmp_path, source):
         run(*pip, "wheel", "--no-deps", "-w", tmp_path, ROOT)
         (package,) = tmp_path.glob("*.whl")
         shipped = zipfile.ZipFile(package).namelist()
-        assert {"config/planar.yaml", "systemd/snakebot.service", "tools/web/page/index.html"} <= set(shipped)
+        assert {"config/planar.yaml", "systemd/snakebot.service", "robot/web/page/index.html"} <= set(shipped)
     home = tmp_path / "environment"
     venv.create(home)
     run(*pip, "--python", home / "bin/python", "install", "--no-deps", package)
@@ -59,5 +59,5 @@ def test_the_quick_commands_import_no_numpy(tmp_path, command):
         f"--set=bus.port={tmp_path}/absent",
     ]
     imported = subprocess.run(arguments, capture_output=True, text=True, cwd=ROOT).stderr
-    assert "tools.connection" in imported
+    assert "robot.link.connection" in imported
     assert "numpy" not in imported

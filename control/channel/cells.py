@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from control.body import Body
-from control.chain import Chain
+from control.model.chain import Chain
 
 FEWEST_CELLS = 3  # one closes, one opens and one grips
 
@@ -44,7 +44,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Layout:
+class CellLayout:
     """Cells from head to tail, and the order in which they move.
 
     A cycle passes through `stances` stances. In stance k the cells from k - `flat` to k - 1 are flat, so all
@@ -77,7 +77,7 @@ class Layout:
         return [tuple(not k - self.flat <= cell < k for cell in cells) for k in range(self.stances)]
 
 
-def layouts(body: Body, flat_cells: int | None = None) -> list[Layout]:
+def layouts(body: Body, flat_cells: int | None = None) -> list[CellLayout]:
     """The ways to cut this body into cells, from that for the narrowest channels to that for the widest.
 
     Legs are one segment long, then two, and so on. Once three such cells no longer fit, the end cells grip
@@ -95,7 +95,7 @@ def layouts(body: Body, flat_cells: int | None = None) -> list[Layout]:
     return found
 
 
-def _cut(body: Body, segments: list[float], legs: list[int], flat: int) -> Layout:
+def _cut(body: Body, segments: list[float], legs: list[int], flat: int) -> CellLayout:
     """Spare segments go to the ends, the odd one to the shorter end, and stay parallel to the walls."""
     joints: list[int | None] = [None, *body.yaw_joints.tolist(), None]  # the one ahead of each segment
     spare = len(segments) - 2 * sum(legs)
@@ -111,4 +111,4 @@ def _cut(body: Body, segments: list[float], legs: list[int], flat: int) -> Layou
         square = math.acos(-min(front, rear) / max(front, rear))
         limit = min(float(body.limits_rad[beside].min()), square)
         cells.append(Cell(front, rear, apex, limit, grips=leg == legs[0]))
-    return Layout(tuple(cells), tuple(joints[edge] for edge in edges), flat)
+    return CellLayout(tuple(cells), tuple(joints[edge] for edge in edges), flat)

@@ -5,7 +5,7 @@ import math
 import msgspec
 
 from control.body import Servo
-from control.channel.cells import Layout
+from control.channel.cells import CellLayout
 from control.channel.settings import ConcertinaSettings
 from control.channel.zigzag import Fit
 
@@ -21,7 +21,7 @@ class Cycle(msgspec.Struct):
     paused_s: float = 0.0  # since the last step ended
     landing: int | None = None  # the cell that it folded, until that has met the walls
 
-    def advance(self, layout: Layout, share: float) -> None:
+    def advance(self, layout: CellLayout, share: float) -> None:
         """Move on by this share of the step under way."""
         share = min(share, 1 - self.progress)
         self.progress += share
@@ -32,7 +32,7 @@ class Cycle(msgspec.Struct):
             self.stance = (self.stance + self.direction) % layout.stances
             self.direction, self.progress, self.paused_s = 0, 0.0, 0.0
 
-    def folds(self, layout: Layout) -> list[float]:
+    def folds(self, layout: CellLayout) -> list[float]:
         """From 0 for a flat cell to 1 for a folded one.
 
         Near flat an angle goes as the root of the fold, so the fold starts as a cube, or joints would jerk.
@@ -42,15 +42,15 @@ class Cycle(msgspec.Struct):
         return [start + share * (end - start) for start, end in zip(before, after, strict=True)]
 
 
-class Timing(msgspec.Struct):
+class StepTiming(msgspec.Struct):
     fold_s: float
     dwell_s: float
     period_s: float
 
     @classmethod
     def of(
-        cls, layout: Layout, fit: Fit, settings: ConcertinaSettings, servo: Servo, speed_m_s: float
-    ) -> "Timing":
+        cls, layout: CellLayout, fit: Fit, settings: ConcertinaSettings, servo: Servo, speed_m_s: float
+    ) -> "StepTiming":
         """As near to this speed as the servos allow, or the natural pace if it is 0."""
         swing = max(fit.walls_rad)
         fold = max(swing / math.radians(settings.fold_deg_s), SHORTEST_FOLD_S)

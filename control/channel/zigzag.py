@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from control.body import Body, Floats, Vector
-from control.channel.cells import Layout
+from control.channel.cells import CellLayout
 from control.scalars import clamp
 
 FOLLOW_S = 0.1
@@ -35,7 +35,7 @@ class Fit(msgspec.Struct):
 class Zigzag:
     """One layout of one body, which presses with no more than `most_nm`."""
 
-    def __init__(self, layout: Layout, body: Body, most_nm: float) -> None:
+    def __init__(self, layout: CellLayout, body: Body, most_nm: float) -> None:
         self._cells, self._bases = layout.cells, layout.bases
         self._body = body
         self._most_nm = most_nm

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from control.body import Model
-from control.channel.cells import Layout, layouts
-from control.channel.cycle import Cycle, Timing
+from control.channel.cells import CellLayout, layouts
+from control.channel.cycle import Cycle, StepTiming
 from control.channel.grip import Demand, Grip
 from control.channel.settings import ConcertinaSettings
 from control.channel.zigzag import Fit, Zigzag
@@ -40,7 +40,7 @@ class Climb(msgspec.Struct):
 class Build(NamedTuple):
     """One way of cutting the body into cells, with its geometry and its model."""
 
-    layout: Layout
+    layout: CellLayout
     zigzag: Zigzag
     grip: Grip
 
@@ -91,7 +91,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         speed = 0.0 if goal.hold else goal.speed_m_s
         wanted = 1 if speed is None else (speed > 0) - (speed < 0)
         walled = zigzag.walled(fit)
-        timing = Timing.of(layout, fit, self.settings, self.model.body.servo, speed or 0.0)
+        timing = StepTiming.of(layout, fit, self.settings, self.model.body.servo, speed or 0.0)
         failure = None
         if state.stage == "probing":
             self._probe(state, senses, walled)
@@ -140,7 +140,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
             state.stage, state.cycle, state.calm_s = "probing", Cycle(cycles=state.cycle.cycles), 0.0
         return Action(goals, phase, speed_m_s=0.0)
 
-    def _landed(self, state: Climb, timing: Timing) -> bool:
+    def _landed(self, state: Climb, timing: StepTiming) -> bool:
         """Whether the pause after a step is over. A cell that is still closing has not met the walls yet."""
         cycle = state.cycle
         rested = cycle.paused_s >= min(timing.dwell_s, self.settings.dwell_s)
@@ -177,7 +177,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
             return f"the channel is too narrow to fold in: {zigzag.width_m(fit, walled):.3f} m"
 
         asked, advance = abs(goal.speed_m_s or 0.0), layout.flat * fit.stroke_m
-        period = Timing.of(layout, fit, self.settings, self.model.body.servo, asked).period_s
+        period = StepTiming.of(layout, fit, self.settings, self.model.body.servo, asked).period_s
         state.speed_m_s = wanted * grip.speed_m_s(wanted * state.slope_rad, force, advance, period)
         if not state.warning and asked > 1.05 * advance / period:
             state.warning = f"the top speed in this channel is {advance / period:.3f} m/s"

@@ -2,8 +2,17 @@
 
 import math
 
-from control.chain import Points
-from control.spatial import FullLock, Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, crossed_waves
+from control.gaits.spatial import (
+    FullLock,
+    Lag,
+    Lift,
+    SpatialGait,
+    SpatialSettings,
+    Speed,
+    Stride,
+    crossed_waves,
+)
+from control.model.chain import Points
 
 STEER_SWAY_RAD = math.radians(12)
 

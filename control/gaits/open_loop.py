@@ -6,9 +6,9 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from control import vhc
 from control.body import Model
 from control.gait import Action, Gait, Goal
+from control.model import vhc
 from control.scalars import approach, clamp
 from control.section import Section, within
 from control.senses import Senses

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import numpy as np
 
-from control.chain import Points
 from control.gait import Action, Goal
-from control.posture import level_arc
+from control.gaits.posture import level_arc
+from control.gaits.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, Stroke, crossed_waves
+from control.model.chain import Points
 from control.section import within
 from control.senses import Senses
-from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, Stroke, crossed_waves
 
 STEER_SWAY_RAD, STEER_LIFT_RAD, STEER_LAG_DEG = math.radians(22), math.radians(8), 45.0
 FEWEST_TO_STEER_WELL = 16  # joints: each half must carry a whole wave

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from control import vhc
 from control.body import Model
-from control.chain import Chain
 from control.crawl import Crawl, SerpentineSettings, Situation
-from control.cycle_mean import CycleMean
+from control.estimation.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
 from control.laws import Laws, Published
+from control.model import vhc
+from control.model.chain import Chain
 from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp
 from control.senses import Senses

@@ -2,8 +2,8 @@
 
 import math
 
-from control.chain import Points
-from control.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway, crossed_waves
+from control.gaits.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway, crossed_waves
+from control.model.chain import Points
 
 
 class SidewindingSettings(SpatialSettings, frozen=True):

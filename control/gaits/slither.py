@@ -6,10 +6,10 @@ from typing import Annotated
 import numpy as np
 
 from control.body import GRAVITY_M_S2, Model
-from control.chain import Points
-from control.posture import level_arc
+from control.gaits.posture import level_arc
+from control.gaits.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
+from control.model.chain import Points
 from control.section import within
-from control.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
 
 TORQUE_SHARE = 0.04  # of weight times length: the busiest joint's RMS torque, in MuJoCo at a friction of 1
 STEER_ARC_RAD, STEER_LIFT_SHARE = math.radians(55), 0.08

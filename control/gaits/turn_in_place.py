@@ -4,11 +4,8 @@ import math
 
 import numpy as np
 
-from control.chain import Points
 from control.gait import Action, Goal
-from control.scalars import clamp
-from control.senses import Senses
-from control.spatial import (
+from control.gaits.spatial import (
     FullLock,
     Lag,
     Lift,
@@ -20,6 +17,9 @@ from control.spatial import (
     Sway,
     crossed_waves,
 )
+from control.model.chain import Points
+from control.scalars import clamp
+from control.senses import Senses
 
 ARRIVED_RAD = math.radians(1)
 NEAR_ENOUGH_RAD = math.radians(2.5)  # once it lies straight; further off, it turns again

@@ -8,7 +8,7 @@ import numpy as np
 from control.body import Model
 from control.gait import Action, Gait, Goal
 from control.gaits.joints import NoSettings
-from control.posture import LOOK_EVERY_S, Poser, Posture, not_orthogonal
+from control.gaits.posture import LOOK_EVERY_S, Poser, Posture, not_orthogonal
 from control.senses import Senses
 
 

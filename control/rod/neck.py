@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from control.body import Floats, Vector
-from control.kinematics import Frames, link_frames
+from control.model.kinematics import LinkFrames, link_frames
 from control.rod.front import Front
 from control.rod.model import PITCH, YAW, Material, Rod
 from control.rod.screws import cross
@@ -129,16 +129,16 @@ class Neck:
             -_UNWIND * beyond_rad.dot(self._weights),
         )
 
-    def frames(self, angles_rad: Floats) -> Frames:
+    def frames(self, angles_rad: Floats) -> LinkFrames:
         """The links from the head to the anchor, with the body's joints at these angles."""
         return link_frames(self._lengths, self._axes, angles_rad[: self.front.links])
 
-    def from_nose_m(self, frames: Frames, point_m: Vector) -> Vector:
+    def from_nose_m(self, frames: LinkFrames, point_m: Vector) -> Vector:
         """Where a point is from the nose, along the head's axes."""
         x, y, z = self._from_nose(frames, point_m)
         return x * self._length_m, y * self._length_m, z * self._length_m
 
-    def _from_nose(self, frames: Frames, point_m: Vector) -> Vector:
+    def _from_nose(self, frames: LinkFrames, point_m: Vector) -> Vector:
         x, y, z = (frames.rotations[-1].dot(point_m) / self._length_m + frames.centres_m[-1]).tolist()
         return x - self._nose, y, z
 
@@ -183,7 +183,7 @@ class Neck:
         """Advance the rod towards straight."""
         self._advance(bend, step_s, -self._rate_per_s * bend.q, None)
 
-    def _floor(self, frames: Frames, fronts: Floats, hinges: Floats) -> tuple[Floats, Floats] | None:
+    def _floor(self, frames: LinkFrames, fronts: Floats, hinges: Floats) -> tuple[Floats, Floats] | None:
         """How far the links' front ends are below the anchor's plane, and how each joint raises them."""
         up = frames.rotations[-1, :, 2]
         depths = (frames.centres_m[-1] - fronts[:-1]).dot(up)

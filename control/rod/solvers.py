@@ -22,7 +22,7 @@ class NoSolution(ArithmeticError):
     """The iteration did not converge."""
 
 
-class Motion(NamedTuple):
+class RodState(NamedTuple):
     time_s: float
     q: Floats
     rates: Floats
@@ -72,7 +72,7 @@ def natural_frequencies_hz(rod: Rod) -> Floats:
     return frequencies
 
 
-def advance(rod: Rod, start: Motion, step_s: float, load: Load = unloaded) -> Motion:
+def advance(rod: Rod, start: RodState, step_s: float, load: Load = unloaded) -> RodState:
     """One implicit trapezoid step of the port-Hamiltonian form.
 
     p = M q̇ and ṗ = −∂H/∂q − D q̇ + G u, where ∂H/∂q = −Cᵀ q̇ + K q + N.
@@ -95,7 +95,7 @@ def advance(rod: Rod, start: Motion, step_s: float, load: Load = unloaded) -> Mo
         q = start.q + half_s * (start.rates + rates)
         size = half_s * np.abs(change * _units(rod)).max()
         if size < _CONVERGED * min(1.0, 1e3 * step_s):
-            return Motion(start.time_s + step_s, q, rates)
+            return RodState(start.time_s + step_s, q, rates)
         if not size < 10:
             break
         shape = rod.shape(q)
@@ -103,12 +103,12 @@ def advance(rod: Rod, start: Motion, step_s: float, load: Load = unloaded) -> Mo
     raise NoSolution(f"a step of {step_s:g} s did not converge")
 
 
-def simulate(rod: Rod, load: Load, duration_s: float) -> Iterator[Motion]:
+def simulate(rod: Rod, load: Load, duration_s: float) -> Iterator[RodState]:
     """The motion from straight and at rest, in steps as long as keep it accurate.
 
     Stops early if no step is short enough, as when a controller drives the rod into a singularity.
     """
-    motion = Motion(0.0, np.zeros(rod.size), np.zeros(rod.size))
+    motion = RodState(0.0, np.zeros(rod.size), np.zeros(rod.size))
     step_s, drift = _FIRST_STEP_S, motion.rates
     yield motion
     while motion.time_s < duration_s and step_s > _SHORTEST_STEP_S:

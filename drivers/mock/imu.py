@@ -11,7 +11,7 @@ from drivers.imu.mounting import Triple, apply, chip_to_head, transposed
 STANDARD_G = 9.80665
 
 
-class Tuning(NamedTuple):
+class SensorSetup(NamedTuple):
     """What a running chip's registers ask of its sensing element."""
 
     counts_per_deg_s: float
@@ -44,7 +44,7 @@ class Sensor:
         (x, y, z), (p, q, r) = self._force, force_m_s2
         self._force = x + share * (p - x), y + share * (q - y), z + share * (r - z)
 
-    def measure(self, tuning: Tuning, gyro_density: float, force_density: float) -> list[int]:
+    def measure(self, tuning: SensorSetup, gyro_density: float, force_density: float) -> list[int]:
         """Counts of acceleration, then of rate. The noise densities are in °/s and g for each √Hz."""
         # Successive samples are independent here, so a band under 50 Hz would understate the random walk.
         band = self._noise_scale * math.sqrt(max(math.pi / 2 * tuning.bandwidth_hz, 50))
@@ -119,5 +119,5 @@ class MockImu(ABC):
     def _store(self, now_s: float, register: int, value: int) -> None: ...
 
     @abstractmethod
-    def _tuned(self) -> Tuning | None:
+    def _tuned(self) -> SensorSetup | None:
         """None while the chip is not measuring."""

@@ -5,7 +5,7 @@ import math
 import os
 import struct
 
-from drivers.mock.imu import STANDARD_G, MockImu, Sensor, Tuning
+from drivers.mock.imu import STANDARD_G, MockImu, Sensor, SensorSetup
 
 _COUNTS_PER_DEG_S = (131.0, 65.5, 32.8, 16.4)
 _COUNTS_PER_G = (16384, 8192, 4096, 2048)
@@ -49,12 +49,12 @@ class MockBno055(MockImu):
         elif not first[0x3D] & 0x0F and now_s >= self._configurable_s and (self.page or register >= 0x3B):
             self.pages[self.page][register] = value
 
-    def _tuned(self) -> Tuning | None:
+    def _tuned(self) -> SensorSetup | None:
         first, second = self.pages[:2]
         if first[0x3D] & 0x0F not in (0x5, 0x7, 0x8, 0xB, 0xC) or first[0x3E] & 3 == 2:
             return None
         units = first[0x3B]
-        return Tuning(
+        return SensorSetup(
             counts_per_deg_s=math.radians(900) if units & 2 else 16,
             counts_per_g=1000 if units & 1 else 100 * STANDARD_G,
             bandwidth_hz=(523, 230, 116, 47, 23, 12, 64, 32)[second[0x0A] >> 3 & 7],
@@ -87,12 +87,12 @@ class MockMpu6050(MockImu):
         elif register < 0x3A or 0x60 < register < 0x75:
             self.pages[0][register] = value
 
-    def _tuned(self) -> Tuning | None:
+    def _tuned(self) -> SensorSetup | None:
         registers = self.pages[0]
         if registers[0x6B] & _ASLEEP or registers[0x6C] & 0x3F:
             return None
         low_pass = registers[0x1A] & 7
-        return Tuning(
+        return SensorSetup(
             counts_per_deg_s=_COUNTS_PER_DEG_S[registers[0x1B] >> 3 & 3],
             counts_per_g=_COUNTS_PER_G[registers[0x1C] >> 3 & 3],
             bandwidth_hz=(256, 188, 98, 42, 20, 10, 5, 256)[low_pass],
@@ -121,12 +121,12 @@ class MockIcm20948(MockImu):
         elif self.page or 0 < register < 0x17:
             self.pages[self.page][register] = value
 
-    def _tuned(self) -> Tuning | None:
+    def _tuned(self) -> SensorSetup | None:
         first, _, third, _ = self.pages
         if first[0x06] & _ASLEEP or first[0x07] & 0x3F:
             return None
         gyro = third[0x01]
-        return Tuning(
+        return SensorSetup(
             counts_per_deg_s=_COUNTS_PER_DEG_S[gyro >> 1 & 3],
             counts_per_g=_COUNTS_PER_G[third[0x14] >> 1 & 3],
             bandwidth_hz=(197, 152, 120, 51, 24, 12, 6, 361)[gyro >> 3 & 7] if gyro & 1 else 12106,

@@ -12,8 +12,8 @@ from control.path import follow_path, start_path
 from control.scalars import approach
 from tests.support.navigation import PATHS, calibrated, dry, rms_off_path
 from tests.support.simulated import ready
-from tools.sim.path_figures import judge_path
-from tools.sim.trial import run_trial
+from tools.analysis.path_figures import judge_path
+from tools.lab.trial import run_trial
 
 STEP_M = 0.01
 EIGHT = [(3 * math.sin(at), 1.5 * math.sin(2 * at)) for at in np.linspace(0, math.tau, 60)]

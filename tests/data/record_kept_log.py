@@ -8,11 +8,11 @@ import json
 import tempfile
 from pathlib import Path
 
-from robot.messages import Fix, Relax, Tune
-from robot.records import Tick
-from tools.configuration import load
-from tools.logs.layout import FORMAT
-from tools.logs.writer import LogWriter
+from robot.core.records import Tick
+from robot.link.messages import Fix, Relax, Tune
+from robot.recorder.layout import FORMAT
+from robot.settings.configuration import load
+from tools.sim.log_writer import LogWriter
 from tools.sim.simulation import Simulation
 
 with tempfile.TemporaryDirectory() as state:

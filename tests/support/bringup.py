@@ -8,13 +8,12 @@ from click.testing import CliRunner
 from drivers.imu.sampler import ImuSampler
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import MockSmbus, SteppedSampler
+from robot.settings.configuration import load
 from tools.bringup import bus_access, owner
 from tools.bringup.doctor import head
 from tools.bringup.imu_access import Imu
-from tools.cli import snakebot
-from tools.commands import calibrate_imu
-from tools.configuration import load
-from tools.sim.requests import Look
+from tools.cli import calibrate_imu, snakebot
+from tools.sim.requests import AskState
 from tools.sim.rig import Rig
 from tools.sim.server import Server
 
@@ -39,7 +38,7 @@ class Workshop:
 
     def truth(self):
         self.rig.catch_up(self.clock.now_s)
-        return self.ask(Look()).sight
+        return self.ask(AskState()).state
 
     def wait(self, seconds):
         self.clock.sleep(seconds)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tools.configuration import load
+from robot.settings.configuration import load
+from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
-from tools.sim.trial import run_trial
 
 
 def crawl_and_look(config, look_m, *sets, heading_deg=0.0, duration_s=45.0, **fields):

@@ -10,13 +10,13 @@ from types import SimpleNamespace
 import numpy as np
 from click.testing import CliRunner
 
-from control.kinematics import link_frames
-from robot.messages import Fix, Relax, Reset, Steer, Tune
-from robot.records import Tick
-from tools.commands.log import command
-from tools.configuration import load
-from tools.figures import judge
-from tools.logs.writer import LogWriter
+from control.model.kinematics import link_frames
+from robot.core.records import Tick
+from robot.link.messages import Fix, Relax, Reset, Steer, Tune
+from robot.settings.configuration import load
+from tools.analysis.figures import judge
+from tools.cli.log import command
+from tools.sim.log_writer import LogWriter
 from tools.sim.simulation import Simulation
 
 RATE_HZ = 50

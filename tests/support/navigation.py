@@ -3,17 +3,17 @@
 import cmath
 import math
 import random
-from pathlib import Path
 
 import numpy as np
 
-from robot.messages import Fix
+from robot.link.messages import Fix
+from tests.support.folders import ROOT
 from tests.support.simulated import ready
-from tools.ground.simulated import calibrate_simulation
-from tools.sim.path_figures import distances_from_path
-from tools.waypoints import read_waypoints
+from tools.analysis.path_figures import distances_from_path
+from tools.lab.ground.simulated import calibrate_simulation
+from tools.tables.waypoints import read_waypoints
 
-EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+EXAMPLES = ROOT / "docs" / "examples"
 PATHS = {
     path.stem: read_waypoints(path)
     for path in map(EXAMPLES.joinpath, ("square.csv", "circle.csv", "s_curve.yaml"))

@@ -6,9 +6,9 @@ import sys
 import time
 
 from robot.errors import RunError
-from robot.messages import Ask
-from tools.configuration import load
-from tools.connection import Connection
+from robot.link.connection import Connection
+from robot.link.messages import Ask
+from robot.settings.configuration import load
 
 SNAKEBOT = [sys.executable, "-m", "tools"]
 

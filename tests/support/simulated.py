@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tools.configuration import load
+from robot.settings.configuration import load
 from tools.sim.simulation import Simulation
 
 # This chip starts at once, and a short rest is enough where heading is not judged.

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from robot.messages import Relax, Reset
+from robot.link.connection import accepted
+from robot.link.messages import Relax, Reset
 from tests.support.service import Service
-from tools.connection import accepted
 
 
 @contextlib.contextmanager

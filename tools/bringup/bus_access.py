@@ -10,8 +10,8 @@ import click
 from drivers.st3035.bus import Bus
 from drivers.st3035.port import open_port
 from robot.errors import RunError
-from tools.configuration import Configuration
-from tools.service.launch import ENDING_SIGNALS
+from robot.service.launch import ENDING_SIGNALS
+from robot.settings.configuration import Configuration
 from tools.sim.remote import is_serving, mock_port
 
 mock_option = click.option("--mock", is_flag=True, help="Use the robot of a running `snakebot mockbus`.")

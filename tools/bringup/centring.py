@@ -13,7 +13,7 @@ from drivers.st3035.eeprom import save
 from drivers.st3035.registers import STEPS_PER_DEGREE, STEPS_PER_TURN
 from drivers.st3035.troubles import servo_setup
 from drivers.trouble import DeviceError
-from robot.settings import Joint
+from robot.settings.sections import Joint
 from tools.bringup.joint_survey import shortest_way
 
 _NEAR_ENOUGH_STEPS = 15 * STEPS_PER_DEGREE  # spares the EEPROM when the joints are calibrated again

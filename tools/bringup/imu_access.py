@@ -8,16 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from control.body import Vector
-from control.rest import Spread
+from control.estimation.rest import Spread
 from drivers.clock import Clock
 from drivers.imu.chip import I2c, open_smbus
 from drivers.imu.probe import missing
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.reports import ImuReport
 from drivers.trouble import DeviceError
-from robot.paths import Paths
-from tools.configuration import Configuration
-from tools.connection import Connection, NoServiceError
+from robot.link.connection import Connection, NoServiceError
+from robot.settings.configuration import Configuration
+from robot.settings.paths import Paths
 from tools.sim.remote import RemoteI2c
 
 FREE_THE_DEVICES = "Stop the service first: `sudo systemctl stop snakebot`, or Ctrl-C in `snakebot run`"
@@ -37,7 +37,7 @@ def is_service_running(paths: Paths) -> bool:
 
 
 @dataclass
-class Feeling:
+class ImuStatistics:
     """A stretch of samples."""
 
     gyro_rad_s: Spread
@@ -59,22 +59,22 @@ class Imu:
     collect: Callable[[], ImuReport]
     clock: Clock
 
-    def feel(self, seconds: float) -> Feeling:
+    def measure(self, seconds: float) -> ImuStatistics:
         """The next samples, over this long from the first. Raises DeviceError if none come."""
-        feeling = Feeling(Spread(), Spread(), self.collect())
+        measured = ImuStatistics(Spread(), Spread(), self.collect())
         heard_s, end_s = self.clock.monotonic(), math.inf
-        while self.clock.monotonic() < end_s or feeling.gyro_rad_s.count < _FEWEST_SAMPLES:
+        while self.clock.monotonic() < end_s or measured.gyro_rad_s.count < _FEWEST_SAMPLES:
             self.clock.sleep(_POLL_S)
-            report = feeling.report = self.collect()
+            report = measured.report = self.collect()
             for sample in report.samples:
-                feeling.gyro_rad_s.add(*sample.gyro_rad_s)
-                feeling.acceleration_m_s2.add(*sample.acceleration_m_s2)
+                measured.gyro_rad_s.add(*sample.gyro_rad_s)
+                measured.acceleration_m_s2.add(*sample.acceleration_m_s2)
                 heard_s, end_s = self.clock.monotonic(), min(end_s, sample.time_s + seconds)
             if causes := [trouble for trouble in report.troubles if trouble.name == "imu_missing"]:
                 raise DeviceError(causes[0])
             if self.clock.monotonic() - heard_s > _SILENCE_S:
                 raise DeviceError(missing("it gives no samples", "Check its power, SDA and SCL"))
-        return feeling
+        return measured
 
 
 def open_i2c(configuration: Configuration, mock: bool) -> I2c:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from control.body import Floats, Vector
-from control.rest import could_be_bias
+from control.estimation.rest import could_be_bias
 from drivers.imu.chip import GRAVITY_M_S2
 from drivers.imu.mounting import chip_to_head
-from robot.calibration import ImuCalibration
 from robot.errors import InputError, RunError
-from tools.bringup.imu_access import Feeling, Imu
+from robot.settings.calibration import ImuCalibration
+from tools.bringup.imu_access import Imu, ImuStatistics
 from tools.bringup.owner import Gestures, Owner, holding_head
 
 SQUARE_WITHIN_DEG = 3.0  # hands and an accelerometer's own offset are no better than this
@@ -25,11 +25,11 @@ _POLL_S = 0.02
 _TRIES = 5
 
 
-def measure_lying(imu: Imu) -> Feeling:
-    feeling = _steady(imu, _REST_S, AT_REST_DEG_S)
-    if not could_be_bias(feeling.gyro_rad_s.mean):
+def measure_lying(imu: Imu) -> ImuStatistics:
+    measured = _steady(imu, _REST_S, AT_REST_DEG_S)
+    if not could_be_bias(measured.gyro_rad_s.mean):
         raise RunError("The gyro reads over 25°/s. If the robot is not turning, replace the IMU.")
-    return feeling
+    return measured
 
 
 def guide(imu: Imu, owner: Owner) -> ImuCalibration:
@@ -51,7 +51,7 @@ def guide(imu: Imu, owner: Owner) -> ImuCalibration:
     raise RunError("The poses still disagree. Check that the IMU is fixed in the head. Nothing was saved.")
 
 
-def from_lying(lying: Feeling, forward: Vector | None, believed_deg: Vector) -> ImuCalibration:
+def from_lying(lying: ImuStatistics, forward: Vector | None, believed_deg: Vector) -> ImuCalibration:
     """Gravity cannot show which way the nose is. Without `forward`, the believed mounting says."""
     up = _up(lying)
     if forward is not None:
@@ -80,19 +80,19 @@ def _ask(imu: Imu, owner: Owner, request: str, gestures: Gestures) -> None:
         imu.clock.sleep(_POLL_S)
 
 
-def _steady(imu: Imu, seconds: float, shake_deg_s: float) -> Feeling:
+def _steady(imu: Imu, seconds: float, shake_deg_s: float) -> ImuStatistics:
     give_up_s = imu.clock.monotonic() + _SETTLE_PATIENCE_S
-    while (feeling := imu.feel(seconds)).shake_deg_s > shake_deg_s:
+    while (measured := imu.measure(seconds)).shake_deg_s > shake_deg_s:
         if imu.clock.monotonic() > give_up_s:
             raise RunError(
-                f"The gyro shakes by {feeling.shake_deg_s:.1f}°/s. Keep the robot still; if it was, run "
+                f"The gyro shakes by {measured.shake_deg_s:.1f}°/s. Keep the robot still; if it was, run "
                 "`snakebot doctor`. Nothing was saved."
             )
-    return feeling
+    return measured
 
 
-def _up(feeling: Feeling) -> Floats:
-    force = np.array(feeling.acceleration_m_s2.mean)
+def _up(measured: ImuStatistics) -> Floats:
+    force = np.array(measured.acceleration_m_s2.mean)
     size = float(np.linalg.norm(force))
     if not 0.8 < size / GRAVITY_M_S2 < 1.2:
         raise RunError(
@@ -106,7 +106,7 @@ def _level(vector: Floats, up: Floats) -> Floats:
     return vector - float(vector @ up) * up
 
 
-def _calibration(lying: Feeling, forward: Floats) -> ImuCalibration:
+def _calibration(lying: ImuStatistics, forward: Floats) -> ImuCalibration:
     up = _up(lying)
     ahead = _level(forward, up) / np.linalg.norm(_level(forward, up))
     to_head = np.array([ahead, np.cross(up, ahead), up])

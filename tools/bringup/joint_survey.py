@@ -29,7 +29,7 @@ def shortest_way(steps: float) -> float:
     return (steps + STEPS_PER_TURN / 2) % STEPS_PER_TURN - STEPS_PER_TURN / 2
 
 
-class Survey:
+class JointSurvey:
     """Counts here run on past the wrap. Lists go from head to tail, and places count from 0."""
 
     def __init__(self, bus: Bus, ids: Sequence[int], owner: Owner) -> None:

@@ -15,7 +15,7 @@ from drivers.st3035.release import release
 from drivers.st3035.troubles import servo_setup, torque_stuck
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
-from robot.latch import is_latched
+from robot.service.latch import is_latched
 from tools.bringup.bus_access import uninterrupted
 from tools.bringup.scan import read_sound_table
 
@@ -28,13 +28,13 @@ _WATCHED = Block.spanning(reg.TORQUE, reg.POSITION)
 
 
 @dataclass(frozen=True)
-class Gentleness:
+class NudgeLimits:
     speed_deg_s: float = 30.0
     torque: float = 0.3  # a share of stall torque
     hold_s: float = 0.0
 
 
-def nudge(bus: Bus, servo_id: int, goal: int, gentleness: Gentleness) -> int:
+def nudge(bus: Bus, servo_id: int, goal: int, gentleness: NudgeLimits) -> int:
     """Move to the count `goal`, and return the count reached. Torque is off afterwards, on every servo."""
     table = read_sound_table(bus, servo_id)
     lowest, highest = reg.MIN_POSITION.decode(table), reg.MAX_POSITION.decode(table)

@@ -9,14 +9,14 @@ from drivers.st3035.troubles import no_answer
 from drivers.trouble import DeviceError
 from robot.errors import RunError
 from tools.bringup.bus_access import uninterrupted
-from tools.bringup.scan import Found, describe, rates_to_try, scan, sweep
+from tools.bringup.scan import ScannedServo, describe, rates_to_try, scan, sweep
 
 FACTORY_ID = 1
 
 _POLL_S = 0.1
 
 
-def find_at_any_rate(bus: Bus, servo_id: int, baud: int) -> Found:
+def find_at_any_rate(bus: Bus, servo_id: int, baud: int) -> ScannedServo:
     """Leaves the port at the servo's rate. Raises DeviceError if it is not there."""
     for rate in rates_to_try(baud):
         bus.port.set_baud(rate)
@@ -25,7 +25,7 @@ def find_at_any_rate(bus: Bus, servo_id: int, baud: int) -> Found:
     raise DeviceError(no_answer(servo_id, baud))
 
 
-def find_lone_servo(bus: Bus, baud: int) -> Found | None:
+def find_lone_servo(bus: Bus, baud: int) -> ScannedServo | None:
     """The one servo on the bus, at any id and rate. Raises RunError if there are more."""
     for rate in rates_to_try(baud):
         found = scan(bus, rate, [FACTORY_ID])
@@ -37,7 +37,7 @@ def find_lone_servo(bus: Bus, baud: int) -> Found | None:
     return None
 
 
-def renumber(bus: Bus, servo: Found, new_id: int, baud: int) -> None:
+def renumber(bus: Bus, servo: ScannedServo, new_id: int, baud: int) -> None:
     """Save `new_id`, and `baud` too, in a servo that has just been found."""
     if servo.trouble and servo.trouble.name == "duplicate_id":
         raise RunError(f"Several servos seem to answer to id {servo.id}. Connect them one at a time.")
@@ -50,7 +50,9 @@ def renumber(bus: Bus, servo: Found, new_id: int, baud: int) -> None:
         save(bus, new_id, reg.BAUD, reg.BAUD_RATES.index(baud))
 
 
-def wait_for_next_servo(bus: Bus, baud: int, ids: Sequence[int], done: Sequence[int], wait_s: float) -> Found:
+def wait_for_next_servo(
+    bus: Bus, baud: int, ids: Sequence[int], done: Sequence[int], wait_s: float
+) -> ScannedServo:
     """Watch for a lone servo that has none of the ids in `done`, unless that is the factory's."""
     give_up_s = bus.clock.monotonic() + wait_s
     while bus.clock.monotonic() < give_up_s:
@@ -79,7 +81,7 @@ def number_in_turn(
     ids: Sequence[int],
     first_joint: int,
     baud: int,
-    next_servo: Callable[[int], Found],
+    next_servo: Callable[[int], ScannedServo],
     tell: Callable[[str], None],
 ) -> None:
     """`next_servo(joint)` has that joint's servo connected alone, and finds it. Joints count from 1."""

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 import click
 
 from robot.errors import InputError
-from tools.configuration import Configuration
+from robot.settings.configuration import Configuration
 from tools.sim.remote import RemoteRobot
-from tools.sim.requests import AnyRequest, Bend, Hold, Release, Sight
+from tools.sim.requests import AnyRequest, BendJoints, HoldHead, MockState, Release
 
-Gestures = Callable[[Sight], list[AnyRequest]]  # what the mock's hands do, having looked at the robot
+Gestures = Callable[[MockState], list[AnyRequest]]  # what the mock's hands do, having looked at the robot
 
 _MOCK_STOP_DEG = 95.0  # the mock has no brackets, so its hands stop here
 _LONGEST_LINE = 200
@@ -76,21 +76,21 @@ def typed_line() -> str | None:
     return line.decode(errors="replace").strip().lower()
 
 
-def straightening(_: Sight) -> list[AnyRequest]:
-    return [Bend(None)]
+def straightening(_: MockState) -> list[AnyRequest]:
+    return [BendJoints(None)]
 
 
 def bending(joint: int, angle_deg: float) -> Gestures:
-    return lambda _: [Bend({joint: angle_deg})]
+    return lambda _: [BendJoints({joint: angle_deg})]
 
 
 def working(axis: str) -> Gestures:
     """Every joint of this axis goes to both stops, in a zigzag so that the body does not cross itself."""
 
-    def gestures(sight: Sight) -> list[AnyRequest]:
-        joints = [joint for joint, servo in enumerate(sight.servos, 1) if servo.axis == axis]
+    def gestures(state: MockState) -> list[AnyRequest]:
+        joints = [joint for joint, servo in enumerate(state.servos, 1) if servo.axis == axis]
         return [
-            Bend({joint: side * (-1) ** turn * _MOCK_STOP_DEG for turn, joint in enumerate(joints)})
+            BendJoints({joint: side * (-1) ** turn * _MOCK_STOP_DEG for turn, joint in enumerate(joints)})
             for side in (1, -1)
         ]
 
@@ -98,4 +98,4 @@ def working(axis: str) -> Gestures:
 
 
 def holding_head(roll_deg: float, pitch_deg: float) -> Gestures:
-    return lambda _: [Hold((roll_deg, pitch_deg, 0.0))]
+    return lambda _: [HoldHead((roll_deg, pitch_deg, 0.0))]

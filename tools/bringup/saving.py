@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from robot.calibration import load_calibration, save_calibration
-from tools.configuration import Configuration
+from robot.settings.calibration import load_calibration, save_calibration
+from robot.settings.configuration import Configuration
 
 
 def save_part(configuration: Configuration, **part: Any) -> Path:

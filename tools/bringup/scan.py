@@ -20,7 +20,7 @@ _REPLY_HEAD = re.compile(rb"\xff\xff([\x00-\xfd])%c" % (_ASKED_BYTES + 2))
 _GAP_S = 0.0015  # a servo's longest return delay, and a USB frame
 
 
-class Found(msgspec.Struct):
+class ScannedServo(msgspec.Struct):
     """None is what could not be read, as when twins garble it."""
 
     id: int
@@ -58,16 +58,16 @@ def sweep(bus: Bus, ids: Iterable[int]) -> list[int]:
     return sorted({head[0] for head in _REPLY_HEAD.findall(stream)})
 
 
-def scan(bus: Bus, baud: int, likely_ids: Sequence[int] = ()) -> list[Found]:
+def scan(bus: Bus, baud: int, likely_ids: Sequence[int] = ()) -> list[ScannedServo]:
     """Every servo at this rate. `likely_ids` are asked three times, in case frames are lost."""
     bus.port.set_baud(baud)
     found = (describe(bus, each) for each in sweep(bus, [*likely_ids, *ALL_IDS, *likely_ids]))
     return [each for each in found if each]
 
 
-def describe(bus: Bus, servo_id: int) -> Found | None:
+def describe(bus: Bus, servo_id: int) -> ScannedServo | None:
     """None if nothing answers to this id."""
-    found = Found(servo_id, bus.port.baud)
+    found = ScannedServo(servo_id, bus.port.baud)
     try:
         table = bus.read_block(servo_id, *IDENTITY).data
         found.model, found.firmware = reg.MODEL.decode(table), reg.firmware_version(table)

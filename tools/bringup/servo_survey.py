@@ -10,14 +10,14 @@ from drivers.st3035.bus import Bus
 from drivers.st3035.eeprom import set_until_power_off
 from drivers.st3035.registers import STEPS_PER_DEGREE
 from drivers.trouble import DeviceError
-from robot.calibration import ServoCalibration
 from robot.errors import RunError
-from robot.settings import Joint
+from robot.settings.calibration import ServoCalibration
+from robot.settings.configuration import Configuration
+from robot.settings.sections import Joint
 from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table
 from tools.bringup.servo_fit import RATED_V, fastest_deg_s, fit_delays, fit_drive
 from tools.bringup.servo_moves import Move, Mover
-from tools.configuration import Configuration
 
 SWING_DEG = 20.0  # to either side of where the joint lies
 

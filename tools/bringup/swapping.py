@@ -7,7 +7,7 @@ import click
 from drivers.st3035.bus import Bus
 from robot.errors import RunError
 from tools.bringup.numbering import FACTORY_ID, find_lone_servo, wait_for_next_servo, wait_until_unplugged
-from tools.bringup.scan import Found
+from tools.bringup.scan import ScannedServo
 from tools.sim.remote import RemoteRobot
 
 
@@ -21,14 +21,14 @@ class Swapper:
     hands: RemoteRobot | None
     _last_id: int | None = None
 
-    def next_servo(self, joint: int) -> Found:
+    def next_servo(self, joint: int) -> ScannedServo:
         place = {1: " (at the head)", len(self.ids): " (at the tail)"}.get(joint, "")
         request = f"Connect the servo of joint {joint}{place}, and no other"
         servo = self._ask(joint, request) if self.prompts else self._watch(joint, request)
         self._last_id = self.ids[joint - 1]
         return servo
 
-    def _watch(self, joint: int, request: str) -> Found:
+    def _watch(self, joint: int, request: str) -> ScannedServo:
         click.echo(f"{request}.", err=True)
         if self.hands:
             self.hands.plug([joint])
@@ -38,7 +38,7 @@ class Swapper:
         # A loose lead must not make a numbered servo pass for the next one.
         return wait_for_next_servo(self.bus, self.baud, self.ids, self.ids[: joint - 1], self.wait_s)
 
-    def _ask(self, joint: int, request: str) -> Found:
+    def _ask(self, joint: int, request: str) -> ScannedServo:
         while True:
             click.prompt(f"{request}, then press Enter", default="", show_default=False, err=True)
             if self.hands:

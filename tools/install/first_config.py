@@ -5,9 +5,9 @@ from typing import Any
 
 import yaml
 
-from robot.revision import flatten, revise
-from robot.settings import SETTINGS_FORMAT, Settings
-from tools.configuration import PROFILES, Configuration
+from robot.settings.configuration import PROFILES, Configuration
+from robot.settings.dotted_keys import flatten, with_changes
+from robot.settings.sections import SETTINGS_FORMAT, Settings
 
 ON_A_ROBOT = {"bus.port": "/dev/snakebot-bus", "web.host": "0.0.0.0"}
 PREFACE = """\
@@ -49,4 +49,4 @@ def _of_sim(key: str) -> bool:
 
 
 def _laid(settings: Settings, changes: dict[str, Any]) -> Settings:
-    return revise(settings, {key: value for key, value in changes.items() if not _of_sim(key)})
+    return with_changes(settings, {key: value for key, value in changes.items() if not _of_sim(key)})

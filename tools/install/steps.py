@@ -6,7 +6,7 @@ import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 import tools
-from robot.paths import INSTALLED_CONFIG, INSTALLED_LOGS, INSTALLED_STATE
+from robot.settings.paths import INSTALLED_CONFIG, INSTALLED_LOGS, INSTALLED_STATE
 from tools.install.system import System
 
 SHIPPED = Path(tools.__file__).parent.parent / "systemd"

@@ -1,1 +1,1 @@
-"""Recording, reading and replaying logs. `tools.logs.arrays.load` is the way in for scripts."""
+"""Reading, analysing and replaying logs."""

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from robot.core.records import Aims, Snapshot, Tick
 from robot.errors import InputError
-from robot.messages import Event, Fix
-from robot.records import Aims, Snapshot, Tick
-from tools.logs import layout
+from robot.link.messages import Event, Fix
+from robot.recorder import layout
 from tools.logs.drives import DriveSpan, DriveTracker
 from tools.logs.reader import Log
 
@@ -26,7 +26,7 @@ NO_VECTOR = (math.nan, math.nan, math.nan)
 
 
 @dataclass
-class Block:
+class TickBlock:
     """Consecutive ticks of one drive, or of none."""
 
     drive: DriveSpan | None
@@ -59,7 +59,9 @@ def load(path: str | Path, signals: Iterable[str] | None = None) -> Recording:
     )
 
 
-def read_blocks(log: Log, on_other: Callable[[Event | layout.Idle], None] | None = None) -> Iterator[Block]:
+def read_blocks(
+    log: Log, on_other: Callable[[Event | layout.Idle], None] | None = None
+) -> Iterator[TickBlock]:
     """The ticks, a block at a time. Events and idle spells go to `on_other` as they pass."""
     tracker = DriveTracker()
     ticks: list[Tick] = []
@@ -157,9 +159,9 @@ def _floats(rows: list[Any]) -> NDArray[np.float64]:
     return np.array(rows, dtype=float)  # None becomes NaN
 
 
-def _block(log: Log, ticks: list[Tick], drive: DriveSpan | None) -> Block:
+def _block(log: Log, ticks: list[Tick], drive: DriveSpan | None) -> TickBlock:
     try:
-        return Block(drive, _signals(ticks, drive))
+        return TickBlock(drive, _signals(ticks, drive))
     except (ValueError, OverflowError) as error:
         raise InputError(f"{log.path}: the ticks from {ticks[0].number} on do not fit one robot.") from error
 

@@ -59,7 +59,7 @@ class Envelope:
 
 
 @dataclass
-class Line:
+class Curve:
     label: str  # empty keeps it out of the legend
     x: Floats
     y: Floats
@@ -94,7 +94,7 @@ def joint_colour(joint: int, joints: int) -> str:
 def chart(
     title: str,
     x_name: str,
-    lines: Sequence[Line],
+    lines: Sequence[Curve],
     *,
     alarms: Sequence[float] = (),
     to_scale: bool = False,
@@ -142,12 +142,12 @@ def _range(columns: list[Floats], margin: float) -> tuple[float, float]:
     return low - room, high + room
 
 
-def _key(line: Line) -> str:
+def _key(line: Curve) -> str:
     style = f"border-color:{line.colour};border-top-style:{'dashed' if line.dashed else 'solid'}"
     return f' <span><i style="{style}"></i>{escape(line.label)}</span>'
 
 
-def _stroke(line: Line, x: _Axis, y: _Axis) -> str:
+def _stroke(line: Curve, x: _Axis, y: _Axis) -> str:
     steps = []
     pen = "M"
     for across, up in zip(x.pixels(line.x).tolist(), y.pixels(line.y).tolist(), strict=True):

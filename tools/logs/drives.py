@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import msgspec
 
-from robot.messages import Drive, Outcome
-from robot.records import Snapshot, Tick
+from robot.core.records import Snapshot, Tick
+from robot.link.messages import Drive, Outcome
 
 
 @dataclass
@@ -20,18 +20,18 @@ class DriveSpan:
 
 
 # As much of a snapshot as names its drive. The rest of the core's state is free to change.
-class _Lease(msgspec.Struct):
+class _SavedLease(msgspec.Struct):
     command: Drive
     stage: str
     stage_began_s: float
 
 
-class _State(msgspec.Struct):
-    lease: _Lease | None
+class _SavedState(msgspec.Struct):
+    lease: _SavedLease | None
 
 
-class _Core(msgspec.Struct):
-    state: _State
+class _SavedCore(msgspec.Struct):
+    state: _SavedState
 
 
 class DriveTracker:
@@ -43,7 +43,7 @@ class DriveTracker:
     def resume(self, snapshot: Snapshot) -> None:
         """Catch up on what happened in a gap, or before the file began."""
         try:
-            lease = msgspec.json.decode(snapshot.core, type=_Core).state.lease
+            lease = msgspec.json.decode(snapshot.core, type=_SavedCore).state.lease
         except msgspec.DecodeError:
             lease = None
         self._accepted = lease.command if lease else None

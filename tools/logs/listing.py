@@ -7,9 +7,9 @@ import msgspec
 from mcap.reader import SeekingReader
 
 from robot.errors import InputError
-from tools.logs import layout
-from tools.logs.folder import RECORDED, keep_mark
-from tools.logs.names import being_written
+from robot.recorder import layout
+from robot.recorder.folder import RECORDED, keep_mark
+from robot.recorder.names import being_written
 from tools.logs.reader import DAMAGE, MOST_RECORD_BYTES
 
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from control.body import Floats
 from robot.errors import InputError
+from tools.analysis.plotting import new_figure
 from tools.logs import truth
 from tools.logs.arrays import Arrays, read_blocks
 from tools.logs.export import headings
 from tools.logs.reader import Log
 from tools.logs.runs import read_runs
-from tools.plotting import new_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 from robot.errors import InputError, RunError
-from robot.paths import INSTALLED_LOGS
+from robot.settings.paths import INSTALLED_LOGS
 from tools.logs.output import writing
 
 USUAL_FOLDERS = (str(INSTALLED_LOGS), ".local/state/snakebot/logs")  # the service's, then one run by hand

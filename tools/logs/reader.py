@@ -14,8 +14,8 @@ from mcap.records import Channel, Chunk, McapRecord, Message, Statistics
 from mcap.stream_reader import MAGIC_SIZE, StreamReader, breakup_chunk
 
 from robot.errors import InputError
-from tools.logs import layout
-from tools.logs.writer import TopicWriter
+from robot.recorder import layout
+from robot.recorder.writer import TopicWriter
 
 MOST_RECORD_BYTES = 64_000_000  # our own chunks stay near 1 MB
 CHUNK_MARK, CHUNK_MARK_AT = b"\x04\0\0\0zstd", 37  # names a chunk's compression, this far into it

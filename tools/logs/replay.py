@@ -7,16 +7,16 @@ from typing import IO, Any
 
 import msgspec
 
-from robot.core import Core
+from robot.core.core import Core
+from robot.core.records import Inputs, Outputs, Snapshot, Tick
+from robot.core.tuning import is_tunable
 from robot.errors import InputError, RunError
-from robot.messages import Drive, Tune
-from robot.records import Inputs, Outputs, Snapshot, Tick
-from robot.revision import flatten
-from robot.tuning import is_tunable
-from tools.configuration import Configuration
-from tools.logs import layout
+from robot.link.messages import Drive, Tune
+from robot.recorder import layout
+from robot.recorder.writer import platform_in_use
+from robot.settings.configuration import Configuration
+from robot.settings.dotted_keys import flatten
 from tools.logs.reader import Log
-from tools.logs.writer import platform_in_use
 
 
 class Difference(msgspec.Struct, kw_only=True):

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from control.body import Floats
-from robot.revision import flatten
+from robot.settings.dotted_keys import flatten
 from tools.logs import truth
-from tools.logs.arrays import Block
-from tools.logs.charts import BINS, Envelope, Line, chart, joint_colour
+from tools.logs.arrays import TickBlock
+from tools.logs.charts import BINS, Curve, Envelope, chart, joint_colour
 from tools.logs.reader import Log
-from tools.logs.runs import Run
-from tools.logs.summary import DriveSummary, Survey
+from tools.logs.runs import LoggedDrive
+from tools.logs.summary import DriveSummary, LogSurvey
 
 MOST_DRAWN_DRIVES = 30
 DEGREES = math.degrees(1)
@@ -38,11 +38,11 @@ ERRORS = {
 def report(log: Log) -> str:
     envelopes: defaultdict[str, Envelope] = defaultdict(Envelope)
 
-    def take(block: Block) -> None:
+    def take(block: TickBlock) -> None:
         for name in (*EACH_JOINT, *TIMING, *ERRORS, "power_w"):
             envelopes[name].add(block.signals["time_s"], block.signals[name])
 
-    survey = Survey(log, take)
+    survey = LogSurvey(log, take)
     drives = [_drive(run, figures) for run, figures in survey.drives(("goal_rad", "tracking_error_rad"))]
     summary = survey.summary
     software = ", ".join(f"{name} {version}" for name, version in log.context.software.items())
@@ -76,7 +76,7 @@ def report(log: Log) -> str:
     )
 
 
-def _drive(run: Run, figures: DriveSummary) -> str:
+def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
     text = f'<h2>{escape(figures.title)}</h2><p class="quiet">{escape(figures.story)}</p>{_table(figures.rows())}'
     if figures.number > MOST_DRAWN_DRIVES:
         return (
@@ -87,8 +87,8 @@ def _drive(run: Run, figures: DriveSummary) -> str:
     times_s = track["time_s"] - run.span.began_s
     alarms = [times_s[-1]] if figures.outcome == "fault" else []
 
-    def line(label: str, values: Floats, colour: str) -> Line:
-        return Line(label, *Envelope().add(times_s, values).traces()[0], colour, dashed=colour == GOAL)
+    def line(label: str, values: Floats, colour: str) -> Curve:
+        return Curve(label, *Envelope().add(times_s, values).traces()[0], colour, dashed=colour == GOAL)
 
     def against_goal(title: str, name: str, goal: str, scale: float) -> str:
         choices = (
@@ -115,26 +115,26 @@ def _drive(run: Run, figures: DriveSummary) -> str:
     )
 
 
-def _paths(run: Run) -> list[Line]:
+def _paths(run: LoggedDrive) -> list[Curve]:
     """From where the drive began, as waypoints are."""
     lines = []
     if waypoints := run.span.command.path_m:
         x_m, y_m = np.array(waypoints).T
-        lines.append(Line("waypoints", x_m, y_m, GOAL, dashed=True))
+        lines.append(Curve("waypoints", x_m, y_m, GOAL, dashed=True))
     for label, prefix, colour in (("estimated", "", ESTIMATED), ("measured", truth.PREFIX, MEASURED)):
         if prefix + "x_m" in run.track:
             points = np.column_stack([run.track[prefix + "x_m"], run.track[prefix + "y_m"]])
             known = points[np.isfinite(points).all(axis=1)]
             x_m, y_m = (known[:: len(known) // (2 * BINS) + 1] - known[:1]).T
-            lines.append(Line(label, x_m, y_m, colour))
+            lines.append(Curve(label, x_m, y_m, colour))
     return lines
 
 
 def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> str:
-    def lines(name: str, label: str, colour: str, scale: float = 1.0) -> list[Line]:
-        return [Line(label, times_s, values * scale, colour) for times_s, values in envelopes[name].traces()]
+    def lines(name: str, label: str, colour: str, scale: float = 1.0) -> list[Curve]:
+        return [Curve(label, times_s, values * scale, colour) for times_s, values in envelopes[name].traces()]
 
-    def draw(title: str, drawn: list[Line], least_span: float) -> str:
+    def draw(title: str, drawn: list[Curve], least_span: float) -> str:
         return chart(title, ON_CLOCK, drawn, alarms=faults_s, least_span=least_span)
 
     timing = [line for name, style in TIMING.items() for line in lines(name, *style, 1e3)]
@@ -155,11 +155,13 @@ def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> 
     )
 
 
-def _joint_lines(envelope: Envelope, scale: float) -> list[Line]:
+def _joint_lines(envelope: Envelope, scale: float) -> list[Curve]:
     traces = envelope.traces()
     named = (0, len(traces) // 2, len(traces) - 1)
     return [
-        Line(f"joint {at + 1}" if at in named else "", times_s, values * scale, joint_colour(at, len(traces)))
+        Curve(
+            f"joint {at + 1}" if at in named else "", times_s, values * scale, joint_colour(at, len(traces))
+        )
         for at, (times_s, values) in enumerate(traces)
     ]
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import msgspec
 
 from robot.errors import InputError
-from robot.messages import Fix
-from tools.logs import layout
+from robot.link.messages import Fix
+from robot.recorder import layout
+from robot.recorder.writer import TopicWriter
 from tools.logs.reader import Log
-from tools.logs.writer import TopicWriter
-from tools.table_file import DEGREES, METRES, SECONDS, Column, read_table
+from tools.tables.reader import DEGREES, METRES, SECONDS, Column, read_table
 
 FARTHEST_M = 1e5  # as far as a `Fix` may be
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from control.body import Floats
 from tools.logs import truth
-from tools.logs.arrays import Arrays, Block, Thinned, select
+from tools.logs.arrays import Arrays, Thinned, TickBlock, select
 from tools.logs.drives import DriveSpan
 from tools.logs.reader import Log
 
@@ -17,7 +17,7 @@ ALWAYS = ("time_s", "heading_goal_rad", "speed_goal_m_s", "phase_rad", "angle_ra
 
 
 @dataclass
-class Run:
+class LoggedDrive:
     """The totals count every tick. The track has fewer rows than that if the drive is very long."""
 
     span: DriveSpan
@@ -28,7 +28,7 @@ class Run:
     energy_j: float
 
 
-def read_runs(log: Log, blocks: Iterable[Block], signals: Iterable[str] = ()) -> Iterator[Run]:
+def read_runs(log: Log, blocks: Iterable[TickBlock], signals: Iterable[str] = ()) -> Iterator[LoggedDrive]:
     """`blocks` are the log's own, and are read to the end. Tracks have `signals` beside the usual ones."""
     fixes = truth.read_fixes(log)
     chain = truth.recorded_chain(log) if fixes else None
@@ -41,7 +41,7 @@ def read_runs(log: Log, blocks: Iterable[Block], signals: Iterable[str] = ()) ->
             yield run
 
 
-def _gather(span: DriveSpan, blocks: Iterable[Block], names: list[str]) -> Run:
+def _gather(span: DriveSpan, blocks: Iterable[TickBlock], names: list[str]) -> LoggedDrive:
     rows = Thinned(MOST_ROWS)
     squares = errors_seen = np.zeros(1)
     worst_rad = last_s = np.nan
@@ -58,7 +58,7 @@ def _gather(span: DriveSpan, blocks: Iterable[Block], names: list[str]) -> Run:
         last_s = signals["time_s"][-1]
     track = rows.arrays()
     duration_s = float(last_s - track["time_s"][0])
-    return Run(
+    return LoggedDrive(
         span=span,
         track=track,
         duration_s=duration_s,

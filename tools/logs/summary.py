@@ -8,13 +8,13 @@ import msgspec
 import numpy as np
 
 from control.body import Floats
-from robot.messages import Event, Outcome
-from tools.figures import Figures, judge
+from robot.link.messages import Event, Outcome
+from robot.recorder.layout import Idle
+from tools.analysis.figures import Figures, judge
 from tools.logs import truth
-from tools.logs.arrays import Arrays, Block, read_blocks
-from tools.logs.layout import Idle
+from tools.logs.arrays import Arrays, TickBlock, read_blocks
 from tools.logs.reader import Log
-from tools.logs.runs import Run, read_runs
+from tools.logs.runs import LoggedDrive, read_runs
 
 Source = Literal["estimated", "measured"]
 
@@ -116,10 +116,10 @@ class Summary(msgspec.Struct, kw_only=True):
         ]
 
 
-class Survey:
+class LogSurvey:
     """One pass over a log. `summary` and `events` are whole once `drives` has been run through."""
 
-    def __init__(self, log: Log, each_block: Callable[[Block], None] | None = None) -> None:
+    def __init__(self, log: Log, each_block: Callable[[TickBlock], None] | None = None) -> None:
         self.summary = Summary(file=str(log.path), simulated=log.context.sim is not None)
         self.events: list[Event] = []  # the first of them, and every fault up to the same limit
         self.events_left_out = 0
@@ -127,7 +127,7 @@ class Survey:
         self._each_block = each_block
         self._first_number = self._last_number = 0
 
-    def drives(self, signals: tuple[str, ...] = ()) -> Iterator[tuple[Run, DriveSummary]]:
+    def drives(self, signals: tuple[str, ...] = ()) -> Iterator[tuple[LoggedDrive, DriveSummary]]:
         summary = self.summary
         for run in read_runs(self._log, self._blocks(), signals):
             summary.drives.append(_judge_drive(run))
@@ -137,7 +137,7 @@ class Survey:
             spanned = self._last_number - self._first_number + 1
             summary.dropped_ticks = max(0, spanned - summary.ticks - summary.idle_ticks)
 
-    def _blocks(self) -> Iterator[Block]:
+    def _blocks(self) -> Iterator[TickBlock]:
         summary = self.summary
         for block in read_blocks(self._log, self._see):
             signals = block.signals
@@ -179,13 +179,13 @@ class Survey:
 
 
 def summarise(log: Log) -> Summary:
-    survey = Survey(log)
+    survey = LogSurvey(log)
     for _ in survey.drives():
         pass
     return survey.summary
 
 
-def _judge_drive(run: Run) -> DriveSummary:
+def _judge_drive(run: LoggedDrive) -> DriveSummary:
     span, track = run.span, run.track
     goal_rad = None if span.command.path_m else _last(track["heading_goal_rad"])
     drive = DriveSummary(

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from control.body import Floats
-from control.chain import Chain, Points
-from robot.beliefs import build_model
+from control.model.chain import Chain, Points
+from robot.core.model import build_model
 from robot.errors import InputError
-from robot.settings import BodySettings, Settings
+from robot.settings.sections import BodySettings, Settings
 from tools.logs.arrays import Arrays, Thinned, fix_blocks
 from tools.logs.reader import Log
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 
-from robot.messages import Event, Status
+from robot.link.messages import Event, Status
 
 WINDOW_S = 60.0
 RATE_HZ = 5.0

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from robot.messages import Status
+from robot.link.messages import Status
 from tools.monitor.braille import Canvas, Dot
 from tools.monitor.history import WINDOW_S
 

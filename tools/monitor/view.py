@@ -9,8 +9,8 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from robot.messages import JointStatus, Status
-from tools.commands.options import printable
+from robot.link.messages import JointStatus, Status
+from tools.cli.options import printable
 from tools.monitor.history import STALE_S, WINDOW_S, History
 from tools.monitor.pictures import Chart, Map
 

@@ -28,7 +28,7 @@ _PRESETS = {
 }
 
 
-class Faults:
+class Injector:
     """Lasting faults are laid over the devices in the order they began, so that they may overlap."""
 
     def __init__(self, ids: Sequence[int], wire: Wire, i2c: I2cWires) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from control.attitude import Quaternion, multiply, rotate
 from control.body import Floats, Vector
+from control.estimation.attitude import Quaternion, multiply, rotate
 from drivers.mock.mechanics import Motors
-from drivers.mock.st3035.figures import Figures
+from drivers.mock.st3035.figures import ServoRatings
 
 BEND_RAD_S = math.radians(120)
 TURN_RAD_S = math.radians(120)
@@ -18,7 +18,7 @@ _SETTLE_S = 0.4
 _STIFFNESS_NM_RAD, _DAMPING_NM_S, _STRENGTH_NM = 800.0, 40.0, 200.0  # firm enough to beat any floor
 
 
-class Grip:
+class BodyHold:
     """Takes every joint to a shape, and holds it there in place of the limp motors."""
 
     def __init__(self, angles_rad: Floats, wanted_rad: Mapping[int, float]) -> None:
@@ -33,7 +33,7 @@ class Grip:
             damping_nm_s=_DAMPING_NM_S * each,
             friction_nm=0 * each,
             play_rad=0.0,
-            inertia_kg_m2=Figures().inertia_kg_m2,
+            inertia_kg_m2=ServoRatings().inertia_kg_m2,
         )
 
     @property

@@ -13,7 +13,7 @@ import numpy as np
 
 from control.body import Body, Floats
 from robot.errors import InputError
-from tools.sim.settings import SimSettings
+from robot.settings.sim_section import SimSettings
 
 STEP_S = 0.0025
 SKID_RADIUS = 0.2  # of the body's width, which leaves a belly flat over 60 % of it

@@ -7,8 +7,8 @@ import numpy as np
 from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from drivers.mock.mechanics import Motors
 from robot.errors import InputError, RunError
+from robot.settings.sim_section import SimSettings
 from tools.sim.mujoco_scene import STEP_S, WALLS, scene_xml
-from tools.sim.settings import SimSettings
 from tools.sim.world import Truth
 
 try:

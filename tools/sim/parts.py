@@ -9,13 +9,13 @@ from drivers.mock.i2c import I2cWires
 from drivers.mock.imu import Sensor
 from drivers.mock.imu_chips import make_imu
 from drivers.mock.st3035.bank import ServoBank
-from drivers.mock.st3035.figures import RATED_V, Battery, Figures, Mounting, Quirks
+from drivers.mock.st3035.figures import RATED_V, Battery, Mounting, Quirks, ServoRatings
 from drivers.st3035 import registers as reg
-from robot.beliefs import build_model
+from robot.core.model import build_model
 from robot.errors import InputError
-from robot.settings import Joint, Settings
+from robot.settings.sections import Joint, Settings
+from robot.settings.sim_section import SimSettings
 from tools.sim.planar import PlanarWorld
-from tools.sim.settings import SimSettings
 from tools.sim.world import World
 
 _CHARGED_CELL_V = 4.0
@@ -39,7 +39,7 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
         value = getattr(sim.servo, key)
         return float(getattr(settings.servo, key) if value is None else value)
 
-    figures = Figures(
+    figures = ServoRatings(
         lag_s=true("lag_s"),
         play_rad=math.radians(true("play_deg")),
         stiffness_nm_rad=true("stiffness_nm_rad"),

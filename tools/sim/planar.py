@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from control.body import GRAVITY_M_S2, Body, Floats, Vector
-from control.chain import Chain
+from control.model.chain import Chain
 from drivers.mock.mechanics import Motors
-from tools.sim.settings import SimSettings
+from robot.settings.sim_section import SimSettings
 from tools.sim.world import Truth
 
 # Dry friction is rounded off below these speeds, and has its full strength above them.

@@ -12,9 +12,9 @@ from pathlib import Path
 import msgspec
 
 from robot.errors import InputError, RunError
-from robot.paths import Paths
+from robot.settings.paths import Paths
 from tools.sim import requests
-from tools.sim.requests import Answer, Sight
+from tools.sim.requests import Answer, MockState
 
 _PATIENCE_S = 10
 _decoder = msgspec.json.Decoder(Answer)
@@ -63,10 +63,10 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
     def close(self) -> None:
         self._socket.close()
 
-    def truth(self) -> Sight:
-        sight = self.ask(requests.Look()).sight
-        assert sight is not None
-        return sight
+    def truth(self) -> MockState:
+        state = self.ask(requests.AskState()).state
+        assert state is not None
+        return state
 
     def inject(self, text: str) -> None:
         """A fault as `--inject` takes it. Its time counts from now."""
@@ -78,14 +78,14 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
 
     def bend(self, angles_deg: Mapping[int, float]) -> None:
         """Bend these joints and hold every joint, until `release` or until a servo's torque comes on."""
-        self._handle(requests.Bend(dict(angles_deg)))
+        self._handle(requests.BendJoints(dict(angles_deg)))
 
     def straighten(self) -> None:
-        self._handle(requests.Bend(None))
+        self._handle(requests.BendJoints(None))
 
     def hold_head(self, roll_deg: float = 0.0, pitch_deg: float = 0.0, yaw_deg: float = 0.0) -> None:
         """Turn the head from how it lies, by the right-hand rule: a pitch of -90° points the nose up."""
-        self._handle(requests.Hold((roll_deg, pitch_deg, yaw_deg)))
+        self._handle(requests.HoldHead((roll_deg, pitch_deg, yaw_deg)))
 
     def release(self) -> None:
         self._handle(requests.Release())

@@ -25,8 +25,8 @@ class I2cWrite(Request):
     data: Annotated[list[Byte], msgspec.Meta(max_length=32)]
 
 
-class Look(Request):
-    """Ask for a `Sight`."""
+class AskState(Request):
+    """Ask for a `MockState`."""
 
 
 class Inject(Request):
@@ -37,11 +37,11 @@ class Plug(Request):
     joints: list[int] | None  # only these joints' servos stay on the bus; None means all
 
 
-class Bend(Request):
+class BendJoints(Request):
     angles_deg: dict[int, Degrees] | None  # None lays every joint straight
 
 
-class Hold(Request):
+class HoldHead(Request):
     attitude_deg: tuple[Degrees, Degrees, Degrees]  # roll, pitch and yaw from how the head lies
 
 
@@ -49,10 +49,10 @@ class Release(Request):
     """Let go of the joints and put the head down."""
 
 
-AnyRequest = I2cRead | I2cWrite | Look | Inject | Plug | Bend | Hold | Release
+AnyRequest = I2cRead | I2cWrite | AskState | Inject | Plug | BendJoints | HoldHead | Release
 
 
-class ServoSight(msgspec.Struct):
+class MockServoState(msgspec.Struct):
     id: int
     plugged: bool
     torque_on: bool
@@ -64,14 +64,14 @@ class ServoSight(msgspec.Struct):
     zero: float
 
 
-class Sight(msgspec.Struct):
+class MockState(msgspec.Struct):
     """The truth about the mock robot."""
 
     time_s: float  # since it started
     centre_m: tuple[float, float]
     heading_deg: float
     head_deg: tuple[float, float, float]  # roll, pitch and yaw about x forward, y left and z up
-    servos: list[ServoSight]  # head to tail
+    servos: list[MockServoState]  # head to tail
     imu_mounting_deg: tuple[float, float, float]
     faults: list[str]  # the kinds in force now
     hands_busy: bool
@@ -83,4 +83,4 @@ class Answer(msgspec.Struct, omit_defaults=True):
     errno: int = 0
     data: list[int] = []
     busy_s: float = 0.0  # how long the transaction takes on the wires
-    sight: Sight | None = None
+    state: MockState | None = None

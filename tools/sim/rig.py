@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from control.attitude import multiply
 from control.body import Vector
+from control.estimation.attitude import multiply
 from drivers.clock import Clock
 from drivers.imu.sampler import ImuSampler
 from drivers.mock.clock import SimulatedClock
@@ -14,12 +14,12 @@ from drivers.mock.i2c import MockSmbus, SteppedSampler
 from drivers.mock.st3035.port import SimulatedPort
 from drivers.mock.st3035.wire import Wire
 from robot.errors import InputError
-from robot.settings import Settings
+from robot.settings.sections import Settings
+from robot.settings.sim_section import SimSettings
 from tools.sim import parts
-from tools.sim.faults import Faults
-from tools.sim.hands import Grip, HeadHold, from_angles, to_angles
+from tools.sim.faults import Injector
+from tools.sim.hands import BodyHold, HeadHold, from_angles, to_angles
 from tools.sim.injection import AT_START
-from tools.sim.settings import SimSettings
 from tools.sim.world import Truth
 
 _MOVING_RAD_S = 0.02
@@ -37,11 +37,11 @@ class Rig:
         self.i2c = parts.build_i2c(settings, sim, self.time_s)
         self.imu_mounting_deg = parts.imu_mounting_deg(settings, sim)
         self.axes = [joint.axis for joint in settings.body.joints]
-        self.faults = Faults(settings.body.ids, self.wire, self.i2c)
+        self.faults = Injector(settings.body.ids, self.wire, self.i2c)
         self._settings, self._clock = settings, clock
         self._drift_rad_s = math.radians(sim.gyro_drift_deg_s)
         self._sampler: SteppedSampler | None = None
-        self._grip: Grip | None = None
+        self._grip: BodyHold | None = None
         self._head = HeadHold()
         faults = [self.faults.parse(text) for text in sim.faults]
         self._scheduled = [fault for fault in faults if fault.time_s != AT_START]
@@ -115,7 +115,7 @@ class Rig:
         if self.servos.any_torque_on:
             raise InputError("A servo has its torque on, and no hand bends that. Run `snakebot relax` first.")
         wanted_rad = {joint - 1: math.radians(angle) for joint, angle in angles_deg.items()}
-        self._grip = Grip(self.world.angles_rad, wanted_rad)
+        self._grip = BodyHold(self.world.angles_rad, wanted_rad)
 
     def straighten(self) -> None:
         self.bend(dict.fromkeys(range(1, len(self.servos.servos) + 1), 0.0))

@@ -16,11 +16,11 @@ import msgspec
 from drivers.mock.st3035.endpoint import Endpoint, SerialEndpoint, TerminalEndpoint
 from drivers.st3035 import registers as reg
 from robot.errors import InputError, RunError
-from tools.configuration import Configuration
-from tools.service.launch import Launch
+from robot.service.launch import Launch
+from robot.settings.configuration import Configuration
 from tools.sim import requests
 from tools.sim.remote import is_serving, mock_port, mock_socket
-from tools.sim.requests import Answer, ServoSight, Sight
+from tools.sim.requests import Answer, MockServoState, MockState
 from tools.sim.rig import Rig
 
 MOST_CLIENTS = 64
@@ -148,17 +148,17 @@ class Server:
         match request:
             case requests.I2cRead() | requests.I2cWrite():
                 return self._transact(request)
-            case requests.Look():
-                return Answer(sight=self._look())
+            case requests.AskState():
+                return Answer(state=self._look())
             case requests.Inject(text):
                 rig.inject(text)
             case requests.Plug(joints):
                 rig.plug(joints)
-            case requests.Bend(angles_deg) if angles_deg is not None:
+            case requests.BendJoints(angles_deg) if angles_deg is not None:
                 rig.bend(angles_deg)
-            case requests.Bend():
+            case requests.BendJoints():
                 rig.straighten()
-            case requests.Hold(attitude_deg):
+            case requests.HoldHead(attitude_deg):
                 rig.hold_head(*attitude_deg)
             case requests.Release():
                 rig.release()
@@ -180,11 +180,11 @@ class Server:
             answer.errno = error.errno or 0
         return answer
 
-    def _look(self) -> Sight:
+    def _look(self) -> MockState:
         rig, truth = self._rig, self._rig.truth()
         roll, pitch, yaw = map(math.degrees, rig.head_attitude_rad())
         servos = [
-            ServoSight(
+            MockServoState(
                 id=servo.id,
                 plugged=servo.plugged,
                 torque_on=servo.torque_on,
@@ -197,7 +197,7 @@ class Server:
             )
             for servo, axis, angle_rad in zip(rig.servos.servos, rig.axes, truth.angles_rad, strict=True)
         ]
-        return Sight(
+        return MockState(
             time_s=rig.time_s - self._started_s,
             centre_m=truth.centre_m,
             heading_deg=math.degrees(truth.heading_rad),

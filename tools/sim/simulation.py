@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from drivers.mock.clock import SimulatedClock
-from robot.core import Core
-from robot.loop import Loop, servo_chain
-from robot.messages import CoreCommand, Drive, Event, Reply, Status
-from robot.records import Record, Tick
-from tools.configuration import Configuration, naming_sources
+from robot.core.core import Core
+from robot.core.records import Record, Tick
+from robot.link.messages import CoreCommand, Drive, Event, Reply, Status
+from robot.service.loop import Loop, servo_chain
+from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
 
 START_PATIENCE_S = 10.0

@@ -5,7 +5,7 @@ from random import Random
 
 from drivers.mock.mechanics import Motors
 from drivers.mock.st3035.drives import Drives, Floats
-from drivers.mock.st3035.figures import RATED_V, Battery, Figures, Mounting, Quirks
+from drivers.mock.st3035.figures import RATED_V, Battery, Mounting, Quirks, ServoRatings
 from drivers.mock.st3035.instructions import Answer, Listeners, obey
 from drivers.mock.st3035.servo import MockServo
 from drivers.st3035.protocol import Frame
@@ -20,7 +20,7 @@ class ServoBank:
     def __init__(
         self,
         mountings: Sequence[Mounting],
-        figures: Figures | None = None,
+        figures: ServoRatings | None = None,
         quirks: Quirks | None = None,
         seed: int = 0,
     ) -> None:
@@ -32,7 +32,7 @@ class ServoBank:
 
         self.current_a = 0.0
         self.quirks = quirks or Quirks()
-        self._drives = Drives(len(mountings), figures or Figures())
+        self._drives = Drives(len(mountings), figures or ServoRatings())
         self.servos = [MockServo(i, each, self._drives, self.quirks) for i, each in enumerate(mountings)]
         self._random = Random(seed)
         self._unaged_s = 0.0

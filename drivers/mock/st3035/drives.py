@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivers.mock.mechanics import Motors
-from drivers.mock.st3035.figures import RATED_V, Figures
+from drivers.mock.st3035.figures import RATED_V, ServoRatings
 
 Floats = NDArray[np.float64]
 Shaft = tuple[float, float, float, float]  # angle, rate, duty from -1 to 1, current in amperes
@@ -15,7 +15,7 @@ _JAM_NM = 50.0
 
 
 class Drives:
-    def __init__(self, count: int, figures: Figures) -> None:
+    def __init__(self, count: int, figures: ServoRatings) -> None:
         self.figures = figures
         self.goal_rad = np.zeros(count)
         self.speed_rad_s = np.zeros(count)

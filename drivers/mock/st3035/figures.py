@@ -21,7 +21,7 @@ class Mounting:
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class ServoRatings:
     """At 12 V. Speed, torque and currents are the maker's ratings; the rest are fits to sibling servos."""
 
     lag_s: float = 0.04  # of the position loop, behind the trapezoid

@@ -7,7 +7,7 @@ from statistics import median
 import pytest
 import scservo_sdk
 
-from drivers.mock.st3035.figures import STEPS_PER_RAD, Battery, Figures, Mounting
+from drivers.mock.st3035.figures import STEPS_PER_RAD, Battery, Mounting, ServoRatings
 from drivers.st3035 import registers as reg
 from drivers.st3035.exchange import Exchange
 from drivers.st3035.protocol import (
@@ -111,7 +111,7 @@ def test_a_move_of_1000_steps_follows_the_trapezoid(acceleration, speed, phase, 
 
 @pytest.mark.parametrize("lag_s", [0.02, 0.04, 0.08])
 def test_a_joint_trails_a_slow_ramp_by_its_lag(lag_s):
-    figures = Figures(lag_s=lag_s, play_rad=0, friction_nm=0)
+    figures = ServoRatings(lag_s=lag_s, play_rad=0, friction_nm=0)
     bench, bus, _ = one(figures=figures, step_s=0.005)
     bus.write_block(1, 41, struct.pack("<BHHH", 0, 4000, 0, 1000))
     bench.wait(1.0)

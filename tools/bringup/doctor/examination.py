@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from drivers.trouble import DeviceError
-from robot.calibration import Calibration
 from robot.errors import InputError
-from robot.latch import is_latched
-from robot.settings import BusSettings, Joint, Settings
+from robot.service.latch import is_latched
+from robot.settings.calibration import Calibration
+from robot.settings.configuration import Configuration, load
+from robot.settings.last_run import locate
+from robot.settings.sections import BusSettings, Joint, Settings
+from robot.settings.sim_section import SimSettings
 from tools.bringup.bus_access import open_bus, port_name
 from tools.bringup.doctor import host
 from tools.bringup.doctor.check import Check, from_trouble
@@ -16,10 +19,7 @@ from tools.bringup.doctor.head import check_camera, check_imu
 from tools.bringup.doctor.service import check_service
 from tools.bringup.doctor.servos import check_bus
 from tools.bringup.imu_access import is_service_running
-from tools.configuration import Configuration, load
 from tools.sim.remote import is_serving
-from tools.sim.settings import SimSettings
-from tools.whereabouts import locate
 
 
 def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Check]:

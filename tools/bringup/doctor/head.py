@@ -10,11 +10,11 @@ from multiprocessing.connection import Connection
 from drivers.camera import CHECK_RIBBON, FRAME_PATIENCE_S, OPEN_PATIENCE_S, CameraDriver
 from drivers.imu.chip import GRAVITY_M_S2
 from drivers.trouble import DeviceError, Trouble
+from robot.settings.configuration import Configuration
 from tools.bringup.doctor.check import Check
 from tools.bringup.imu_access import open_imu
 from tools.bringup.imu_survey import AT_REST_DEG_S
-from tools.configuration import Configuration
-from tools.head import stand_ins
+from tools.sim import devices as stand_ins
 
 CAMERA_PATIENCE_S = OPEN_PATIENCE_S + FRAME_PATIENCE_S + 1
 
@@ -30,12 +30,12 @@ def check_imu(configuration: Configuration, mock: bool) -> Iterator[Check]:
         return
     try:
         with open_imu(configuration, mock, settings.mounting_deg) as imu:
-            feeling = imu.feel(_SAMPLING_S)
+            measured = imu.measure(_SAMPLING_S)
     except DeviceError as error:
         yield Check("imu", "failed", error.trouble.seen, error.trouble.remedy)
         return
-    checks = [Check("imu", "warning", trouble.seen, trouble.remedy) for trouble in feeling.report.troubles]
-    x, y, z = feeling.acceleration_m_s2.mean
+    checks = [Check("imu", "warning", trouble.seen, trouble.remedy) for trouble in measured.report.troubles]
+    x, y, z = measured.acceleration_m_s2.mean
     force_g, tilt_deg = math.hypot(x, y, z) / GRAVITY_M_S2, math.degrees(math.atan2(math.hypot(x, y), z))
     if not 0.8 < force_g < 1.2:
         checks.append(
@@ -44,10 +44,10 @@ def check_imu(configuration: Configuration, mock: bool) -> Iterator[Check]:
     elif tilt_deg > _LEVEL_DEG:
         remedy = "Lay the robot on its belly. If it is, run `snakebot calibrate imu`"
         checks.append(Check("imu", "warning", f"it says that the head is {tilt_deg:.0f}° from level", remedy))
-    if feeling.shake_deg_s > AT_REST_DEG_S:
-        seen = f"the gyro shakes by {feeling.shake_deg_s:.1f}°/s, too much to measure its bias"
+    if measured.shake_deg_s > AT_REST_DEG_S:
+        seen = f"the gyro shakes by {measured.shake_deg_s:.1f}°/s, too much to measure its bias"
         checks.append(Check("imu", "warning", seen, "Keep the robot still. If it was, see docs/imu.md"))
-    bias = "{:.1f}, {:.1f}, {:.1f}°/s".format(*feeling.rate_deg_s)
+    bias = "{:.1f}, {:.1f}, {:.1f}°/s".format(*measured.rate_deg_s)
     seen = f"{settings.model}, {force_g:.2f} g, {tilt_deg:.0f}° from level, gyro bias {bias}"
     yield from checks or [Check("imu", "ok", seen)]
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from serial.tools.list_ports import comports
 
 from drivers.st3035.port import adapter_missing
-from robot.paths import Paths
+from robot.service.port_holders import PROCESSES, open_files
+from robot.settings.paths import Paths
 from tools.bringup.doctor.check import Check, from_trouble, output_of
-from tools.port_holders import PROCESSES, open_files
 
 UDEV_RECORDS = Path("/run/udev/data")
 

@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 
 from robot.errors import RunError
-from robot.messages import Status
-from robot.paths import Paths
+from robot.link.connection import Connection
+from robot.link.messages import Status
+from robot.settings.paths import Paths
 from tools.bringup.doctor.check import Check, Result
 from tools.bringup.imu_access import FREE_THE_DEVICES
-from tools.connection import Connection
 
 _START_PATIENCE_S = 10.0
 _CAMERA_FAULTS = "camera_"

@@ -10,10 +10,10 @@ from drivers.st3035.exchange import Exchange
 from drivers.st3035.inspection import IDENTITY, inspect
 from drivers.st3035.plan import PLANS, Timing
 from drivers.trouble import DeviceError, Trouble
-from robot.settings import Joint, SafetySettings, Settings
+from robot.settings.sections import Joint, SafetySettings, Settings
 from tools.bringup.doctor.check import Check, from_trouble
 from tools.bringup.numbering import FACTORY_ID
-from tools.bringup.scan import Found, rates_to_try, scan, sweep
+from tools.bringup.scan import ScannedServo, rates_to_try, scan, sweep
 
 LOWEST_V, HIGHEST_V = 9.0, 12.6  # the maker's range for the ST3035
 
@@ -41,7 +41,7 @@ def check_bus(bus: Bus, settings: Settings, joints: Sequence[Joint]) -> Iterator
     yield from _check_rate(bus, settings, readable, len(joints))
 
 
-def _check_chain(bus: Bus, ids: list[int], found: dict[int, Found]) -> Iterator[Check]:
+def _check_chain(bus: Bus, ids: list[int], found: dict[int, ScannedServo]) -> Iterator[Check]:
     baud = bus.port.baud
     absent = [servo_id for servo_id in ids if servo_id not in found]
     strangers = [servo_id for servo_id in found if servo_id not in ids]
@@ -79,7 +79,7 @@ def _at_other_rates(bus: Bus, ids: list[int]) -> dict[int, int]:
     return rates
 
 
-def _check_servo(bus: Bus, servo: Found, joint: Joint, safety: SafetySettings) -> Iterator[Check]:
+def _check_servo(bus: Bus, servo: ScannedServo, joint: Joint, safety: SafetySettings) -> Iterator[Check]:
     name = f"servo {servo.id}"
     try:
         trouble = servo.trouble or inspect(servo.id, bus.read_block(servo.id, *IDENTITY).data, joint.offset)
@@ -98,7 +98,7 @@ def _check_servo(bus: Bus, servo: Found, joint: Joint, safety: SafetySettings) -
     yield from checks or [Check(name, "ok", f"{seen}, {servo.temperature_c} °C")]
 
 
-def _check_condition(name: str, servo: Found, safety: SafetySettings) -> Iterator[Check]:
+def _check_condition(name: str, servo: ScannedServo, safety: SafetySettings) -> Iterator[Check]:
     heat_c = servo.temperature_c or 0
     if heat_c >= safety.hot_c or "heat" in servo.flags:
         yield Check(

@@ -1,0 +1,160 @@
+"""Turns joint angles and IMU samples into what a gait is told: attitude, heading, speed and odometry."""
+
+import cmath
+import math
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from control.body import Floats, Model, Vector
+from control.estimation.attitude import Attitude, multiply
+from control.estimation.chassis import Chassis, ChassisState
+from control.estimation.fixes import pair
+from control.estimation.fixes.correction import Correction
+from control.estimation.fixes.tracker import Mark, ObservedPose, Tracker
+from control.model.embedded import EmbeddedModel, Travel
+from control.senses import Senses
+
+ImuSample = tuple[float, Vector, Vector]  # time, angular velocity and specific force, in the head's frame
+
+FRESH_S = 0.1  # an IMU sample older than this, and than three ticks, no longer orients the robot
+STILL_RAD = math.radians(0.3)  # joints that stay this close to where they were are at rest
+
+
+class EstimatorState(msgspec.Struct):
+    travel: Travel
+    angles_rad: Floats
+    resting_angles_rad: Floats  # where the joints were when they last moved
+    attitude: Attitude = msgspec.field(default_factory=Attitude)
+    time_s: float | None = None
+    travel_time_s: float = 0.0  # when `travel` was last brought up to date
+    yaw_offset_rad: float = 0.0  # from the attitude's yaw to directions about heading 0
+    chassis: ChassisState = msgspec.field(default_factory=ChassisState)
+    tracker: Tracker | None = None  # from the first outside fix on
+
+
+class Estimator:
+    """Holds constants only, so a new one can take over the state when settings change."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._embedded = EmbeddedModel(model)
+        self._chassis = Chassis(model)
+        chain = self._embedded.chain
+        self._shares = chain.link_shares
+        self._spread = np.zeros((chain.segment_count, model.body.joint_count))
+        self._spread[:, model.body.yaw_joints] = chain.spread
+        self._fresh_s = max(FRESH_S, 3 * model.step_s)
+
+    def start(self) -> EstimatorState:
+        segments, joints = self._spread.shape
+        return EstimatorState(Travel(np.zeros(segments)), np.zeros(joints), np.zeros(joints))
+
+    def step(
+        self,
+        state: EstimatorState,
+        time_s: float,
+        angles_rad: Floats,
+        loads: Floats,
+        imu_samples: Sequence[ImuSample],
+        spatial: bool,
+    ) -> Senses:
+        """Take in one tick's measurements. `angles_rad` is kept, and must not be changed afterwards.
+
+        The planar model does not describe a `spatial` gait, so speed and odometry stand still under one.
+        """
+        attitude, travel = state.attitude, state.travel
+        rates = self._follow_joints(state, time_s, angles_rad)
+        first = attitude.time_s is None
+        still = self._joints_still(state) if imu_samples else False
+        for sample in imu_samples:
+            attitude.update(*sample, still)
+
+        oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
+        if oriented or (first and imu_samples):
+            self._chassis.follow(state.chassis, angles_rad, attitude, spatial)
+            directions = self._spread.dot(angles_rad) + (attitude.yaw_rad + state.yaw_offset_rad)
+            if first or spatial:
+                travel.directions_rad, travel.velocity_m_s, travel.dry = directions, (0.0, 0.0), None
+            else:
+                self._embedded.advance(travel, directions, time_s - state.travel_time_s)
+            state.travel_time_s = time_s
+            if first:
+                self.zero(state)
+
+        heading = self._heading(state)
+        velocity_x, velocity_y = travel.velocity_m_s
+        position, velocity, turn = travel.position_m, travel.velocity_m_s, 0.0
+        if tracker := state.tracker:
+            tracker.follow(Mark(time_s, position, heading, travel.directions_rad), not attitude.at_rest)
+            position, turn = tracker.position_m, tracker.turn_rad
+            velocity = pair(complex(*velocity) * cmath.rect(1.0, turn))
+        half = (state.yaw_offset_rad + turn) / 2
+        return Senses(
+            time_s=time_s,
+            step_s=self._model.step_s,
+            angles_rad=angles_rad,
+            rates_rad_s=rates,
+            loads=loads,
+            oriented=oriented,
+            attitude=multiply((math.cos(half), 0.0, 0.0, math.sin(half)), attitude.quaternion),
+            up=attitude.up,
+            head_yaw_rad=attitude.yaw_rad + state.yaw_offset_rad + turn,
+            head_yaw_rate_rad_s=attitude.yaw_rate_rad_s,
+            heading_rad=heading + turn,
+            speed_m_s=velocity_x * math.cos(heading) + velocity_y * math.sin(heading),
+            position_m=position,
+            velocity_m_s=velocity,
+        )
+
+    def zero(self, state: EstimatorState) -> None:
+        """Make the present mean link direction heading 0. Odometry keeps its origin and turns with it."""
+        heading = self._heading(state)
+        state.yaw_offset_rad -= heading
+        state.travel.turn(-heading)
+        if state.tracker:
+            state.tracker.rebase(self._mark(state), origin_too=False)
+
+    def restart(self, state: EstimatorState) -> None:
+        """Make the present direction heading 0 and the present place the origin."""
+        self.zero(state)
+        state.travel = Travel(state.travel.directions_rad)
+        if state.tracker:
+            state.tracker.rebase(self._mark(state), origin_too=True)
+
+    def fix(self, state: EstimatorState, observed: ObservedPose) -> None:
+        """Take in an outside fix. What it corrects shows from the next tick on, gradually."""
+        if state.tracker is None:
+            state.tracker = Tracker(self._mark(state), Correction(state.travel.position_m))
+        state.tracker.take(observed, self._embedded.chain)
+
+    def forget_bias(self, state: EstimatorState) -> None:
+        """Measure the gyro's bias anew, in the rest that follows."""
+        state.attitude.forget_bias()
+
+    def rested_s(self, state: EstimatorState) -> float:
+        """Seconds of rest over which the gyro's bias is averaged."""
+        return state.attitude.rest_s
+
+    def _mark(self, state: EstimatorState) -> Mark:
+        travel = state.travel
+        return Mark(state.time_s or 0.0, travel.position_m, self._heading(state), travel.directions_rad)
+
+    def _heading(self, state: EstimatorState) -> float:
+        return float(self._shares.dot(state.travel.directions_rad)) + state.chassis.correction_rad
+
+    def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: Floats) -> Floats:
+        """Note the angles, and return their rates."""
+        if state.time_s is None:
+            state.time_s, state.angles_rad, state.resting_angles_rad = time_s, angles_rad, angles_rad
+        # The tick after a late one comes early, and dividing by that short time would magnify noise.
+        rates = (angles_rad - state.angles_rad) / max(time_s - state.time_s, self._model.step_s)
+        state.time_s, state.angles_rad = time_s, angles_rad
+        return rates
+
+    def _joints_still(self, state: EstimatorState) -> bool:
+        if max(map(abs, (state.angles_rad - state.resting_angles_rad).tolist())) <= STILL_RAD:
+            return True
+        state.resting_angles_rad = state.angles_rad
+        return False

@@ -1,0 +1,126 @@
+"""Finding gaits and laws: the built-in ones, other packages' entry points and the settings' plugin files."""
+
+import functools
+import importlib
+import importlib.metadata
+import importlib.util
+import inspect
+import pkgutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+
+import control.gaits
+import control.laws
+from control.body import Model
+from control.gait import AnyGait, Gait
+from control.laws import Laws
+from control.section import Section
+from robot.errors import SettingError
+from robot.settings.dotted_keys import flatten, with_changes
+from robot.settings.sections import Settings
+
+ENTRY_POINTS = "snakebot.plugins"
+
+
+class Catalogue:
+    def __init__(self) -> None:
+        self.gaits: dict[str, type[AnyGait]] = {}
+        self.laws: dict[str, type[Laws]] = {}
+
+    def sections(self, settings: Settings) -> dict[str, Section]:
+        """Every gait's checked settings, by name."""
+        for name in settings.gaits:
+            if name not in self.gaits:
+                raise SettingError(
+                    f"gaits.{name}", f"there is no such gait; use one of {', '.join(self.gaits)}"
+                )
+        return {
+            name: with_changes(gait.settings_type(), flatten(settings.gaits.get(name, {})), f"gaits.{name}.")
+            for name, gait in self.gaits.items()
+        }
+
+    def completed(self, settings: Settings) -> Settings:
+        """`settings` with every gait's section checked and written out, so that no later default can alter it."""
+        return msgspec.structs.replace(settings, gaits=msgspec.to_builtins(self.sections(settings)))
+
+    def listing(self, settings: Settings, model: Model) -> list[dict[str, Any]]:
+        sections = self.sections(settings)
+        return [
+            {
+                "name": name,
+                "summary": (inspect.getdoc(gait) or "").partition("\n")[0],
+                "accepts": sorted(gait.accepts),
+                "laws": list(self.laws) if "law" in gait.accepts else [],
+                "obstacle": self.obstacle(name, settings, model),
+                "settings": msgspec.to_builtins(sections[name]),
+            }
+            for name, gait in self.gaits.items()
+        ]
+
+    def obstacle(self, name: str, settings: Settings, model: Model) -> str | None:
+        gait = self.gaits[name]
+        if gait.needs_imu and settings.imu.model == "none":
+            return "it needs an IMU, and `imu.model` is none"
+        try:
+            return gait.obstacle(model)
+        except Exception as error:
+            return f"its plugin raised {error!r}"
+
+    def add(self, found: object) -> int:
+        """Take in a gait or law class, or those that a module defines. Returns how many there were."""
+        if isinstance(found, ModuleType):
+            defined = [
+                item for item in vars(found).values() if getattr(item, "__module__", "") == found.__name__
+            ]
+            return sum(self.add(item) for item in defined)
+        if not (isinstance(found, type) and issubclass(found, Gait | Laws) and "name" in vars(found)):
+            return 0
+        table: dict[str, Any] = self.gaits if issubclass(found, Gait) else self.laws
+        if table.setdefault(found.name, found) is not found:
+            raise ValueError(f"the name {found.name!r} is taken")
+        if issubclass(found, Gait):
+            if inspect.isabstract(found) or not hasattr(found, "state_type"):
+                raise ValueError(f"the gait {found.name!r} needs `state_type`, `start` and `step`")
+            found.settings_type()  # every setting needs a default
+        return 1
+
+
+@functools.cache
+def load_catalogue(plugin_files: tuple[str, ...]) -> Catalogue:
+    """Reads the disk, but only the first time: the loop does that before its first tick."""
+    catalogue = Catalogue()
+    catalogue.add(control.laws)
+    for module in pkgutil.iter_modules(control.gaits.__path__, "control.gaits."):
+        catalogue.add(importlib.import_module(module.name))
+    loaders: Mapping[str, Any] = {
+        **{
+            f"entry point {entry.name}": entry.load
+            for entry in importlib.metadata.entry_points(group=ENTRY_POINTS)
+        },
+        **{name: functools.partial(_import_file, Path(name)) for name in plugin_files},
+    }
+    for source, loader in loaders.items():
+        try:
+            added = catalogue.add(loader())
+        except Exception as error:
+            raise SettingError("plugins", f"cannot load {source}: {type(error).__name__}: {error}") from None
+        if not added:
+            raise SettingError(
+                "plugins", f"{source} defines no subclass of Gait or Laws with a `name` of its own"
+            )
+    return catalogue
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = f"snakebot_plugin_{len(sys.modules)}"
+    specification = importlib.util.spec_from_file_location(name, path)
+    if specification is None or specification.loader is None:
+        raise ValueError("a plugin's name must end in .py")
+    sys.modules[name] = module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module

@@ -1,0 +1,31 @@
+"""From the settings, which people write, to the model, which the maths reads."""
+
+import math
+
+import numpy as np
+
+from control.body import Body, Model, Servo
+from robot.core.joints import JointMap
+from robot.settings.sections import Settings
+
+
+def build_model(settings: Settings) -> Model:
+    joints, servo = settings.body.joints, settings.servo
+    travel = JointMap(settings.body)
+    body = Body(
+        link_lengths_m=np.full(len(joints) + 1, settings.body.link_length_m, dtype=float),
+        link_masses_kg=np.full(len(joints) + 1, settings.body.link_mass_kg, dtype=float),
+        link_width_m=settings.body.link_width_m,
+        axes=tuple(joint.axis for joint in joints),
+        limits_rad=np.minimum(-travel.lowest_rad, travel.highest_rad),
+        servo=Servo(
+            speed_rad_s=math.radians(min(servo.speed_limit_deg_s, servo.top_speed_deg_s)),
+            acceleration_rad_s2=math.radians(servo.acceleration_deg_s2),
+            lag_s=servo.lag_s,
+            play_rad=math.radians(servo.play_deg),
+            stiffness_nm_rad=servo.stiffness_nm_rad,
+            rated_torque_nm=servo.rated_torque_nm,
+            stall_torque_nm=servo.stall_torque_nm,
+        ),
+    )
+    return Model(body, settings.ground, 1 / settings.loop.rate_hz)

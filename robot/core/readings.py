@@ -1,0 +1,72 @@
+"""The last good reading of each servo, with lost frames bridged."""
+
+from typing import Self, TypeVar
+
+import msgspec
+import numpy as np
+
+from control.body import Floats
+from drivers.reports import BusReport
+from robot.core.joints import JointMap
+
+BRIDGED_S = 0.3  # a reading older than this is no longer shown
+Value = TypeVar("Value")
+
+
+class Readings(msgspec.Struct):
+    """Lists hold None for a servo that has not been heard lately. Arrays hold the best guess, for the maths."""
+
+    angles_rad: Floats
+    loads: Floats
+    heard_s: list[float | None]
+    voltages_v: list[float | None]
+    temperatures_c: list[float | None]
+    flags: list[int | None]
+    complete: bool = False  # every joint has been measured at least once
+    current: bool = False  # and lately
+
+    @classmethod
+    def unknown(cls, joints: int) -> Self:
+        return cls(np.zeros(joints), np.zeros(joints), *([None] * joints for _ in range(4)))  # type: ignore[arg-type]
+
+    def update(self, now_s: float, bus: BusReport, joints: JointMap, goal_steps_rad: Floats) -> None:
+        """`goal_steps_rad` is how far each goal moved on the last tick: a joint not heard is taken to follow."""
+        angles = joints.angles(bus.counts)
+        if None not in bus.counts and None not in bus.loads:
+            self.angles_rad = angles
+            self.loads = joints.signs * bus.loads
+            self.heard_s = [now_s] * len(bus.counts)
+            self.voltages_v, self.temperatures_c, self.flags = bus.voltages_v, bus.temperatures_c, bus.flags
+            self.complete = self.current = True
+            return
+        self.heard_s = [
+            now_s if count is not None else at for count, at in zip(bus.counts, self.heard_s, strict=True)
+        ]
+        lately = [at is not None and now_s - at <= BRIDGED_S for at in self.heard_s]
+        self.angles_rad = np.where(np.isnan(angles), self.angles_rad + goal_steps_rad * lately, angles)
+        loads = joints.signs * np.array(bus.loads, dtype=float)
+        self.loads = np.where(np.isnan(loads), self.loads * lately, loads)
+        self.voltages_v = _kept(bus.voltages_v, self.voltages_v, lately)
+        self.temperatures_c = _kept(bus.temperatures_c, self.temperatures_c, lately)
+        self.flags = _kept(bus.flags, self.flags, lately)
+        self.complete = None not in self.heard_s
+        self.current = all(lately)
+
+    def shown(self, values: Floats) -> list[float | None]:
+        """`values` as a list, with None for each servo that has not been heard lately."""
+        listed: list[float | None] = values.tolist()
+        if self.current:
+            return listed
+        return [None if flags is None else value for value, flags in zip(listed, self.flags, strict=True)]
+
+    def battery_v(self) -> float | None:
+        """The median, which one servo at the end of a thin lead cannot drag down."""
+        known = sorted(volts for volts in self.voltages_v if volts is not None)
+        return known[len(known) // 2] if known else None
+
+
+def _kept(new: list[Value | None], old: list[Value | None], lately: list[bool]) -> list[Value | None]:
+    return [
+        (was if now is None else now) if fresh else None
+        for now, was, fresh in zip(new, old, lately, strict=True)
+    ]

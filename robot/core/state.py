@@ -1,0 +1,76 @@
+"""All that the core remembers from tick to tick, and its saved form."""
+
+from typing import Any, Literal, TypeVar
+
+import msgspec
+import numpy as np
+
+from control.estimation.estimator import EstimatorState
+from control.gait import Goal
+from control.path import PathState
+from robot.core.faults import FaultBook
+from robot.core.guards import GuardState
+from robot.core.readings import Readings
+from robot.core.shaping import ShapeState
+from robot.core.timeliness import Timeliness
+from robot.link.messages import Drive, State
+
+SavedT = TypeVar("SavedT")
+
+
+class Lease(msgspec.Struct):
+    """The one drive under way."""
+
+    command: Drive  # with the latest goals that its holder gave
+    renewed_s: float
+    stage: Literal["straightening", "resting", "moving"]
+    stage_began_s: float
+    path: PathState | None = None
+
+
+class Running(msgspec.Struct):
+    """The gait that moves the joints. It outlasts its drive while it is anchored."""
+
+    name: str
+    state: Any  # of the gait's `state_type`
+    goal: Goal
+
+
+class CoreState(msgspec.Struct, kw_only=True):
+    mode: State
+    estopped: bool
+    readings: Readings
+    estimator: EstimatorState
+    shape: ShapeState
+    timeliness: Timeliness
+    guards: GuardState = msgspec.field(default_factory=GuardState)
+    book: FaultBook = msgspec.field(default_factory=FaultBook)
+    started: bool = False
+    bus_ready: bool = False
+    lease: Lease | None = None
+    running: Running | None = None
+    gait_warning: str | None = None
+    anchored: bool = False
+    spatial: bool = False  # the last gait to run may have left the body lifted or rolled
+    last_stop_s: float = 0.0
+    holding_since_s: float = 0.0
+    own_hold_s: float | None = None  # the last drive's own `safety.hold_s`
+    tuned: dict[str, Any] = {}  # changes to the settings at start-up, by dotted key
+    for_drive: dict[str, Any] = {}  # further changes, which end with the drive's gait
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be saved")
+
+
+# JSON keeps every bit of a float, which exact replay needs.
+save = msgspec.json.Encoder(enc_hook=_as_list).encode
+
+
+def load(saved: Any, kind: type[SavedT]) -> SavedT:
+    """`saved` is what `save` wrote, decoded as plain JSON."""
+    return msgspec.convert(
+        saved, kind, dec_hook=lambda _kind, value: np.array(value, dtype=float), str_keys=True
+    )

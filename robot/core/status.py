@@ -1,0 +1,66 @@
+"""The core's state as people read it."""
+
+import math
+
+import numpy as np
+
+from robot.core.core import Core
+from robot.core.records import Inputs, Outputs
+from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status
+
+
+def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
+    state, settings, estimates, aims = core.state, core.settings, outputs.estimates, outputs.aims
+    readings, goals = state.readings, state.shape.goals_rad
+    tracker, drive = state.estimator.tracker, None
+    if lease := state.lease:
+        moving = aims if lease.stage == "moving" else None
+        drive = DriveStatus(
+            holder=lease.command.holder,
+            gait=lease.command.gait,
+            law=lease.command.law or "default",
+            label=lease.command.label,
+            stage=lease.stage,
+            elapsed_s=inputs.time_s - lease.stage_began_s if moving else 0.0,
+            heading_deg=_compass(moving.heading_rad) if moving else lease.command.heading_deg,
+            speed_m_s=lease.command.speed_m_s,
+            phase_rad=moving.phase_rad if moving else None,
+        )
+    return Status(
+        time_s=inputs.time_s,
+        state=outputs.state,
+        faults=state.book.faults(),
+        warnings=state.book.warnings(),
+        torque=goals is not None,
+        anchored=state.anchored,
+        heading_deg=_compass(estimates.heading_rad),
+        head_yaw_deg=_compass(estimates.head_yaw_rad),
+        speed_m_s=estimates.speed_m_s,
+        speed_source="assumed" if settings.ground.surface is None else "calibrated",
+        position_m=estimates.position_m,
+        fixes=tracker.health if tracker else "none",
+        battery_v=readings.battery_v(),
+        drive=drive,
+        joints=JointStatus(
+            ids=settings.body.ids,
+            axes=list(core.motion.tuned.model.body.axes),
+            angles_deg=readings.shown(np.degrees(readings.angles_rad)),
+            goals_deg=None if goals is None else np.degrees(goals).tolist(),
+            loads=readings.shown(readings.loads),
+            temperatures_c=readings.temperatures_c,
+        ),
+        link_lengths_m=core.motion.tuned.model.body.link_lengths_m.tolist(),
+        signals=aims.signals if aims else {},
+        counters={
+            "lost_frames": inputs.bus.lost_frames,
+            "corrupt_frames": inputs.bus.corrupt_frames,
+            "late_frames": inputs.bus.late_frames,
+            "rejected_imu_samples": inputs.imu.rejected_samples,
+            "rejected_fixes": tracker.rejected if tracker else 0,
+        },
+        loop=loop,
+    )
+
+
+def _compass(direction_rad: float | None) -> float | None:
+    return None if direction_rad is None else math.degrees(math.remainder(direction_rad, math.tau))

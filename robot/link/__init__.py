@@ -1,0 +1,1 @@
+"""The messages, and both ends of the command socket that carries them."""

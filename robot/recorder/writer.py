@@ -1,0 +1,137 @@
+"""Writing one log file. Free of numpy, since the recorder runs beside the loop."""
+
+import platform
+import zlib
+from importlib.metadata import version
+from typing import IO
+
+import msgspec
+from mcap.writer import Writer
+
+from robot.core.records import Record, Snapshot, Tick
+from robot.recorder import layout
+from robot.recorder.schemas import viewer_schema
+from robot.settings.configuration import Configuration
+
+CHUNK_S = 1.0  # a cut costs the chunk that it falls in, so none spans more than this
+MOST_LABELS = 20
+
+
+class _Labelled(msgspec.Struct):
+    label: str = ""
+
+
+def platform_in_use() -> dict[str, str]:
+    """What decides the last bit of a sum, and so whether a replay can be exact."""
+    return {
+        "python": platform.python_version(),
+        "numpy": version("numpy"),
+        "machine": platform.machine(),
+        "host": f"{zlib.crc32(platform.node().encode()):08x}",  # logs get shared, so not the name itself
+    }
+
+
+def describe(configuration: Configuration, simulated: bool) -> layout.Context:
+    """The context of a log that is recorded here and now."""
+    return layout.Context(
+        software={"snakebot": version("snakebot"), **platform_in_use()},
+        settings=msgspec.to_builtins(configuration.settings),
+        calibration=msgspec.to_builtins(configuration.calibration),
+        sim=msgspec.to_builtins(configuration.sim) if simulated else None,
+    )
+
+
+class TopicWriter:
+    """Puts JSON messages on the topics of an MCAP stream."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._mcap = Writer(stream)
+        self._mcap.start(library=layout.LIBRARY)
+        self._channels: dict[str, int] = {}
+        self._chunk_began_s: float | None = None
+        self._labels: dict[str, None] = {}
+
+    def add(self, topic: str, time_s: float, data: bytes) -> None:
+        if self._chunk_began_s is not None and time_s - self._chunk_began_s >= CHUNK_S:
+            self.flush()
+        if self._chunk_began_s is None:
+            self._chunk_began_s = time_s
+        if not self._channels:
+            self._register_topics()
+        time_ns = max(0, round(time_s * 1e9))
+        self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
+        if topic == layout.CONTEXT:
+            self.flush()
+        elif topic == layout.COMMAND and len(self._labels) < MOST_LABELS:
+            self._labels[msgspec.json.decode(data, type=_Labelled).label] = None
+
+    def flush(self) -> None:
+        self._mcap.flush()  # type: ignore[no-untyped-call]
+        self._chunk_began_s = None
+
+    def finish(self) -> None:
+        """Write the index. The stream is left open."""
+        if labels := [label for label in self._labels if label]:
+            self.flush()
+            self._mcap.add_metadata(layout.LABELS, {str(at): label for at, label in enumerate(labels)})
+        self._mcap.finish()  # type: ignore[no-untyped-call]
+
+    def _register_topics(self) -> None:
+        # All in the first chunk, so that damage to a later one cannot take a topic with it.
+        for topic, message_type in layout.TOPICS.items():
+            name = "snakebot." + topic[1:].title().replace("_", "")
+            schema = self._mcap.register_schema(name, "jsonschema", viewer_schema(message_type))
+            self._channels[topic] = self._mcap.register_channel(topic, "json", schema)
+
+
+class RecordWriter:
+    """Lays the loop's records out on topics, keeping only the snapshots that a replay needs."""
+
+    def __init__(self, stream: IO[bytes], context: layout.Context) -> None:
+        self._topics = TopicWriter(stream)
+        self._unwritten_context: layout.Context | None = context
+        self._next_number: int | None = None
+
+    def write(self, record: Record) -> None:
+        if isinstance(record, Tick):
+            self.write_notices(record)
+        self.write_bare(record)
+
+    def write_notices(self, tick: Tick) -> None:
+        """Only the tick's commands, refusals and events."""
+        time_s = tick.inputs.time_s
+        for command in tick.inputs.commands:
+            self._add(layout.COMMAND, time_s, command)
+        for reply in tick.outputs.replies:
+            if reply.refusal is not None:
+                self._add(layout.REFUSAL, time_s, reply)
+        for event in tick.outputs.events:
+            self._add(layout.EVENT, time_s, event)
+
+    def write_bare(self, record: Record | layout.Idle) -> None:
+        """Only the record itself."""
+        if isinstance(record, Tick):
+            self._add(layout.TICK, record.inputs.time_s, record)
+            self._next_number = record.number + 1
+        elif not isinstance(record, Snapshot):
+            self._add(layout.IDLE, record.time_s, record)
+        elif record.number != self._next_number:
+            self._add(layout.SNAPSHOT, record.time_s, record)
+            self._next_number = record.number
+
+    def flush(self) -> None:
+        self._topics.flush()
+
+    def finish(self) -> None:
+        self._write_context(0.0)
+        self._topics.finish()
+
+    def _add(self, topic: str, time_s: float, message: msgspec.Struct) -> None:
+        self._write_context(time_s)
+        self._topics.add(topic, time_s, msgspec.json.encode(message))
+
+    def _write_context(self, time_s: float) -> None:
+        # It waits for the first record's time, or viewers would begin their time axis at boot.
+        if self._unwritten_context is not None:
+            self._topics.add(layout.CONTEXT, time_s, msgspec.json.encode(self._unwritten_context))
+            self._unwritten_context = None

@@ -1,0 +1,84 @@
+"""Starting one of the service's processes. Each is a module with `serve(launch)`."""
+
+import ctypes
+import importlib
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from drivers.trouble import DeviceError
+from robot.errors import InputError, RunError
+from robot.settings.configuration import Configuration
+from tools.sim.remote import mock_port
+
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT)
+PR_SET_PDEATHSIG = 1
+_ENTRY = "from robot.service.launch import main; main()"
+
+
+class Launch(msgspec.Struct, frozen=True):
+    configuration: Configuration
+    mock: bool
+    records_fd: int = -1  # the loop writes records here, and the recorder reads them
+    commands_fd: int = -1  # the loop's line to the supervisor
+    estopped: bool = False
+
+    @property
+    def port(self) -> str:
+        configuration = self.configuration
+        return str(mock_port(configuration.paths)) if self.mock else configuration.settings.bus.port
+
+
+def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
+    """A fresh interpreter, which inherits no port and no descriptor but those that `launch` names."""
+    # A pipe would block on a large configuration until the child read it.
+    handover = os.memfd_create("launch")
+    try:
+        os.write(handover, msgspec.json.encode(launch, enc_hook=str))
+        os.lseek(handover, 0, os.SEEK_SET)
+        root = str(Path(__file__).parents[2])
+        return subprocess.Popen(
+            # -P keeps a folder named `tools` or `control` in the working directory from being imported.
+            [sys.executable, "-P", "-c", f"import sys; sys.path.append({root!r}); {_ENTRY}", module],
+            stdin=handover,
+            pass_fds=[fd for fd in (launch.records_fd, launch.commands_fd) if fd >= 0],
+            env={name: value for name, value in os.environ.items() if name != "NOTIFY_SOCKET"},
+            process_group=0,  # Ctrl-C reaches the supervisor alone, which ends the others in order
+        )
+    finally:
+        os.close(handover)
+
+
+def main() -> None:
+    for number in ENDING_SIGNALS:
+        signal.signal(number, _leave)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a background group may still print
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+    launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_path)
+    try:
+        importlib.import_module(sys.argv[1]).serve(launch)
+    except (InputError, RunError, DeviceError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        ignore_ending_signals()
+
+
+def _leave(_number: int, _frame: object) -> None:
+    ignore_ending_signals()
+    sys.exit(0)
+
+
+def ignore_ending_signals() -> None:
+    """Once a process is leaving, a signal would only cut its clean-up short."""
+    for number in ENDING_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _path(_kind: type, text: Any) -> Path:
+    return Path(text)

@@ -1,0 +1,112 @@
+"""What the `calibrate` commands measured. It is saved apart from the settings, and laid over them."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from control.model.ground import Ground
+from control.section import Section
+from robot.errors import InputError, SettingError
+from robot.settings.dotted_keys import flatten
+from robot.settings.sections import BodySettings, Joint
+from robot.storage import save_atomically
+
+CALIBRATION_FORMAT = 1
+CALIBRATION_FILE = "calibration.json"
+
+
+class ImuCalibration(Section, frozen=True):
+    mounting_deg: tuple[float, float, float]
+    gyro_bias_deg_s: tuple[float, float, float]  # for comparison only: it is measured afresh at every rest
+
+
+class ServoCalibration(Section, frozen=True):
+    """The keys of the `servo` section that can be measured."""
+
+    lag_s: float
+    play_deg: float
+    top_speed_deg_s: float
+    acceleration_deg_s2: float
+
+
+class Surface(Section, frozen=True):
+    ground: Ground
+    uncertainty: float  # of the speed, as a share of it
+    method: str
+
+    def changes(self, name: str) -> dict[str, Any]:
+        """The settings that put it in use, by dotted key."""
+        return flatten(self.ground, "ground.") | {"ground.surface": name}
+
+
+class Calibration(Section, frozen=True):
+    format: int = CALIBRATION_FORMAT
+    joints: tuple[Joint, ...] = ()
+    imu: ImuCalibration | None = None
+    servo: ServoCalibration | None = None
+    surfaces: dict[str, Surface] = {}
+    surface: str | None = None  # the one in use, unless `ground.surface` names another
+
+    def changes(self, body: BodySettings) -> dict[str, Any]:
+        """Its settings by dotted key. Joints count only if they are this body's servos."""
+        changes: dict[str, Any] = {}
+        measured = {joint.id: joint for joint in self.joints}
+        if set(measured) == set(body.ids):
+            changes["body.joints"] = [
+                msgspec.structs.asdict(measured[joint.id])
+                | {"limit_deg": min(joint.limit_deg, measured[joint.id].limit_deg)}
+                for joint in body.joints
+            ]
+        if self.imu:
+            changes["imu.mounting_deg"] = self.imu.mounting_deg
+        if self.servo:
+            changes |= flatten(self.servo, "servo.")
+        return changes
+
+    def with_surface(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """`changes`, with the friction of the surface that they name."""
+        name = changes.get("ground.surface")
+        if name is None:
+            return unnamed_if_by_hand(changes)
+        if not isinstance(name, str) or name not in self.surfaces:
+            known = ", ".join(self.surfaces) or "none"
+            raise SettingError(
+                "ground.surface",
+                f"no surface {name!r} is calibrated (there are: {known}); run `calibrate ground`",
+            )
+        return changes | self.surfaces[name].changes(name)
+
+
+def unnamed_if_by_hand(changes: dict[str, Any]) -> dict[str, Any]:
+    """Friction given by hand is no surface's, and the speed then counts as assumed."""
+    by_hand = any(key.startswith("ground.") for key in changes)
+    return changes | {"ground.surface": changes.get("ground.surface")} if by_hand else changes
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def load_calibration(state_folder: Path) -> Calibration:
+    path = state_folder / CALIBRATION_FILE
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        version = msgspec.json.decode(text, type=_Versioned).format
+        if version > CALIBRATION_FORMAT:
+            raise InputError(f"{path} has format {version}, from a newer snakebot; upgrade this one.")
+        return msgspec.json.decode(text, type=Calibration)
+    except (FileNotFoundError, NotADirectoryError):
+        return Calibration()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        raise InputError(
+            f"{path} is damaged ({error}); put {path.name}.bak in its place, or delete it."
+        ) from None
+
+
+def save_calibration(state_folder: Path, calibration: Calibration) -> Path:
+    path = state_folder / CALIBRATION_FILE
+    save_atomically(path, msgspec.json.format(msgspec.json.encode(calibration)).decode() + "\n")
+    return path

@@ -1,0 +1,172 @@
+"""Laying the settings together: defaults, a profile or file, calibration, saved tuning, then `--set`."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from robot.errors import InputError, SettingError
+from robot.settings.calibration import CALIBRATION_FILE, Calibration, load_calibration
+from robot.settings.dotted_keys import flatten, with_changes
+from robot.settings.paths import INSTALLED_CONFIG, Paths, find_paths
+from robot.settings.sections import SETTINGS_FORMAT, Settings
+from robot.settings.sim_section import SimSettings
+
+PROFILES = Path(__file__).parents[2] / "config"
+TUNING_FILE = "tuning.yaml"  # a settings file in the state folder, written by `tune save`
+
+
+class Layer(msgspec.Struct, frozen=True):
+    source: str
+    values: dict[str, Any]  # by dotted key
+
+
+class Configuration(msgspec.Struct, frozen=True):
+    settings: Settings
+    sim: SimSettings
+    paths: Paths
+    calibration: Calibration
+    name: str | None  # of the profile or file
+    stated: dict[str, Any]  # what that holds, by dotted key
+    assigned: dict[str, Any]  # what `--set` gave
+    layers: tuple[Layer, ...]
+
+    def changed(self, changes: Mapping[str, Any], source: str = "--set") -> "Configuration":
+        """A checked copy with these settings, `sim.` ones included, laid on top. The paths stay."""
+        layers = (*self.layers, Layer(source, self.calibration.with_surface(dict(changes))))
+        settings, sim = _lay(layers)
+        return msgspec.structs.replace(self, settings=settings, sim=sim, layers=layers)
+
+    def overridden(self) -> list[str]:
+        """A sentence for each setting of the user's file that calibration or saved tuning replaces."""
+        return [
+            f"{layer.source} replaces {key} of {self.name}."
+            for layer in self.layers
+            if Path(layer.source).parent == self.paths.state and Path(layer.source).name in _SAVED
+            for key, value in layer.values.items()
+            if self.stated.get(key, value) != value
+        ]
+
+
+_SAVED = (CALIBRATION_FILE, TUNING_FILE)
+
+
+def load(config: str | None = None, sets: Sequence[str] = (), *, serving: bool = False) -> Configuration:
+    if not config and INSTALLED_CONFIG.exists():
+        config = str(INSTALLED_CONFIG)
+    path = _locate(config) if config else None
+    written = read_layers(path) if path else []
+    with naming_sources([Layer("--set", {})]):
+        assigned = _with_absolute_paths(parse_assignments(sets), Path())
+    settings, _ = _lay([*written, Layer("--set", assigned)])
+    paths = find_paths(settings.paths, serving=serving)
+
+    calibration = load_calibration(paths.state)
+    measured = calibration.changes(settings.body)
+    stated = {key: value for layer in written for key, value in layer.values.items()}
+    if surface := stated.get("ground.surface") or calibration.surface:
+        measured["ground.surface"] = surface
+    tuning = paths.state / TUNING_FILE
+    layers = list(written)
+    for layer in (
+        Layer(str(paths.state / CALIBRATION_FILE), measured),
+        *(read_layers(tuning) if tuning.exists() else []),
+        Layer("--set", assigned),
+    ):
+        with naming_sources([layer, *written]):
+            layers.append(Layer(layer.source, calibration.with_surface(layer.values)))
+    name = str(path.absolute()) if path else None
+    return Configuration(*_lay(layers), paths, calibration, name, stated, assigned, tuple(layers))
+
+
+def parse_assignments(sets: Sequence[str]) -> dict[str, Any]:
+    """Each `key=value` by dotted key. A later one wins."""
+    values: dict[str, Any] = {}
+    for assignment in sets:
+        from robot.settings.yaml_file import parse_assignment  # late, as in `read_layers`
+
+        key, value = parse_assignment(assignment)
+        values |= flatten({key: value})
+    return values
+
+
+def read_layers(path: Path) -> list[Layer]:
+    """A settings file, after the shipped profile that its `profile` key names, if any."""
+    from robot.settings.yaml_file import read_yaml  # late: `status` and `estop` may have no YAML to read
+
+    tree = read_yaml(path)
+    if tree is None:
+        return []
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} must hold `key: value` lines, with a space after each colon.")
+    version = tree.pop("format", SETTINGS_FORMAT)
+    if version != SETTINGS_FORMAT:
+        raise InputError(
+            f"{path}: format: this snakebot reads format {SETTINGS_FORMAT}, not {version!r}; upgrade it."
+        )
+    profile = tree.pop("profile", None)
+    if profile is not None and profile not in _profiles():
+        raise InputError(f"{path}: profile: {profile!r} is not allowed; give one of {', '.join(_profiles())}")
+    with naming_sources([Layer(str(path), {})]):
+        layer = Layer(str(path), _with_absolute_paths(flatten(tree), path.parent))
+    return [*(read_layers(_locate(profile)) if profile else []), layer]
+
+
+@contextmanager
+def naming_sources(layers: Sequence[Layer]) -> Iterator[None]:
+    """Put the file or option that a wrong setting came from in front of its error."""
+    try:
+        yield
+    except SettingError as error:
+        wrong = error.key.replace("[", ".").replace("]", "").split(".")
+
+        def nearness(layer: Layer) -> int:
+            shared = (
+                sum(a == b for a, b in zip(key.split("."), wrong, strict=False))
+                for key in layer.values
+                if key.partition(".")[0] == wrong[0]
+            )
+            return max(shared, default=0)
+
+        raise InputError(f"{max(reversed(layers), key=nearness).source}: {error}") from None
+
+
+def _profiles() -> list[str]:
+    return sorted(path.stem for path in PROFILES.glob("*.yaml"))
+
+
+def _locate(config: str) -> Path:
+    if config in _profiles():
+        return PROFILES / f"{config}.yaml"
+    if not Path(config).exists():
+        raise InputError(f"{config} is neither a file nor a shipped profile ({', '.join(_profiles())}).")
+    return Path(config)
+
+
+def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    def absolute(name: Any) -> Any:
+        if not (isinstance(name, str) and name):
+            return name
+        return str((folder / os.path.expanduser(name)).absolute())  # noqa: PTH111  # Path's raises on ~nobody
+
+    values = {key: absolute(value) if key.startswith("paths.") else value for key, value in values.items()}
+    if "plugins" in values:
+        plugins = values["plugins"] or []
+        values["plugins"] = [absolute(name) for name in (plugins if isinstance(plugins, list) else [plugins])]
+    return values
+
+
+def _lay(layers: Sequence[Layer]) -> tuple[Settings, SimSettings]:
+    values: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.values.items():
+            values.pop(key, None)  # so that a whole list replaces earlier changes to its items
+            values[key] = value
+    if values.get("sim") is None:
+        values.pop("sim", None)
+    world = {key.removeprefix("sim."): values.pop(key) for key in list(values) if key.startswith("sim.")}
+    with naming_sources(layers):
+        return with_changes(Settings(), values), with_changes(SimSettings(), world, "sim.")

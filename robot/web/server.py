@@ -1,0 +1,83 @@
+"""The web server's process: opens the port, and tells the service the link, or why there is none."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from drivers.trouble import Trouble
+from robot.errors import InputError
+from robot.link.messages import Report
+from robot.service.launch import Launch
+from robot.settings.configuration import Configuration
+from robot.web.link import load_token, make_link
+from robot.web.site import Site
+
+RECHECK_S = 2.0
+
+
+def serve(launch: Launch) -> None:
+    # Whatever reaches the port could otherwise fill the journal, and with the token too.
+    library_log = logging.getLogger("websockets.server")
+    library_log.setLevel(logging.ERROR)
+    library_log.addFilter(lambda record: record.msg != "opening handshake failed")
+    with contextlib.suppress(asyncio.CancelledError):
+        asyncio.run(_run(launch.configuration))
+
+
+async def _run(configuration: Configuration) -> None:
+    replies, service = await asyncio.open_unix_connection(configuration.paths.socket)
+    last: Report | None = None
+
+    async def tell(report: Report) -> None:
+        """Report a change, and pause before the next look."""
+        nonlocal last
+        if report != last:
+            service.write(msgspec.json.encode(report) + b"\n")
+        last = report
+        await asyncio.sleep(RECHECK_S)
+
+    hosting = asyncio.create_task(_host(configuration, tell))
+    watching = asyncio.create_task(_wait_until_closed(replies))
+    watching.add_done_callback(lambda _: hosting.cancel())
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, watching.cancel)
+    await hosting
+
+
+async def _wait_until_closed(replies: asyncio.StreamReader) -> None:
+    with contextlib.suppress(ConnectionError):
+        while await replies.read(4096):
+            pass
+
+
+async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable[None]]) -> None:
+    """Try for the port until it is ours. Then follow the address, since Wi-Fi may come up after us."""
+    web = configuration.settings.web
+    while True:
+        try:
+            token = load_token(configuration.paths.state)
+        except (OSError, InputError) as error:
+            await tell(_warning("web_token", str(error), "The page is off until that is mended"))
+            continue
+        site = Site(token, configuration.paths.socket)
+        try:
+            server = await site.listen(web.host, web.port)
+            break
+        except (OSError, ValueError) as error:
+            seen = f"cannot listen on {web.host} port {web.port} ({error})"
+            await tell(_warning("web_port", seen, "Free the port, or set `web.host` and `web.port`"))
+    address, port = min(server.sockets, key=lambda listener: listener.family).getsockname()[:2]
+    async with server:
+        try:
+            while True:
+                await tell(Report(part="web", data={"link": make_link(address, port, token)}))
+        finally:
+            server.server.close()
+            site.cut_everyone_off()
+
+
+def _warning(name: str, seen: str, remedy: str) -> Report:
+    return Report(part="web", warning=str(Trouble(name, "web server", seen, remedy)))

@@ -1,0 +1,103 @@
+"""`calibrate servos`, judged against how the mock servos truly are."""
+
+import numpy as np
+import pytest
+
+from drivers.st3035 import registers as reg
+from drivers.trouble import DeviceError
+from robot.errors import InputError, RunError
+from robot.service.latch import set_latch
+from robot.settings.configuration import load
+from tests.support.bringup import Workshop
+
+KEYS = "lag_s", "play_deg", "top_speed_deg_s", "acceleration_deg_s2"
+USUAL, SLUGGISH, QUICK = (0.04, 1.0, 270, 2230), (0.07, 2.5, 180, 1000), (0.025, 0.3, 350, 1500)
+STUCK_AT_50 = "sim.servo.acceleration_limit=50", "sim.servo.acceleration_limit_writable=false"
+DRY_FLOOR = "sim.friction=coulomb", "sim.across=0.4"
+
+
+def assert_saved(lag_s, play_deg, top_speed_deg_s, acceleration_deg_s2):
+    servo = load().settings.servo
+    assert servo.lag_s == pytest.approx(lag_s, abs=0.003)
+    assert servo.play_deg == pytest.approx(play_deg, abs=0.1)
+    assert servo.top_speed_deg_s == pytest.approx(top_speed_deg_s, rel=0.03)
+    assert servo.acceleration_deg_s2 == pytest.approx(acceleration_deg_s2, rel=0.1)
+
+
+def truly(figures):
+    return [f"sim.servo.{key}={value}" for key, value in zip(KEYS, figures, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("figures", "sets"),
+    [
+        (USUAL, ("sim.adapter=urt1", "sim.echo=true", "sim.battery_v=11", *DRY_FLOOR)),
+        (QUICK, ("sim.servo.goal_turns_torque_on=false", "sim.faults=['start:drop:rate=0.02']")),
+        (USUAL, ("sim.servo.acceleration_limit=50",)),
+    ],
+)
+def test_it_finds_the_true_figures_with_small_moves_of_one_joint(monkeypatch, figures, sets):
+    shop = Workshop(monkeypatch, *truly(figures), *sets)
+    furthest = []
+    shop.each_step(lambda: furthest.append(abs(shop.rig.world.angles_rad[-1])))
+    shop.run("calibrate servos")
+    assert_saved(*figures)
+    assert 18 < np.degrees(max(furthest)) < 23
+    assert [bool(servo.goal_writes) for servo in shop.servos] == [False] * 8 + [True]
+    assert (shop.rig.servos.any_torque_on, shop.rig.servos.eeprom_saves) == (False, 0)
+
+
+def test_a_factory_limit_that_cannot_be_lifted_is_what_is_saved(monkeypatch):
+    Workshop(monkeypatch, *STUCK_AT_50).run("calibrate servos")
+    assert_saved(*USUAL[:3], 439)
+
+
+@pytest.mark.parametrize("figures", [USUAL, SLUGGISH])
+def test_measuring_a_mock_that_follows_the_saved_figures_does_not_drift(monkeypatch, figures):
+    for seed in range(3):
+        Workshop(monkeypatch, f"sim.seed={seed}", *([] if seed else truly(figures))).run("calibrate servos")
+        assert_saved(*figures)
+
+
+def test_a_servo_with_no_load_reading_is_timed_at_speed_instead(monkeypatch):
+    shop = Workshop(monkeypatch, "sim.servo.top_speed_deg_s=150")
+    drives = shop.rig.servos._drives
+    shafts = drives.shafts
+    monkeypatch.setattr(
+        drives, "shafts", lambda: [(angle, rate, 0, amps) for angle, rate, _, amps in shafts()]
+    )
+    assert shop.run("calibrate servos")["top_speed_deg_s"] == pytest.approx(150, rel=0.1)
+
+
+def interrupt(_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    ("mishap", "error", "words"),
+    [
+        (lambda shop: shop.rig.inject("jam:servo=9"), RunError, "in its way"),
+        (lambda shop: shop.rig.inject("mute:servo=9"), DeviceError, "servo 9"),
+        (lambda shop: shop.servos[8].write(reg.TORQUE.address, b"\0"), RunError, "lost its torque"),
+        (lambda shop: set_latch(load().paths.state, True), RunError, "emergency stop"),
+        (interrupt, RuntimeError, None),  # click's Abort
+    ],
+)
+def test_every_way_out_lets_go_soon_and_saves_nothing(monkeypatch, mishap, error, words):
+    shop = Workshop(monkeypatch)
+    shop.at(1.0, lambda: mishap(shop))
+    with pytest.raises(error, match=words):
+        shop.run("calibrate servos")
+    assert (shop.rig.servos.any_torque_on, load().calibration.servo) == (False, None)
+    assert shop.clock.now_s < 2.2
+
+
+def test_nothing_moves_without_room_to_swing(monkeypatch):
+    shop = Workshop(monkeypatch)
+    shop.rig.bend({9: 85})
+    shop.wait(1.5)
+    with pytest.raises(RunError, match="Lay the robot straight"):
+        shop.run("calibrate servos")
+    with pytest.raises(InputError, match="9 joints"):
+        shop.run("calibrate servos --joint 10")
+    assert shop.rig.servos.goal_writes == 0

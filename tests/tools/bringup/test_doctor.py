@@ -1,0 +1,200 @@
+"""`snakebot doctor`: each thing that can be wrong is named, with its remedy."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+import smbus2
+
+from drivers.mock.i2c import MockSmbus
+from robot.settings.configuration import load
+from robot.settings.sections import Settings
+from robot.settings.sim_section import SimSettings
+from tests.support.bringup import Workshop
+from tests.support.programs import Programs
+from tests.support.servo_bench import Bench
+from tools.bringup.doctor import examination, head, host
+from tools.sim.parts import build_i2c
+
+NO_HEAD = "camera.enabled=false", "imu.model=none"
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path, monkeypatch):
+    """Only stand-ins are on the path."""
+    programs = Programs(tmp_path / "bin")
+    monkeypatch.setenv("PATH", str(programs.folder))
+    return programs
+
+
+@pytest.fixture
+def port(tmp_path):
+    (tmp_path / "port").touch()
+    return f"bus.port={tmp_path / 'port'}"
+
+
+def examine(*sets, config=None):
+    checks = list(examination.examine(config, sets, False))
+    assert all(check.remedy for check in checks if check.result in ("failed", "warning"))
+    return checks
+
+
+def complaints(checks):
+    """All but the lack of a calibration, which every new robot has."""
+    return [
+        f"{check.result} {check.name}: {check.seen}. {check.remedy}"
+        for check in checks
+        if check.result in ("failed", "warning") and check.name != "calibration"
+    ]
+
+
+def assert_says(checks, *expected):
+    said = complaints(checks)
+    assert len(said) == len(expected), said
+    for line, words in zip(said, expected, strict=True):
+        assert all(each in line for each in words.split("...")), line
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        ("echo", []),
+        ("power-off", ["failed chain...Switch the servo power on"]),
+        ("break:servo=4", ["failed chain...between servos 4 and 5"]),
+        ("id:servo=4,id=3", ["failed chain...no servo has id 4...set-id", "failed servo 3...duplicate id"]),
+        ("id:servo=4,id=40", ["failed chain...no servo has id 4", "warning chain...id 40"]),
+        ("baud:servo=2", ["failed chain...115200...set-id 2 2"]),
+        ("mode:servo=5", ["failed servo 5...servo write 5 mode 0 --save"]),
+        ("firmware:servo=6", ["warning firmware...3.9 on 6"]),
+        ("supply:volts=9.5", ["failed voltage...empty for 3 cells"]),
+        ("supply:volts=13.5", ["failed voltage...at most 12.6 V"]),
+        ("voltage:servo=9,volts=16", ["failed servo 9...16.0 V", "failed voltage"]),
+        ("heat:servo=1,celsius=68", ["failed servo 1...overheated"]),
+        ("flags:servo=7", ["failed servo 7...overload"]),
+        ("bad-sync:servo=3", ["warning loop rate...sync reads fail"]),
+    ],
+)
+def test_each_fault_of_the_bus_is_named_and_nothing_is_written(monkeypatch, port, fault, expected):
+    shop = Workshop(monkeypatch, f"sim.faults=['start:{fault}']")
+    shop.wait(0.2)
+    checks = examine(port, *NO_HEAD, "loop.rate_hz=50")
+    assert_says(checks, *expected)
+    assert [check.seen != "none" for check in checks if check.name == "echo"] == [fault == "echo"]
+    assert (shop.rig.servos.goal_writes, shop.rig.servos.eeprom_saves) == (0, 0)
+
+
+def test_the_rate_that_it_names_is_one_that_passes(monkeypatch, port):
+    Workshop(monkeypatch, "sim.adapter=urt1")
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=200"), "failed loop rate...to 130 or less")
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=130"))
+
+
+def test_a_changed_offset_and_a_torque_left_on_are_named(monkeypatch, port):
+    shop = Workshop(monkeypatch)
+    shop.servos[2].write(42, (2048).to_bytes(2, "little"))
+    checks = examine(port, *NO_HEAD, "body.joints.0.offset=85")
+    assert_says(checks, "failed servo 1...calibrate joints", "warning servo 3...relax")
+
+
+@pytest.mark.parametrize(
+    ("truth", "expected"),
+    [
+        ("imu.mounting_deg=[180, 0, 0]", "warning imu...180° from level...calibrate imu"),
+        ("imu.model=icm20948", "failed imu...imu.model: icm20948"),
+        ("sim.faults=['start:imu-unplug']", "failed imu...SDA and SCL"),
+    ],
+)
+def test_each_fault_of_the_imu_is_named(monkeypatch, port, truth, expected):
+    Workshop(monkeypatch, truth)
+    assert_says(examine(port, "camera.enabled=false"), expected)
+
+
+def test_settings_that_do_not_parse_still_leave_the_servos_checked(monkeypatch, port, tmp_path):
+    Workshop(monkeypatch, "sim.faults=['start:mode:servo=5']")
+    monkeypatch.setattr(head, "CAMERA_PATIENCE_S", 0)
+    (broken := tmp_path / "robot.yaml").write_text(f"bus:\n  port: {port.partition('=')[2]}\nloop: [\n")
+    assert_says(
+        examine(config=str(broken)), "failed settings...robot.yaml", "failed servo 5", "failed camera"
+    )
+
+
+@pytest.mark.parametrize(
+    ("throttled", "expected"),
+    [("0x0", "ok"), ("0x50005", "failed"), ("0x50000", "warning"), ("0x8", "warning")],
+)
+def test_the_pi_is_asked_about_its_supply_and_its_date(programs, throttled, expected):
+    assert (host.check_pi_supply().result, host.check_clock().result) == ("skipped", "skipped")
+    programs.add("vcgencmd", f"echo throttled={throttled}")
+    programs.add("timedatectl", "echo no")
+    assert (host.check_pi_supply().result, host.check_clock().result) == (expected, "warning")
+
+
+def test_thieves_of_the_port_are_named(programs, tmp_path, monkeypatch):
+    (port := tmp_path / "port").touch()
+    programs.add("brltty")
+    with (
+        port.open() as file,
+        subprocess.Popen([sys.executable, "-c", "input()"], stdin=-1, stdout=file) as thief,
+    ):
+        checks = host.check_thieves(str(port), service_runs=False)
+        thief.communicate(b"\n")
+    assert_says(checks, "warning...apt remove brltty", f"failed...process {thief.pid}")
+
+    (tmp_path / "7/fd").mkdir(parents=True)
+    (tmp_path / "7/comm").write_text("ModemManager\n")
+    monkeypatch.setattr(host, "PROCESSES", tmp_path)
+    monkeypatch.setattr(host, "UDEV_RECORDS", tmp_path)
+    for record, more in (("E:ID_BUS=usb", ["ModemManager"]), ("E:ID_MM_DEVICE_IGNORE=1", [])):
+        (tmp_path / "c0:0").write_text(record)
+        assert_says(host.check_thieves(str(port), service_runs=False), "brltty", *more)
+
+
+def test_a_port_and_folders_that_are_closed_are_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "access", lambda path, mode: mode == os.F_OK)
+    checks = list(host.check_permissions(str(tmp_path), load().paths))
+    assert_says(checks, "dialout", "paths.state", "paths.logs")
+
+
+@pytest.mark.parametrize(
+    ("library", "patience_s", "words"),
+    [("import time; time.sleep(600)", 0.3, "stopped answering"), ("import os; os._exit(1)", 60, "crashed")],
+)
+def test_a_camera_library_cannot_take_the_doctor_with_it(tmp_path, monkeypatch, library, patience_s, words):
+    (tmp_path / "picamera2.py").write_text(library)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(head, "CAMERA_PATIENCE_S", patience_s)
+    assert_says([head.check_camera(load(), False)], f"failed camera...{words}...ribbon")
+
+
+def test_an_outside_rig_may_stand_in_for_the_port_and_for_smbus(tmp_path, monkeypatch):
+    wires = build_i2c(Settings(), SimSettings(), time.monotonic())
+    monkeypatch.setattr(smbus2, "SMBus", lambda _: MockSmbus(wires, time))
+    with Bench(9).on_terminal(tmp_path / "tty") as name:
+        checks = examine(f"bus.port={name}", "camera.enabled=false", "loop.rate_hz=10")
+    results = {check.name: check.result for check in checks}
+    assert [results[name] for name in ("port", "port thieves", "chain", "servo 9", "imu")] == ["ok"] * 5
+
+
+def test_with_nothing_plugged_in_it_says_so_and_fails(snakebot, tmp_path):
+    sets = [f"--set=bus.port={tmp_path}/absent", "--set=imu.model=none", "--set=camera.enabled=false"]
+    done = snakebot("doctor", "--json", *sets)
+    report = json.loads(done.stdout)
+    (failure,) = (check for check in report["checks"] if check["result"] == "failed")
+    assert (done.returncode, report["ok"], "/dev/snakebot-bus" in failure["remedy"]) == (1, False, True)
+
+
+def test_a_running_service_is_asked_and_its_devices_are_left_alone(start_service, snakebot, monkeypatch):
+    service = start_service("--inject=start:detach:servo=4", "--set=loop.rate_hz=25")
+    service.wait_for_status(lambda status: status.faults)
+    for name in ("open_bus", "check_imu", "check_camera"):
+        monkeypatch.delattr(examination, name)
+    checks = examine()
+    assert_says(
+        [each for each in checks if each.result == "failed"], "servo_silent: servo 4...Check its lead"
+    )
+    assert (checks[-1].result, "systemctl stop snakebot" in checks[-1].remedy) == ("skipped", True)
+    refused = snakebot("calibrate", "imu", "--no-prompt", "--mock")
+    assert (refused.returncode, "systemctl stop snakebot" in refused.stderr) == (1, True)

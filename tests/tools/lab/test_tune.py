@@ -1,0 +1,111 @@
+import json
+import math
+import time
+
+import numpy as np
+import pytest
+
+from robot.settings.configuration import load
+from robot.settings.writing import write_settings
+from tools.lab.trial import run_trial
+from tools.lab.tuning.step import measure
+from tools.sim.simulation import Simulation
+
+QUICK = ("--set=imu.model=mpu6050", "--set=imu.rest_s=0.5", "--set=log.enabled=false")
+GAIN = "gaits.serpentine.steer_gain"
+
+
+def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, snakebot):
+    def tune(*arguments):
+        return json.loads(snakebot("tune", *arguments, "--json").stdout)
+
+    service = start_service(*QUICK)
+    (usual,) = tune("get", GAIN).values()
+    assert snakebot("tune", "set", "steer_gain=1.5", "ground.across=2").returncode == 0
+    for wrong, words in {
+        "steer_gain=-1": "from 0 to 20",
+        "loop.rate_hz=50": "restart",
+        "bogus=1": "unknown",
+    }.items():
+        refused = snakebot("tune", "set", "safety.hold_s=5", wrong)
+        assert (refused.returncode, words in refused.stderr) == (2, True), refused.stderr
+    assert tune("diff") == {GAIN: {"saved": usual, "now": 1.5}, "ground.across": {"saved": 1, "now": 2}}
+    snakebot("tune", "save")
+    snakebot("tune", "set", GAIN, usual)
+    assert tune("diff") == {GAIN: {"saved": 1.5, "now": usual}}
+    snakebot("tune", "reset")
+    snakebot("tune", "set", "safety.hold_s=5")
+    assert f"{GAIN} = 1.5" in service.output
+    service.close()
+
+    start_service(*QUICK)
+    assert tune("get", GAIN, "across", "hold_s") == {GAIN: 1.5, "ground.across": 2, "safety.hold_s": 60}
+    snakebot("tune", "reset", "--saved")
+    assert load().settings == load("planar").settings
+    assert load().settings.ground.across == 1
+
+
+def test_a_step_is_measured_as_in_the_textbook():
+    times = np.arange(0, 30, 0.01)
+    lag = measure(times, -(1 - np.exp(-times / 2)), -1.0)
+    assert (lag.rise_s, lag.overshoot_pct) == pytest.approx((2 * math.log(9), 0), abs=0.02)
+    assert lag.settle_3pct_s == pytest.approx(-2 * math.log(0.03), abs=0.02)
+    ringing = 1 - np.exp(-times / 2) * (np.cos(times) + np.sin(times) / 2)
+    assert measure(times, ringing, 1.0).overshoot_pct == pytest.approx(100 * math.exp(-math.pi / 2), abs=0.1)
+
+
+def test_a_step_on_the_robot_agrees_with_the_simulated_truth(start_service, snakebot):
+    service = start_service(*QUICK)
+    step = ("tune", "step", "--by=-30", "--for=10", "--speed=0.1")
+    estimated = json.loads(snakebot(*step, "--json").stdout)
+    assert service.status().state == "holding"
+    shown = snakebot(*step, "--sim", *QUICK).stdout
+    assert any("\u2800" < character <= "\u28ff" for character in shown)
+    true_rise_s = float(shown.partition("Rise, 10 to 90 %")[2].split()[0])
+    assert estimated["rise_s"] == pytest.approx(true_rise_s, abs=0.5)
+    assert abs(estimated["final_error_deg"]) < 2
+
+
+def test_a_written_settings_file_reads_back(tmp_path):
+    values = {"body.joints": [{"id": n} for n in range(1, 6)], "body.joints.1.sign": -1, "ground.along": 1e-3}
+    write_settings(tmp_path / "out.yaml", values | {"bus.port": "no", "web.host": "1e3"}, "two\nlines")
+    settings = load(str(tmp_path / "out.yaml")).settings
+    assert (settings.body.joints[1].sign, settings.ground.along) == (-1, 1e-3)
+    assert (settings.bus.port, settings.web.host) == ("no", "1e3")
+
+
+def searched(snakebot, tmp_path, joints, *options):
+    """The top speed and the settling time, before and after, on a seed that the search never saw."""
+    body = f"body.joints={[{'id': number} for number in range(1, joints + 1)]}"
+    out = tmp_path / "tuned.yaml"
+    began_s = time.monotonic()
+    done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options, timeout=900)
+    took_s = time.monotonic() - began_s
+    assert json.loads(done.stdout)["settings"], done.stderr
+    figures = []
+    for configuration in (load(None, [body, "sim.seed=77"]), load(str(out), ["sim.seed=77"])):
+        simulation = Simulation(configuration)
+        turn = run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=30).figures
+        dash = run_trial(simulation, heading_deg=45, speed_m_s=5, duration_s=10)
+        assert (dash.outcome, turn.heading_error_deg < 1) == ("done", True)
+        figures.append((dash.figures.speed_m_s, turn.settle_3pct_s))
+    print(f"{joints} joints, {took_s:.0f} s:", figures, done.stdout)
+    return figures
+
+
+def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
+    slow = ("--set=loop.rate_hz=50", "--set=gaits.serpentine.phase_rate_rad_s=2", "--generations=1")
+    out = tmp_path / "tuned.yaml"
+    found = json.loads(snakebot("tune", "auto", *slow, "--out", out, "--json").stdout)
+    assert found["after"]["aim"] > 1.1 * found["before"]["aim"]
+    tuned = load(str(out)).settings
+    assert (tuned.loop.rate_hz, tuned.gaits["serpentine"]["phase_rate_rad_s"] > 2) == (50, True)
+
+
+@pytest.mark.study
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("joints", [6, 16])
+def test_the_search_beats_the_defaults_on_an_unseen_seed(snakebot, tmp_path, joints):
+    (speed, settle), (tuned_speed, tuned_settle) = searched(snakebot, tmp_path, joints)
+    assert tuned_speed > speed
+    assert tuned_settle < settle

@@ -1,0 +1,1 @@
+"""Judging and drawing a drive, whether it was simulated, live or logged."""

@@ -1,0 +1,89 @@
+"""`snakebot bench`."""
+
+import signal
+import sys
+from typing import Any
+
+import click
+
+from robot.errors import RunError
+from robot.settings.configuration import Configuration
+from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.lab.bench.rows import Row
+
+FORMAT = 1
+USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
+ROBOT_PARTS = ("loop", "stages", "start")
+LONG_PARTS = ("stress", "soak")
+
+
+@click.command("bench")
+@configured
+@click.argument("parts", nargs=-1, type=click.Choice(USUAL_PARTS + LONG_PARTS), metavar="[PART]...")
+@click.option("--robot", is_flag=True, help="Use the real robot, which stays limp. Stop its service first.")
+@click.option("--scale", type=Number(0.05, 100), default=1.0, help="Measure for this many times as long.")
+@click.option("--hours", type=Number(0.001, 1000), default=10.0, help="Simulated hours of `soak`: 10.")
+@json_option
+def command(
+    configuration: Configuration,
+    parts: tuple[str, ...],
+    robot: bool,
+    scale: float,
+    hours: float,
+    as_json: bool,
+) -> None:
+    """Measure the firmware's cost and steadiness on this machine, beside its targets.
+
+    With no PART it runs the first six, against the mock, in about a minute. With --robot it runs loop, stages
+    and start; the other parts always use the mock. A missed target is marked, and is no error.
+
+    \b
+    bus     a sync read and write, beside the maker's SDK and rustypot
+    loop    the whole tick, lateness and memory, with recorder, page and camera on
+    stages  where a tick's time goes
+    gaits   the tick under each other gait, and with 24 joints
+    start   how long the service, `status` and `estop` take to start
+    sim     the simulator's speed
+    stress  ten web clients, and a recorder that stalls and is killed (a minute)
+    soak    memory over simulated hours; Ctrl-C ends it early
+
+    \b
+    Examples:
+      snakebot bench
+      snakebot bench bus loop --scale 5 --json
+      snakebot bench --robot
+      snakebot bench soak --hours 1
+    """
+    from tools.lab.bench.bus import absent_rivals
+    from tools.lab.bench.suite import Suite, describe_machine
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the benchmark's service ends with it
+    parts = tuple(dict.fromkeys(parts)) or (ROBOT_PARTS if robot else USUAL_PARTS)
+    machine, notes = describe_machine(), []
+    if (absent := absent_rivals()) and {"bus", "loop"} & set(parts):
+        notes.append(f"Not compared with {' or '.join(absent)}: install the extra `snakebot[bench]`.")
+    if machine["load"] > 0.75 * machine["cores"]:
+        notes.append(f"Other programs were busy (load {machine['load']:g}), which makes every figure worse.")
+
+    suite, rows = Suite(configuration, mock=not robot, scale=scale, hours=hours), []
+    failed = False
+    for part in parts:
+        click.echo(f"Measuring: {part}", err=True)
+        try:
+            rows += getattr(suite, part)()
+        except RunError as error:  # the other parts' figures are still worth having
+            notes.append(f"The part `{part}` failed. {error}")
+            failed = True
+    if as_json:
+        print_json({"format": FORMAT, "machine": machine, "robot": robot, "rows": rows, "notes": notes})
+    else:
+        _print_report(machine, rows, notes)
+    sys.exit(int(failed))
+
+
+def _print_report(machine: dict[str, Any], rows: list[Row], notes: list[str]) -> None:
+    software = ", ".join(f"{name} {release}" for name, release in machine["software"].items())
+    click.echo(f"{machine['processor']}, {machine['cores']} cores; {software}\n")
+    print_table([row.cells() for row in rows], ["Measure", "Here", "Beside", "Target", ""])
+    for note in notes:
+        click.echo(f"Note: {note}")

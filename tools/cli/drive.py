@@ -1,0 +1,139 @@
+"""`snakebot drive` and `snakebot pose`: take the lease, and renew it until the drive ends."""
+
+import secrets
+import signal
+import sys
+import time
+from contextlib import nullcontext, suppress
+from typing import Any
+
+import click
+
+from robot.errors import RunError
+from robot.link.connection import Connection, accepted
+from robot.link.messages import Drive, Event, Status, Steer, Stop, Subscribe
+from robot.settings.configuration import Configuration
+from tools.cli.drive_options import Numbers, drive_options
+from tools.cli.options import configured, json_option, print_json, printable
+from tools.client.drive_settings import settings_for_drive
+from tools.client.terminal_guard import SILENCE_S, TerminalGuard, terminal_guard
+
+RENEW_EVERY_S = 0.1
+START_PATIENCE_S = 30.0
+
+
+@click.command("drive")
+@configured
+@drive_options
+@click.option("--detach", is_flag=True, help="Return at once. The robot goes on until --for ends, or a stop.")
+@json_option
+def command(configuration: Configuration, fields: dict[str, Any], detach: bool, as_json: bool) -> None:
+    """Move the running robot, and leave it holding its shape. Ctrl-C stops it.
+
+    Settings that differ from the service's apply to this drive alone.
+
+    \b
+    Examples:
+      snakebot drive --heading 45 --speed 0.05 --for 30
+      snakebot drive --gait open-loop --set gaits.open-loop.amplitude_deg=20 --for 5
+      snakebot drive --gait cosserat --reach 0.45,0.3,0
+      snakebot drive --path square.csv --fresh --label "carpet, trial 1"
+    """
+    _drive(configuration, fields | {"detach": detach}, as_json)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})  # a shape may begin with a minus
+@click.argument("shape")
+@configured
+def pose(configuration: Configuration, shape: str) -> None:
+    """Ease to a shape and hold it. SHAPE is `straight`, or degrees for each joint from head to tail.
+
+    \b
+    Examples:
+      snakebot pose straight
+      snakebot pose 20,-20,20,-20,20,-20,20,-20,20
+    """
+    angles = None if shape == "straight" else Numbers().convert(shape, None, None)
+    _drive(configuration, {"gait": "pose", "angles_deg": angles}, as_json=False)
+
+
+def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) -> None:
+    issued_s = time.monotonic()  # the robot's clock, since the socket is on this machine
+    with Connection(configuration.paths.socket) as connection:
+        give_up_s = issued_s + START_PATIENCE_S
+        while (status := connection.status()).state == "starting":
+            issued_s = max(issued_s, time.monotonic() - 1)
+            if time.monotonic() > give_up_s:
+                raise RunError("The service is still starting.")
+            time.sleep(0.05)
+        if fields["gait"] == "pose" and not fields.get("angles_deg"):
+            fields["angles_deg"] = [0.0] * len(status.joints.ids)
+        settings = settings_for_drive(configuration)
+        drive = Drive(holder=secrets.token_hex(8), issued_s=issued_s, settings=settings, **fields)
+        with nullcontext() if drive.detach else terminal_guard() as guard:
+            ended = _hold_lease(connection, drive, guard)
+        status = connection.status()
+    if as_json:
+        outcome = {"outcome": ended.outcome or "detached", "reason": ended.text, "state": status.state}
+        print_json(
+            outcome
+            | {name: getattr(status, name) for name in ("heading_deg", "position_m", "faults", "signals")}
+        )
+    if ended.outcome not in ("done", None):
+        raise RunError(f"{ended.text.rstrip('.')}.")
+    if not as_json:
+        click.echo(f"{ended.text.rstrip('.')}.")
+
+
+def _hold_lease(connection: Connection, drive: Drive, guard: TerminalGuard | None) -> Event:
+    """Start the drive, and return the event that ends it."""
+    reasons: list[str] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: reasons.append("Interrupted: the robot is stopped"))
+    accepted(connection.request(Subscribe(rate_hz=4)))
+    accepted(connection.request(drive))
+    if drive.detach:
+        return Event(
+            time_s=0, kind="note", text="Detached, with no dead man guard: `snakebot stop` ends the drive"
+        )
+    also = (
+        f", or if this terminal is silent for {SILENCE_S:g} s"
+        if guard
+        else "; a lost SSH link would go unnoticed"
+    )
+    _tell(f"Dead man guard: the robot stops if this command ends{also}.")
+    renewed_s = time.monotonic()
+    while True:
+        if guard and not guard.is_alive():
+            reasons.append(f"The terminal did not answer for {SILENCE_S:g} s: the robot is stopped")
+        if reasons:
+            connection.request(Stop(holder=drive.holder))
+            return Event(time_s=0, kind="ended", text=reasons[0], outcome="stopped")
+        if time.monotonic() - renewed_s >= RENEW_EVERY_S:
+            renewed_s = time.monotonic()
+            connection.send(Steer(holder=drive.holder))
+        match connection.receive(RENEW_EVERY_S / 2):
+            case Event(kind="ended", holder=drive.holder) as event:
+                _tell("")
+                return event
+            case Event(kind="warning" | "note" | "tuned") as event:
+                _tell(f"Warning: {event.text}" if event.kind == "warning" else event.text)
+            case Status() as status if status.drive and sys.stderr.isatty():
+                _tell(_progress(status), newline=False)
+
+
+def _progress(status: Status) -> str:
+    assert status.drive
+    words = [f"{status.drive.elapsed_s:5.1f} s" if status.drive.stage == "moving" else status.drive.stage]
+    if status.heading_deg is not None:
+        words.append(f"heading {status.heading_deg:6.1f}°")
+    if status.speed_m_s is not None:
+        words.append(f"speed {status.speed_m_s:.3f} m/s")
+    return "   ".join(words)
+
+
+def _tell(text: str, *, newline: bool = True) -> None:
+    """On standard error, in place of the progress line."""
+    with suppress(OSError):  # a terminal that has hung up must not get in the way of the stop
+        clear = "\r\x1b[K" if sys.stderr.isatty() else ""
+        click.echo(clear + printable(text), err=True, nl=newline and bool(text))

@@ -1,0 +1,119 @@
+"""`snakebot experiment`."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from robot.core.catalogue import load_catalogue
+from robot.core.tuning import is_tunable
+from robot.errors import InputError, RunError, SettingError
+from robot.settings.configuration import Configuration, naming_sources
+from tools.cli.options import configured, json_option, print_json, printable
+from tools.client import Robot
+from tools.client.drive_settings import settings_for_drive
+from tools.lab.experiment.on_robot import run_on_robot
+from tools.lab.experiment.plan import Experiment, PlannedTrial, read_experiment
+from tools.lab.experiment.results import Result, Results
+from tools.lab.experiment.simulated import run_simulated
+from tools.logs.output import writing
+
+
+@click.command("experiment")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@configured
+@click.option("--robot", "on_robot", is_flag=True, help="On the running robot, instead of in simulation.")
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), help="The results' folder; beside FILE."
+)
+@click.option("--jobs", type=click.IntRange(1, 256), help="Simulations at once; one for each core.")
+@click.option("--yes", is_flag=True, help="On the robot, do not pause before each trial.")
+@click.option("--retry-failed", is_flag=True, help="Run the failed trials again too.")
+@json_option
+def command(
+    file: Path,
+    configuration: Configuration,
+    on_robot: bool,
+    out: Path | None,
+    jobs: int | None,
+    yes: bool,
+    retry_failed: bool,
+    as_json: bool,
+) -> None:
+    """Run a grid of settings with repeats, in shuffled order. Run it again to resume.
+
+    Each trial gives a labelled log and a row of results.csv. It exits with 1 if any trial failed.
+
+    \b
+    Examples:
+      snakebot experiment docs/examples/amplitudes.yaml --out results
+      snakebot experiment amplitudes.yaml --robot
+    """
+    plan = read_experiment(file, configuration.stated | configuration.assigned | {"on robot": on_robot})
+    _check(plan, configuration, file, on_robot)
+    folder = out or file.with_name(f"{file.stem}-{'robot' if on_robot else 'sim'}")
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    results = Results(folder, plan)
+    finished = results.rows.keys() - (results.failed if retry_failed else ())
+    waiting = [trial for trial in plan.trials if trial.name not in finished]
+    click.echo(f"{len(plan.trials)} trials, of which {len(waiting)} are still to run.", err=True)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)
+
+    with ExitStack() as stack:
+        runs: Iterator[tuple[PlannedTrial, Result]]
+        if on_robot:
+            robot = stack.enter_context(Robot(socket=configuration.paths.socket))
+            common = settings_for_drive(configuration)
+
+            def settings(trial: PlannedTrial) -> dict[str, Any]:
+                return common | configuration.calibration.with_surface(trial.condition.settings)
+
+            runs = run_on_robot(robot, waiting, settings, None if yes else _pause)
+        else:
+            runs = stack.enter_context(closing(run_simulated(configuration, waiting, folder, jobs)))
+        for number, (trial, result) in enumerate(runs, start=len(finished) + 1):
+            results.add(trial, result)
+            outcome = f"FAILED: {result.failure}" if result.failure else "done"
+            click.echo(printable(f"{number}/{len(plan.trials)} {_title(trial)}: {outcome}"), err=True)
+
+    if as_json:
+        print_json({"results": results.path, "trials": len(results.rows), "failed": results.failed})
+    else:
+        click.echo(f"The results are in {results.path}.")
+    if results.failed:
+        raise RunError(f"{len(results.failed)} of {len(results.rows)} trials failed, and are flagged.")
+
+
+def _check(plan: Experiment, configuration: Configuration, file: Path, on_robot: bool) -> None:
+    """Find a misspelt setting, gait or law before the first trial, not after the last."""
+    for condition in plan.conditions:
+        try:
+            changed = configuration.changed(condition.settings, str(file))
+        except SettingError as error:
+            raise InputError(f"{file}: {error}") from None
+        with naming_sources(changed.layers):
+            catalogue = load_catalogue(changed.settings.plugins)
+            catalogue.sections(changed.settings)
+        for option, known in (("gait", catalogue.gaits), ("law", catalogue.laws)):
+            if option in condition.fields and condition.fields[option] not in known:
+                raise InputError(
+                    f"{file}: there is no {option} {condition.fields[option]!r}; use one of {', '.join(known)}."
+                )
+        if on_robot and (fixed := [key for key in condition.settings if not is_tunable(key)]):
+            raise InputError(
+                f"{file}: {fixed[0]}: cannot change while the service runs; vary it in simulation."
+            )
+
+
+def _title(trial: PlannedTrial) -> str:
+    return f"{trial.condition.label}, repeat {trial.repeat}"
+
+
+def _pause(trial: PlannedTrial) -> None:
+    prompt = printable(f"Next: {_title(trial)}. Put the robot at the start, and press Enter")
+    click.prompt(prompt, default="", show_default=False, err=True)

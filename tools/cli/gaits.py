@@ -1,0 +1,39 @@
+"""`snakebot gaits`."""
+
+import click
+
+from robot.core.catalogue import load_catalogue
+from robot.core.model import build_model
+from robot.settings.configuration import Configuration, naming_sources
+from robot.settings.dotted_keys import flatten
+from tools.cli.options import configured, json_option, print_json
+
+
+@click.command("gaits")
+@configured
+@json_option
+def command(configuration: Configuration, as_json: bool) -> None:
+    """List each gait with its settings, and whether this body can do it.
+
+    \b
+    Examples:
+      snakebot gaits
+      snakebot gaits --config orthogonal --json
+    """
+    settings = configuration.settings
+    with naming_sources(configuration.layers):
+        gaits = load_catalogue(settings.plugins).listing(settings, build_model(settings))
+    if as_json:
+        print_json({"gaits": gaits})
+        return
+    for gait in gaits:
+        click.echo(f"{click.style(gait['name'], bold=True)}: {gait['summary']}")
+        click.echo(
+            f"  This body cannot: {gait['obstacle']}" if gait["obstacle"] else "  This body can do it."
+        )
+        for title, words in (("Takes", gait["accepts"]), ("Laws", gait["laws"])):
+            if words:
+                click.echo(f"  {title}: {', '.join(words)}")
+        for key, value in flatten(gait["settings"], f"gaits.{gait['name']}.").items():
+            click.echo(f"  {key}: {value}")
+        click.echo()

@@ -1,0 +1,103 @@
+"""Options and output that the subcommands share."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+import msgspec
+
+from robot.settings.configuration import Configuration, load
+
+Decorated = Callable[..., Any]
+_printed_json: list[bool] = []
+
+
+class Number(click.FloatRange):
+    """A finite number. click's own range lets NaN through."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+    def _describe_range(self) -> str:
+        return "" if self.min is None and self.max is None else super()._describe_range()
+
+
+NUMBER = Number()
+POSITIVE = Number(min=0, min_open=True)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+
+
+def configuration_options(function: Decorated) -> Decorated:
+    """Add `--config` and `--set`, passed on unread as `config` and `sets`."""
+    function = click.option(
+        "--set", "sets", multiple=True, metavar="KEY=VALUE", help="Change one setting; repeatable."
+    )(function)
+    return click.option(
+        "--config", envvar="SNAKEBOT_CONFIG", metavar="FILE", help="A settings file or a shipped profile."
+    )(function)
+
+
+def configured(function: Decorated) -> Decorated:
+    """Add `--config` and `--set`, and pass the loaded `configuration`."""
+
+    @functools.wraps(function)
+    def with_configuration(*arguments: Any, config: str | None, sets: tuple[str, ...], **options: Any) -> Any:
+        return function(*arguments, configuration=load(config, sets), **options)
+
+    return configuration_options(with_configuration)
+
+
+def world_options(function: Decorated) -> Decorated:
+    """Add `--world` and `--inject`, for `world_settings`."""
+    function = click.option(
+        "--inject",
+        multiple=True,
+        metavar="FAULT",
+        help="A fault on a schedule, such as 5:mute:servo=3,for=2.",
+    )(function)
+    return click.option("--world", type=click.Choice(["planar", "mujoco"]), help="The simulated physics.")(
+        function
+    )
+
+
+def world_settings(configuration: Configuration, world: str | None, inject: Sequence[str]) -> Configuration:
+    sim = configuration.sim
+    world = world or ("mujoco" if sim.channel_width_m else sim.world)  # only that one has walls
+    return configuration.changed({"sim.world": world, "sim.faults": [*sim.faults, *inject]})
+
+
+def print_json(value: Any) -> None:
+    _printed_json.append(True)
+    click.echo(msgspec.json.encode(value, enc_hook=_plain).decode())
+
+
+def print_json_error(message: str) -> None:
+    """Keep the promise of one JSON object, when a command fails before printing its own."""
+    if not _printed_json:
+        print_json({"error": message})
+
+
+def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] | None = None) -> None:
+    """Aligned columns of plain text."""
+    lines = [[printable(str(cell)) for cell in row] for row in ([header] if header else []) + list(rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        click.secho(text, bold=True if header and number == 0 else None)
+
+
+def printable(text: str) -> str:
+    """Users' text, such as a label, without anything that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)

@@ -1,0 +1,159 @@
+"""`snakebot sim`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+from robot.core.catalogue import load_catalogue
+from robot.core.records import Tick
+from robot.errors import InputError, RunError
+from robot.settings.configuration import Configuration, naming_sources
+from tools.analysis.plotting import check_figure_path, new_figure, save_figure
+from tools.cli.drive_options import drive_options
+from tools.cli.options import (
+    configured,
+    json_option,
+    print_json,
+    print_table,
+    world_options,
+    world_settings,
+)
+from tools.lab.ground.simulated import calibrate_simulation
+from tools.lab.ground.words import surface_facts, surface_rows
+from tools.lab.trial import Trial, longest_duration_s, run_trial
+from tools.lab.trial_plot import draw_trial
+from tools.sim.simulation import Simulation
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("sim")
+@configured
+@drive_options
+@world_options
+@click.option(
+    "--calibrate", is_flag=True, help="First run `calibrate ground`, saving nothing; implies --fresh."
+)
+@click.option("--log", type=FILE, help="Record the run in this MCAP file.")
+@click.option("--plot", type=FILE, help="Draw the path, heading and speed (PNG, SVG or PDF).")
+@click.option("--video", type=FILE, help="Film the run (MP4 or GIF), in the MuJoCo world.")
+@click.option(
+    "--detach", is_flag=True, hidden=True, expose_value=False
+)  # so that any `drive` line can be tried
+@json_option
+def command(
+    configuration: Configuration,
+    fields: dict[str, Any],
+    world: str | None,
+    inject: tuple[str, ...],
+    calibrate: bool,
+    log: Path | None,
+    plot: Path | None,
+    video: Path | None,
+    as_json: bool,
+) -> None:
+    """Run the whole firmware against a simulated robot, as fast as it goes.
+
+    The figures are the world's truth, never the firmware's estimate. Without --for it drives for 60 s, or
+    until a path or a reach is done.
+
+    \b
+    Examples:
+      snakebot sim --heading 45 --speed 0.05 --for 60 --plot run.png
+      snakebot sim --set sim.friction=coulomb --set sim.across=0.4 --json
+      snakebot sim --world mujoco --config orthogonal --gait sidewinding --video run.mp4
+      snakebot sim --set sim.across=2 --calibrate --path docs/examples/square.csv --plot square.png
+      snakebot sim --inject 5:mute:servo=3 --log fault.mcap
+    """
+    world = _world(configuration, world, fields["gait"], filmed=bool(video))
+    configuration = world_settings(configuration, world, inject)
+    for sentence in configuration.overridden():
+        click.echo(f"Note: {sentence}", err=True)
+    if plot:
+        check_figure_path(plot)
+    figure = new_figure(9, 4.5) if plot else None
+    with ExitStack() as stack:
+        on_record = None
+        if log:
+            from tools.sim.log_writer import LogWriter
+
+            on_record = stack.enter_context(LogWriter(log, configuration)).write
+        simulation = Simulation(configuration, on_record)
+        surface = None
+        if calibrate:
+            surface, fields = calibrate_simulation(simulation), fields | {"fresh": True}
+        watchers = [_filming(stack, simulation, video)] if video else []
+        if sys.stderr.isatty():
+            watchers.append(_progress(stack, simulation, fields))
+        trial = run_trial(simulation, lambda tick: [watcher(tick) for watcher in watchers], **fields)
+    if figure and plot:
+        draw_trial(figure, trial, fields)
+        save_figure(figure, plot)
+    if as_json:
+        print_json(trial.summary() | ({"calibration": surface_facts(surface)} if surface else {}))
+    else:
+        print_table([*(surface_rows(surface) if surface else []), *_rows(trial, fields)])
+    if trial.outcome != "done":
+        raise RunError(f"{trial.reason.rstrip('.')}.")
+
+
+def _world(configuration: Configuration, chosen: str | None, name: str, *, filmed: bool) -> str | None:
+    """The world that was chosen, or else the one that the run needs."""
+    if not chosen and any("sim.world" in layer.values for layer in configuration.layers):
+        chosen = configuration.sim.world
+    with naming_sources(configuration.layers):
+        gait = load_catalogue(configuration.settings.plugins).gaits.get(name)
+    spatial = gait is not None and gait.spatial
+    if spatial and chosen == "planar":
+        raise InputError(
+            f"The gait {name} lifts the body, which the planar world cannot show; use --world mujoco."
+        )
+    return chosen or ("mujoco" if spatial or filmed else None)
+
+
+def _filming(stack: ExitStack, simulation: Simulation, path: Path) -> Callable[[Tick], None]:
+    if simulation.configuration.sim.world != "mujoco":
+        raise InputError("--video films the MuJoCo world, not the planar one; use --world mujoco.")
+    from tools.sim.mujoco_world import MujocoWorld
+    from tools.sim.video import Video
+
+    world = simulation.rig.world
+    assert isinstance(world, MujocoWorld)
+    video = stack.enter_context(Video(path, world))
+    return lambda tick: video.capture(tick.inputs.time_s)
+
+
+def _progress(stack: ExitStack, simulation: Simulation, fields: dict[str, Any]) -> Callable[[Tick], None]:
+    ticks = round(longest_duration_s(fields) * simulation.configuration.settings.loop.rate_hz)
+    bar: Any = stack.enter_context(
+        click.progressbar(length=ticks, label="Simulating", file=sys.stderr, update_min_steps=50)
+    )
+    return lambda _tick: bar.update(1)
+
+
+def _rows(trial: Trial, fields: dict[str, Any]) -> list[tuple[str, str]]:
+    figures = trial.figures
+    asked = f" (asked for {fields['speed_m_s']:g})" if "speed_m_s" in fields else ""
+    rows = [("Result", f"{trial.reason.rstrip('.')} ({trial.times_s[-1]:.1f} s)")]
+    if figures.heading_error_deg is not None:
+        settled = "never" if figures.settle_3pct_s is None else f"{figures.settle_3pct_s:.1f} s"
+        rows += [("Heading error", f"{figures.heading_error_deg:.2f}°"), ("Settled to 3 %", settled)]
+    elif trial.path:
+        rows += [
+            ("Off the path", f"{trial.path.path_rms_m:.3f} m RMS"),
+            ("From its end", f"{trial.path.path_end_m:.3f} m"),
+        ]
+    elif figures.turn_rate_deg_s is not None:
+        rows.append(("Turn rate", f"{figures.turn_rate_deg_s:.1f}°/s"))
+    if figures.speed_m_s is not None and figures.displacement_m:
+        rows += [
+            ("Speed", f"{figures.speed_m_s:.4f} m/s{asked}"),
+            ("Head sway", f"{figures.head_sway_deg:.2f}° RMS"),
+            ("Displacement", "{:.2f}, {:.2f} m".format(*figures.displacement_m)),
+        ]
+    rows += [("Fault", text) for text in trial.faults] + [("Warning", text) for text in trial.warnings]
+    return [*rows, ("Simulated at", f"{trial.realtime_factor:.0f} times real time")]

@@ -1,0 +1,153 @@
+"""`snakebot tune step` and `snakebot tune auto`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+from rich.console import Console
+
+from robot.errors import InputError
+from robot.settings.configuration import Configuration
+from robot.settings.writing import write_settings
+from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.client import Robot
+from tools.client.drive_settings import settings_for_drive
+from tools.lab.tuning.aim import TURN_DEG, Merit, aim
+from tools.lab.tuning.search import PROOF_SEEDS, Search
+from tools.lab.tuning.step import Step, step_in_simulation, step_on_robot
+from tools.lab.workers import worker_pool
+from tools.monitor.pictures import Chart
+
+
+@click.command("step")
+@configured
+@click.option(
+    "--by", "by_deg", type=Number(-170, 170), default=30.0, metavar="DEG", help="The step; 30 if left out."
+)
+@click.option(
+    "--for", "duration_s", type=Number(1, 600), default=30.0, metavar="S", help="How long to watch; 30."
+)
+@click.option("--speed", "speed_m_s", type=Number(-10, 10), metavar="M_S", help="Left out, the gait's own.")
+@click.option("--gait", default="serpentine", help="Any gait that holds a heading.")
+@click.option("--law", help="default, published, 2016, or a plugin's.")
+@click.option("--sim", "simulated", is_flag=True, help="In simulation, instead of on the running robot.")
+@json_option
+def step_command(configuration: Configuration, simulated: bool, as_json: bool, **options: Any) -> None:
+    """Drive straight for 8 s, step the heading, and show rise, overshoot and settling.
+
+    \b
+    Examples:
+      snakebot tune step --by 30 --speed 0.05
+      snakebot tune step --sim --set gaits.serpentine.steer_gain=2
+    """
+    step = Step(**options)
+    if abs(step.by_deg) < 2:
+        raise InputError("--by must be at least 2° either way, to stand out from the gait's ripple.")
+    if simulated:
+        response = step_in_simulation(configuration, step)
+    else:
+        with Robot(socket=configuration.paths.socket) as robot:
+            response = step_on_robot(robot, step, settings_for_drive(configuration))
+    if as_json:
+        print_json(response)
+        return
+    goals = [step.by_deg] * len(response.times_s)
+    chart = Chart(response.times_s, response.turned_deg, goals, 1.0, "{:.0f}°".format, step.duration_s)
+    Console().print(chart, height=14)
+    print_table(
+        [
+            (
+                "Shown",
+                f"{step.duration_s:g} s of the {'true' if simulated else 'estimated'} heading, cycle by cycle",
+            ),
+            ("Rise, 10 to 90 %", _seconds(response.rise_s)),
+            ("Overshoot", f"{response.overshoot_pct:.1f} %"),
+            ("Settling, to 3 %", _seconds(response.settle_3pct_s)),
+            ("Final error", f"{response.final_error_deg:.2f}°"),
+        ]
+    )
+
+
+@click.command("auto")
+@configured
+@click.option(
+    "--out", "--output", "-o", "out", type=click.Path(dir_okay=False, path_type=Path), default="tuned.yaml",
+    help="The settings file to write; tuned.yaml.",
+)  # fmt: skip
+@click.option("--speed", type=Number(0.005, 1), default=0.05, metavar="M_S", help="The cruising speed; 0.05.")
+@click.option("--minutes", type=Number(0.1, 600), default=4.0, help="Stop the search in time for this; 4.")
+@click.option(
+    "--generations", type=click.IntRange(1, 1000), default=12, help="At most this many, of 8 trials; 12."
+)
+@click.option("--jobs", type=click.IntRange(1, 256), help="Simulations at once; one for each core.")
+@json_option
+def auto_command(
+    configuration: Configuration,
+    out: Path,
+    speed: float,
+    minutes: float,
+    generations: int,
+    jobs: int | None,
+    as_json: bool,
+) -> None:
+    """Search the serpentine gait's shape and gains in simulation, and write a settings file.
+
+    It aims for the top speed over the time that a 45° turn takes to settle, within the servos' limits.
+
+    \b
+    Examples:
+      snakebot tune auto --config robot.yaml --out tuned.yaml
+      snakebot sim --config tuned.yaml --heading 45
+    """
+    if not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+    own = configuration.stated | configuration.assigned
+    if not own.keys() & {"sim.friction", "sim.along", "sim.across", "sim.world"}:
+        # "This ground" is the one that the firmware believes in, unless a world is described.
+        ground = configuration.settings.ground
+        friction = "viscous" if ground.friction == "viscous" else "coulomb"  # the planar world's one dry law
+        configuration = configuration.changed(
+            {"sim.friction": friction, "sim.along": ground.along, "sim.across": ground.across}
+        )
+    with worker_pool(jobs) as pool:
+        found = Search(configuration, speed, pool).run(
+            generations, 60 * minutes, lambda text: click.echo(text, err=True)
+        )
+    write_settings(
+        out, own | found.changes, f"Written by `snakebot tune auto`, for a cruise at {speed:g} m/s."
+    )
+    if as_json:
+        merits = {
+            name: msgspec.structs.asdict(merit) | {"aim": aim(merit)}
+            for name, merit in (("before", found.before), ("after", found.after))
+        }
+        print_json(
+            merits | {"file": out, "settings": found.changes, "trials": found.trials, "seeds": PROOF_SEEDS}
+        )
+        return
+    print_table(
+        zip(_TITLES, _cells(found.before), _cells(found.after), strict=True),
+        ("On unseen seeds", "Before", "After"),
+    )
+    click.echo(
+        f"Wrote {out}, after {found.trials} trials."
+        + ("" if found.changes else " Nothing beat your settings.")
+    )
+
+
+_TITLES = ("Top speed", f"Settling of a {TURN_DEG:g}° turn", "Heading error", "Head sway", "Torque, flat out")
+
+
+def _cells(merit: Merit) -> list[str]:
+    return [
+        f"{merit.top_speed_m_s:.3f} m/s",
+        _seconds(merit.settle_s),
+        f"{merit.heading_error_deg:.2f}°",
+        f"{merit.head_sway_deg:.2f}°",
+        f"{merit.torque_share:.0%} of rated",
+    ]
+
+
+def _seconds(time_s: float | None) -> str:
+    return "never" if time_s is None else f"{time_s:.1f} s"

@@ -1,0 +1,302 @@
+"""Steer and watch the robot from a script, on the robot or over Wi-Fi. docs/telemetry.md is the guide.
+
+    with Robot() as robot:
+        robot.drive(heading_deg=45, speed_m_s=0.05, duration_s=20)
+        robot.wait()
+
+Bad arguments raise `InputError`. A refusal, a lost link or a drive cut short raises `RunError`.
+"""
+
+import contextlib
+import math
+import os
+import secrets
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+from weakref import WeakValueDictionary
+
+import msgspec
+
+from robot.errors import InputError, RunError
+from robot.link import messages
+from robot.link.connection import Connection
+from robot.link.messages import LEASE_S, Event, Status
+from robot.settings.configuration import load
+from tools.client.session import Session, Transport
+
+__all__ = ["CutShort", "InputError", "Robot", "RunError"]
+
+RENEW_S = 0.2
+FIX_CHECK_S = 0.25
+MOST_UNCHECKED_FIXES = 25
+
+CommandT = TypeVar("CommandT", bound=messages.Command)
+
+
+class CutShort(RunError):
+    """The drive ended otherwise than as `done`. `outcome` says how."""
+
+    def __init__(self, ending: Event) -> None:
+        super().__init__(f"the drive ended ({ending.outcome}): {ending.text}")
+        self.outcome = ending.outcome
+
+
+@dataclass
+class OwnDrive:
+    detached: bool
+    holder: str = field(default_factory=lambda: f"script-{secrets.token_hex(6)}")
+    ending: Event | None = None
+    over: threading.Event = field(default_factory=threading.Event)
+
+
+class Robot:
+    """A connection to the running service. Its drive stops when the script ends or closes it."""
+
+    def __init__(
+        self, link: str | None = None, *, socket: Path | str | None = None, rate_hz: float = 20.0
+    ) -> None:
+        """Give the `link` that `snakebot status` prints, a command `socket`, or neither on the robot.
+
+        Statuses come at `rate_hz`, from 1 up to the loop's rate.
+        """
+        if not 1 <= rate_hz <= 1000:
+            raise InputError(f"rate_hz must be from 1 to 1000, not {rate_hz}")
+        self._lease: OwnDrive | None = None
+        self._leases: WeakValueDictionary[str | None, OwnDrive] = WeakValueDictionary()
+        self._fix_checked_s, self._unchecked_fixes = -math.inf, 0
+        self._exchange = Session(_connect(link, socket), self._notice_ending)
+        # A client too many may still stop the robot. Any other call will raise the same refusal.
+        with contextlib.suppress(RunError):
+            self._ask(messages.Subscribe, rate_hz=rate_hz)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop this script's drive, unless it is detached, and disconnect."""
+        lease = self._lease
+        if lease and not lease.over.is_set():
+            lease.over.set()
+            if not lease.detached:
+                with contextlib.suppress(RunError):  # unheard, the lease runs out instead
+                    self._exchange.request(messages.Stop(holder=lease.holder), LEASE_S)
+        self._exchange.close()
+
+    def drive(self, gait: str = "serpentine", **goals: Any) -> None:
+        """Start moving, and return at once. `goals` are the `drive` message's, such as `heading_deg`."""
+        lease = OwnDrive(detached=bool(goals.get("detach")))
+        self.status()  # a drive must show that it knows the robot's present time
+        command = _build(
+            messages.Drive, holder=lease.holder, issued_s=self._exchange.latest_s, gait=gait, **goals
+        )
+        self._leases[lease.holder] = lease  # before sending, since a drive may end before its reply is read
+        self._exchange.request(command)
+        self._lease = lease
+        threading.Thread(target=self._renew, args=[lease], name="snakebot lease", daemon=True).start()
+
+    def steer(self, **goals: Any) -> None:
+        """Change the goals of this script's drive. Once the drive is over, this raises and nothing moves."""
+        lease = self._own_lease()
+        try:
+            self._ask(messages.Steer, holder=lease.holder, **goals)
+        except RunError:
+            if lease.ending and lease.ending.outcome != "done":
+                raise CutShort(lease.ending) from None
+            raise
+
+    def wait(self, timeout_s: float | None = None) -> Event | None:
+        """Wait for this script's drive to end. Returns its `ended` event, or None if time runs out."""
+        lease = self._own_lease()
+        self._exchange.wait_for(lambda: lease.ending is not None, timeout_s)
+        if lease.ending and lease.ending.outcome != "done":
+            raise CutShort(lease.ending)
+        return lease.ending
+
+    @property
+    def driving(self) -> bool:
+        """Whether this script's drive is under way."""
+        return self._lease is not None and not self._lease.over.is_set()
+
+    def pose(self, angles_deg: Iterable[float]) -> None:
+        """Ease to a shape, head to tail, and return when the robot holds it."""
+        self.drive("pose", angles_deg=list(angles_deg))
+        self.wait()
+
+    def stream(self, targets_deg: Iterable[Iterable[float]], rate_hz: float = 50.0) -> None:
+        """Send each shape in turn, at this rate, and then stop. The robot's joint limits apply."""
+        if not 0 < rate_hz <= 200:
+            raise InputError(f"rate_hz must be above 0 and at most 200, not {rate_hz}")
+        lease, due_s = None, time.monotonic()
+        try:
+            for angles_deg in targets_deg:
+                if lease is None:
+                    self.drive("joints", angles_deg=list(angles_deg))
+                    lease = self._own_lease()
+                else:
+                    self.steer(angles_deg=list(angles_deg))
+                now_s = time.monotonic()
+                due_s = max(due_s + 1 / rate_hz, now_s)  # no burst after a stall
+                time.sleep(due_s - now_s)
+        finally:
+            if lease and not lease.over.is_set():
+                lease.over.set()
+                self._ask(messages.Stop, holder=lease.holder)
+
+    def stop(self) -> None:
+        """Hold still, whoever is driving."""
+        self._ask(messages.Stop)
+
+    def relax(self) -> None:
+        """Take torque off."""
+        self._ask(messages.Relax)
+
+    def estop(self) -> None:
+        """Take torque off until `reset`."""
+        self._ask(messages.Estop)
+
+    def reset(self) -> None:
+        """Clear a latched stop or fault. Nothing moves."""
+        self._ask(messages.Reset)
+
+    def zero(self) -> None:
+        """Make the present heading 0."""
+        self._ask(messages.Zero)
+
+    def tune(self, settings: Mapping[str, Any] | None = None, *, reset: bool = False) -> dict[str, Any]:
+        """Change settings, by dotted key, until the service restarts. Returns all those now in force."""
+        return dict(self._ask(messages.Tune, settings=dict(settings or {}), reset=reset)["settings"])
+
+    def fix(
+        self,
+        position_m: Iterable[float] | None = None,
+        heading_deg: float | None = None,
+        *,
+        age_s: float = 0.0,
+        link: int | None = None,
+        use: bool = True,
+    ) -> None:
+        """Say where an outside observer saw the robot `age_s` ago. The time on the way there is allowed for.
+
+        `link` carries the marker, with 0 the head and None the whole body. `use=False` only records the fix.
+        Only some calls wait for the answer, so a fast tracker is not held to the loop's pace.
+        """
+        position = None if position_m is None else list(position_m)
+        fix = _build(
+            messages.Fix, position_m=position, heading_deg=heading_deg, age_s=age_s, link=link, use=use
+        )
+        fix = msgspec.structs.replace(
+            fix, time_s=max(self._exchange.robot_time_s() - fix.age_s, 0.0), age_s=0.0
+        )
+        if (
+            time.monotonic() - self._fix_checked_s < FIX_CHECK_S
+            and self._unchecked_fixes < MOST_UNCHECKED_FIXES
+        ):
+            self._exchange.send(fix)
+            self._unchecked_fixes += 1
+        else:
+            self._exchange.request(fix)
+            self._fix_checked_s, self._unchecked_fixes = time.monotonic(), 0
+
+    def lamp(self, level: float) -> None:
+        """Set the lamp, from 0 to 1."""
+        self._ask(messages.Lamp, level=level)
+
+    def camera(self, action: Literal["still", "record", "stop"]) -> str:
+        """Take a still, or start or stop recording. Returns the file's path on the robot."""
+        return str(self._ask(messages.Camera, action=action)["file"])
+
+    def gaits(self) -> list[dict[str, Any]]:
+        """Each gait's `name`, `summary`, the goals that it `accepts`, and any `obstacle` on this body."""
+        return list(self._ask(messages.Gaits)["gaits"])
+
+    def status(self) -> Status:
+        """The robot as it is now."""
+        self._ask(messages.Ask)
+        assert self._exchange.status is not None  # it came ahead of the reply
+        return self._exchange.status
+
+    def telemetry(self, duration_s: float | None = None, *, backlog: int = 1) -> Iterator[Status]:
+        """Statuses as they come, for ever or for a time. A slow reader gets only the newest `backlog`."""
+        key, feed = object(), deque[Status](maxlen=backlog)
+        end_s = None if duration_s is None else time.monotonic() + duration_s
+        with self._exchange.changed:
+            self._exchange.feeds[key] = feed
+        try:
+            while (left_s := None if end_s is None else end_s - time.monotonic()) is None or left_s > 0:
+                if self._exchange.wait_for(lambda: bool(feed), left_s):
+                    yield feed.popleft()
+        finally:
+            with self._exchange.changed:
+                del self._exchange.feeds[key]
+
+    def events(self) -> list[Event]:
+        """The events since the last call, oldest first. The last 1000 are kept."""
+        with self._exchange.changed:
+            events = list(self._exchange.events)
+            self._exchange.events.clear()
+        return events
+
+    def _ask(self, kind: type[messages.Command], **fields: Any) -> dict[str, Any]:
+        return self._exchange.request(_build(kind, **fields)).data
+
+    def _own_lease(self) -> OwnDrive:
+        if self._lease is None:
+            raise RunError("this script has started no drive; call `drive` first")
+        return self._lease
+
+    def _notice_ending(self, event: Event) -> None:
+        if event.kind == "ended" and (lease := self._leases.get(event.holder)):
+            lease.ending = event
+            lease.over.set()
+
+    def _renew(self, lease: OwnDrive) -> None:
+        """One renewal at a time: if the link stalls either way, none follows, and the robot stops."""
+        sent_s = renewed_s = time.monotonic()
+        while not lease.over.wait(sent_s + RENEW_S - time.monotonic()) and threading.main_thread().is_alive():
+            sent_s = time.monotonic()
+            try:
+                self._exchange.request(messages.Steer(holder=lease.holder))
+                renewed_s = sent_s
+            except RunError as error:
+                if sent_s - renewed_s > 2 * LEASE_S:  # the drive is over, and the robot's word of it was lost
+                    self._presume_ended(lease, str(error))
+
+    def _presume_ended(self, lease: OwnDrive, why: str) -> None:
+        ending = Event(
+            time_s=self._exchange.latest_s, kind="ended", text=why, holder=lease.holder, outcome="expired"
+        )
+        with self._exchange.changed:
+            self._notice_ending(ending)
+            self._exchange.changed.notify_all()
+
+
+def _connect(link: str | None, socket: Path | str | None) -> Transport:
+    if link is None:
+        return Connection(Path(socket or load(os.environ.get("SNAKEBOT_CONFIG")).paths.socket))
+    if socket is not None:
+        raise InputError("give either a link or a socket, not both")
+    from tools.client.remote import RemoteConnection  # scripts on the robot start quicker without it
+
+    return RemoteConnection(link)
+
+
+def _build(kind: type[CommandT], **fields: Any) -> CommandT:
+    """Checked here, since JSON would turn NaN into null, which means "no goal"."""
+    try:
+        return msgspec.convert(msgspec.to_builtins(fields, enc_hook=_from_numpy), kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad {kind.__name__.lower()}: {error}") from None
+
+
+def _from_numpy(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InputError(f"a {type(value).__name__} cannot be sent to the robot; give numbers, text or lists")
+    return value.tolist()

@@ -1,1 +1,0 @@
-"""The subcommands. Each module is imported only when its command runs."""

@@ -1,0 +1,74 @@
+"""The simulator's speed, and the firmware's memory over many simulated hours."""
+
+import os
+import time
+from array import array
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+import msgspec
+
+from robot.errors import RunError
+from robot.link.connection import accepted
+from robot.link.hub import RESTING_RATE_HZ
+from robot.link.messages import Steer
+from robot.recorder.archive import Archive
+from robot.recorder.writer import describe
+from robot.settings.configuration import Configuration
+from tools.lab.bench.meters import memory_mb
+from tools.lab.bench.rows import Row
+from tools.lab.bench.service import SERPENTINE
+from tools.lab.trial import run_trial
+from tools.sim.simulation import Simulation
+
+LEAST_SPEED = 15.0
+FLAT_MB = 1.0
+TURN_EVERY_S = 60
+SOAK_BUDGET_MB = 40.0  # so that files are closed and removed many times over
+
+
+def speed_rows(configuration: Configuration, simulated_s: float) -> Iterator[Row]:
+    simulation = Simulation(configuration)
+    began_s = time.process_time()
+    trial = run_trial(simulation, duration_s=simulated_s, **SERPENTINE)
+    tick_us = (time.process_time() - began_s) / simulation.last_tick.number * 1e6
+    if trial.outcome != "done":
+        raise RunError(f"The simulated drive did not run to its end. {trial.reason}")
+    world = configuration.sim.world
+    row = Row("sim_speed", f"`sim`, {world} world", trial.realtime_factor, "× real time")
+    yield row.at_least(LEAST_SPEED) if world == "planar" else row
+    yield Row("sim_tick", "  a tick, with the mocks and the world", tick_us, "µs")
+
+
+def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:
+    """Drive, steer, report and record in this process. Ctrl-C ends it early, with what it has so far."""
+    log = msgspec.structs.replace(configuration.settings.log, budget_mb=SOAK_BUDGET_MB)
+    # One for each second, and whole from the start, so that it does not grow itself.
+    sizes_mb = array("d", [0.0]) * max(round(hours * 3600), 3)
+    with closing(Archive(configuration.paths.logs, log, describe(configuration, simulated=True))) as archive:
+        simulation = Simulation(configuration, archive.write)
+        accepted(simulation.drive(holder="soak", **SERPENTINE))
+        seconds = 0
+        with suppress(KeyboardInterrupt):
+            while seconds < len(sizes_mb):
+                _live_a_second(simulation, seconds)
+                archive.sync()
+                sizes_mb[seconds] = memory_mb(os.getpid())
+                seconds += 1
+    if seconds < 3:
+        raise KeyboardInterrupt
+    third = seconds // 3
+    early_mb, late_mb = max(sizes_mb[:third]), max(sizes_mb[third:seconds])
+    yield Row("soak_span", "Simulated drive, with the recorder", seconds / 3600, "h")
+    yield Row("soak_memory", "  peak memory", late_mb, "MB").within(FLAT_MB, early_mb, "first third")
+
+
+def _live_a_second(simulation: Simulation, second: int) -> None:
+    heading_deg = 70.0 * (second // TURN_EVERY_S) % 360
+    if simulation.send(Steer(holder="soak", heading_deg=heading_deg)).refusal:
+        raise RunError(" ".join([f"The drive ended after {second} s.", *simulation.status().faults]))
+    end_s = simulation.last_tick.inputs.time_s + 1 - 1.5 / simulation.configuration.settings.loop.rate_hz
+    while (left_s := end_s - simulation.last_tick.inputs.time_s) > 0:
+        simulation.run(min(left_s, 1 / RESTING_RATE_HZ))
+        msgspec.json.encode(simulation.status())
+    simulation.events.clear()  # the simulation's own list, which a service does not have

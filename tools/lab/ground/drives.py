@@ -1,0 +1,152 @@
+"""The calibration's drives and their recordings. They run alike on the service and on a simulation."""
+
+import math
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from control.model.ground import Ground
+from robot.errors import InputError, RunError
+from robot.link.messages import Status
+from robot.settings.dotted_keys import with_changes
+from robot.settings.sections import BodySettings, Settings
+from robot.storage import save_atomically
+
+RUN_FORMAT = 1
+RUN_FILE = "ground_drive.json"  # in the state folder, for a tape measure to be given later
+SAMPLE_HZ = 50.0
+LEG_CYCLES = 3  # to each side; the first of them is the change of direction, and is not judged
+STRAIGHT_CYCLES = 4
+OFFSET_DEG = 6.0  # on every joint but the head's; a tighter turn slips more than a straight drive does
+PULL_DEG = 90.0  # a goal kept this far to one side holds the steering at its limit
+STEER_EVERY_S = 0.5
+COAST_S = 2.5
+LONGEST_S = 400.0
+LONGEST_GAP_S = 0.5
+
+
+class Pilot(Protocol):
+    """The part of `tools.client.Robot` that the drives need."""
+
+    def drive(self, gait: str = ..., **goals: Any) -> None: ...
+
+    def steer(self, **goals: Any) -> None: ...
+
+    def stop(self) -> None: ...
+
+    def wait(self) -> object: ...
+
+    def tune(self, settings: dict[str, Any] | None = None) -> dict[str, Any]: ...
+
+    def telemetry(self, *, backlog: int) -> Iterator[Status]: ...
+
+    @property
+    def driving(self) -> bool: ...
+
+
+class GroundDrive(msgspec.Struct, kw_only=True):
+    """One drive, from rest to rest. The lists have an entry a sample."""
+
+    format: int = RUN_FORMAT
+    body: BodySettings
+    ground: Ground  # as believed during it
+    times_s: list[float] = []
+    cycles: list[float] = []  # of the gait, so far
+    head_yaws_deg: list[float] = []
+    angles_deg: list[list[float]] = []
+
+    def is_whole(self) -> bool:
+        return (
+            len(self.times_s) == len(self.cycles) == len(self.head_yaws_deg) == len(self.angles_deg) > 1
+            and {len(angles) for angles in self.angles_deg} == {len(self.body.joints)}
+            and 0 < self.times_s[-1] - self.times_s[0] < 2 * LONGEST_S
+            and STRAIGHT_CYCLES <= self.cycles[-1] <= 3 * LEG_CYCLES
+        )
+
+    def add(self, status: Status, cycles: float) -> None:
+        angles = [angle for angle in status.joints.angles_deg if angle is not None]
+        if status.head_yaw_deg is None or len(angles) < len(status.joints.ids):
+            return
+        if self.times_s and status.time_s - self.times_s[-1] > LONGEST_GAP_S:
+            raise RunError(
+                f"No measurement came for {status.time_s - self.times_s[-1]:.1f} s, so the drive cannot be "
+                "fitted. Look at `snakebot status`, and try again."
+            )
+        self.times_s.append(status.time_s)
+        self.cycles.append(cycles)
+        self.head_yaws_deg.append(round(status.head_yaw_deg, 4))
+        self.angles_deg.append([round(angle, 4) for angle in angles])
+
+
+def record(
+    pilot: Pilot,
+    *,
+    slalom: bool,
+    changes: dict[str, Any] | None = None,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> GroundDrive:
+    """Drive an arc to the left and one to the right, or else straight on.
+
+    `changes` are settings for this drive alone. `progress` is told the share done, and may raise to give up.
+    """
+    changes = changes or {}
+    in_force = pilot.tune() | {key: value for key, value in changes.items() if key.startswith("ground.")}
+    settings = with_changes(
+        Settings(), {key: in_force[key] for key in in_force if key.startswith(("body.", "ground."))}
+    )
+    run = GroundDrive(body=settings.body, ground=settings.ground)
+    steering = {"gaits.serpentine.steer_limit_deg": OFFSET_DEG} if slalom else {}
+    pilot.drive(label="calibrate ground", duration_s=LONGEST_S, settings=changes | steering)
+
+    total = 2 * LEG_CYCLES if slalom else STRAIGHT_CYCLES
+    statuses = pilot.telemetry(backlog=round(10 * SAMPLE_HZ))
+    first_rad, cycles, side, steered_s = None, 0.0, 0, -math.inf
+    for status in statuses:
+        if not pilot.driving:
+            pilot.wait()  # raises, with the reason, unless the time ran out
+            raise RunError(
+                f"{total} gait cycles took over {LONGEST_S:g} s; raise `gaits.serpentine.speed_m_s`."
+            )
+        if status.drive and status.drive.phase_rad is not None:
+            first_rad = status.drive.phase_rad if first_rad is None else first_rad
+            cycles = (status.drive.phase_rad - first_rad) / math.tau
+        if first_rad is not None:
+            run.add(status, cycles)
+        progress(min(cycles / total, 1.0))
+        if cycles >= total:
+            break
+        wanted = 1 if cycles < LEG_CYCLES else -1
+        due = wanted != side or status.time_s - steered_s >= STEER_EVERY_S
+        if slalom and due and status.heading_deg is not None:
+            side, steered_s = wanted, status.time_s
+            pilot.steer(heading_deg=status.heading_deg + side * PULL_DEG)
+    pilot.stop()
+    stopped_s = status.time_s
+    while status.time_s < stopped_s + COAST_S:
+        status = next(statuses)
+        run.add(status, cycles)
+    return run
+
+
+def keep_run(state_folder: Path, run: GroundDrive) -> None:
+    save_atomically(state_folder / RUN_FILE, msgspec.json.encode(run).decode(), backup=False)
+
+
+def kept_run(state_folder: Path) -> GroundDrive:
+    path = state_folder / RUN_FILE
+    advice = (
+        "mark the floor at the robot's nose, run `snakebot calibrate ground --tape`, and measure that drive"
+    )
+    try:
+        run = msgspec.json.decode(path.read_bytes(), type=GroundDrive)
+    except FileNotFoundError:
+        raise InputError(
+            f"--distance is the length of the last calibration drive, and there is none; {advice}."
+        ) from None
+    except (OSError, msgspec.DecodeError) as error:
+        raise InputError(f"Cannot read {path} ({error}); {advice}.") from None
+    if run.format != RUN_FORMAT or not run.is_whole():
+        raise InputError(f"{path} is damaged, or from another snakebot; {advice}.")
+    return run

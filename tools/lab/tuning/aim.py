@@ -1,0 +1,103 @@
+"""What `tune auto` aims for, and the simulated trial that scores one candidate."""
+
+import math
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from robot.core.records import Tick
+from robot.settings.configuration import Configuration
+from tools.analysis.figures import SETTLED_SHARE, cycle_means, settling_time
+from tools.lab.trial import run_trial
+from tools.sim.simulation import Simulation
+
+TURN_DEG = 45.0
+FLAT_OUT_M_S = 10.0
+FLAT_OUT_S = 9.0
+# The search aims at a band narrower than the 3 % that counts, or it would end on the edge of it.
+SEARCH_BAND = 0.75
+
+
+class Task(msgspec.Struct):
+    configuration: Configuration
+    speed_m_s: float
+    turn_s: float
+
+
+class Merit(msgspec.Struct):
+    settle_s: float  # the turn's; the trial's whole length if it never did
+    top_speed_m_s: float
+    lenient_settle_s: float  # the same to the narrower band, plus a little for all error on the way
+    heading_error_deg: float
+    speed_error: float  # as a share of the speed asked for
+    head_sway_deg: float
+    torque_share: float  # the hardest-worked joint's RMS when flat out, over the rated torque
+    veer_deg: float  # the heading error when flat out
+    failed: bool
+
+
+def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
+    """A turn from rest at the cruising speed, then flat out."""
+    configuration = task.configuration.changed(changes | {"sim.seed": seed})
+    simulation = Simulation(configuration)
+    turn = run_trial(simulation, heading_deg=TURN_DEG, speed_m_s=task.speed_m_s, duration_s=task.turn_s)
+    torques = []
+
+    def note_torque(tick: Tick) -> None:
+        if tick.number % 5 == 0:
+            torques.append(simulation.rig.truth().torques_nm.copy())
+
+    dash = run_trial(
+        simulation, note_torque, heading_deg=TURN_DEG, speed_m_s=FLAT_OUT_M_S, duration_s=FLAT_OUT_S
+    )
+    if turn.outcome != "done" or dash.outcome != "done":
+        return Merit(task.turn_s, 0.0, task.turn_s, 0.0, 0.0, 0.0, 0.0, 0.0, failed=True)
+    errors = cycle_means(turn.times_s, turn.phases_rad, turn.headings_rad) / math.radians(TURN_DEG) - 1
+    narrow_s = settling_time(turn.times_s, errors, SEARCH_BAND * SETTLED_SHARE)
+    figures = turn.figures
+    return Merit(
+        settle_s=figures.settle_3pct_s or task.turn_s,
+        top_speed_m_s=dash.figures.speed_m_s or 0.0,
+        lenient_settle_s=(narrow_s or task.turn_s) + float(np.abs(errors).mean()) * task.turn_s,
+        heading_error_deg=figures.heading_error_deg or 0.0,
+        speed_error=abs((figures.speed_m_s or 0.0) / task.speed_m_s - 1),
+        head_sway_deg=figures.head_sway_deg or 0.0,
+        torque_share=float(np.sqrt(np.square(torques).mean(axis=0)).max())
+        / configuration.settings.servo.rated_torque_nm,
+        veer_deg=dash.figures.heading_error_deg or 0.0,
+        failed=False,
+    )
+
+
+def averaged(merits: list[Merit]) -> Merit:
+    *numbers, failed = np.mean([msgspec.structs.astuple(merit) for merit in merits], axis=0).tolist()
+    return Merit(*numbers, failed=bool(failed))  # type: ignore[misc, call-arg, unused-ignore]
+
+
+def aim(merit: Merit) -> float:
+    """Top speed over settling time: the higher the better."""
+    return merit.top_speed_m_s / merit.settle_s
+
+
+def excess(merit: Merit, start: Merit) -> float:
+    """How far it is past what is allowed. Where the starting settings are past it already, they set the bar."""
+    bars = (
+        (merit.heading_error_deg, max(0.7, start.heading_error_deg)),
+        (merit.speed_error, max(0.02, start.speed_error + 0.01)),
+        (merit.head_sway_deg, max(0.5, start.head_sway_deg)),
+        (merit.torque_share, 1.0),
+        (merit.veer_deg, max(3.0, start.veer_deg)),
+    )
+    return math.inf if merit.failed else sum(max(0.0, value / bar - 1) for value, bar in bars)
+
+
+def score(merit: Merit, start: Merit) -> float:
+    """The logarithm of the gain in the aim. Losing on one half counts thrice, so that both improve."""
+    if merit.failed or merit.top_speed_m_s <= 0:
+        return -math.inf
+    gains = (
+        math.log(merit.top_speed_m_s / max(start.top_speed_m_s, 1e-4)),
+        math.log(start.lenient_settle_s / merit.lenient_settle_s),
+    )
+    return sum(gain if gain > 0 else 3 * gain for gain in gains) - excess(merit, start)

@@ -1,0 +1,121 @@
+"""`tune auto`: an evolution strategy over the serpentine gait's shape and gains."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from multiprocessing.pool import Pool
+from typing import Any
+
+import numpy as np
+
+from control.body import Floats
+from control.crawl import SerpentineSettings
+from control.model.chain import Chain
+from robot.core.model import build_model
+from robot.errors import RunError
+from robot.settings.configuration import Configuration, naming_sources
+from robot.settings.dotted_keys import with_changes
+from tools.lab.tuning.aim import Merit, Task, aim, averaged, excess, score, try_out
+
+# Each searched key, with its first spread as a natural logarithm, and its bounds.
+SEARCHED = {
+    "amplitude_deg": (0.15, 15.0, 70.0),
+    "phase_lag_deg": (0.15, 20.0, 110.0),
+    "phase_rate_rad_s": (0.25, 1.0, 12.0),
+    "phase_acceleration_rad_s2": (0.3, 0.5, 6.0),
+    "steer_gain": (0.3, 0.2, 5.0),
+    "steer_far_gain": (0.3, 0.5, 12.0),
+    "steer_limit_deg": (0.15, 5.0, 35.0),
+    "curl_limit_deg": (0.2, 60.0, 260.0),  # a full circle would bring the head to the tail
+    "kl1": (0.3, 5.0, 150.0),
+    "ki": (0.3, 5.0, 150.0),
+}
+BROOD, PARENTS = 8, 3
+FINALISTS = 3
+FINAL_SEEDS = (101, 102)  # choose among the finalists
+PROOF_SEEDS = (201, 202, 203)  # neither searched nor chosen on: these give the reported figures
+LONGEST_TURN_S = 60.0
+
+
+@dataclass
+class SearchResult:
+    changes: dict[str, Any]  # empty if nothing beat the starting settings
+    before: Merit
+    after: Merit
+    trials: int
+
+
+class Search:
+    def __init__(self, configuration: Configuration, speed_m_s: float, pool: Pool) -> None:
+        self._task = Task(configuration, speed_m_s, LONGEST_TURN_S)
+        self._pool = pool
+        self._trials = 0
+        self._spreads, self._lowest, self._highest = np.array(list(SEARCHED.values())).T
+
+    def run(self, generations: int, budget_s: float, tell: Callable[[str], None]) -> SearchResult:
+        """It stops early rather than pass `budget_s`, so only a machine that keeps up repeats its result."""
+        deadline_s = time.monotonic() + budget_s
+        centre = np.log(self._starting_values())
+        start = self._measure_start()
+        random, spreads = np.random.default_rng(self._task.configuration.sim.seed), self._spreads
+        ranked: list[tuple[float, Floats]] = []
+        closing_trials = FINALISTS * len(FINAL_SEEDS) + 2 * len(PROOF_SEEDS)
+        for generation in range(generations):
+            began_s = time.monotonic()
+            # Mirrored pairs on one seed, so that a difference is the settings' and not the noise's.
+            steps = random.normal(size=(BROOD // 2, len(centre))) * spreads
+            brood = np.clip(centre + np.vstack([steps, -steps]), np.log(self._lowest), np.log(self._highest))
+            merits = self._try([_changes(point) for point in brood], (generation + 1,))
+            ranked += [(score(merit, start), point) for merit, point in zip(merits, brood, strict=True)]
+            ranked.sort(key=lambda entry: -entry[0])
+            centre = np.average(
+                [point for _, point in ranked[:PARENTS]], axis=0, weights=range(PARENTS, 0, -1)
+            )
+            spreads = spreads * 0.9
+            tell(f"Generation {generation + 1}: the best scores {math.expm1(ranked[0][0]):+.0%}")
+            took_s = time.monotonic() - began_s
+            if time.monotonic() + 1.15 * took_s * (1 + closing_trials / BROOD) > deadline_s:
+                break
+
+        finalists = [_changes(point) for point in [centre, *(point for _, point in ranked[: FINALISTS - 1])]]
+        scores = [score(merit, start) for merit in self._try(finalists, FINAL_SEEDS)]
+        best = finalists[int(np.argmax(scores))]
+        before, after = self._try([{}, best], PROOF_SEEDS)
+        if aim(after) <= aim(before) or excess(after, before) > 0.25:
+            best, after = {}, before
+        return SearchResult(best, before, after, self._trials)
+
+    def _starting_values(self) -> list[float]:
+        configuration = self._task.configuration
+        with naming_sources(configuration.layers):
+            given = configuration.settings.gaits.get("serpentine", {})
+            settings = with_changes(SerpentineSettings(), given, "gaits.serpentine.")
+        shape = settings.wave_shape_rad(Chain.of(build_model(configuration.settings).body).segment_count)
+        chosen = {"amplitude_deg": math.degrees(shape[0]), "phase_lag_deg": math.degrees(shape[1])}
+        values = [chosen.get(key) or getattr(settings, key) for key in SEARCHED]
+        clipped: list[float] = np.clip(values, self._lowest, self._highest).tolist()
+        return clipped
+
+    def _measure_start(self) -> Merit:
+        """Also shortens the turn to what this body needs, which is most of the search's cost."""
+        self._task.turn_s = min(LONGEST_TURN_S, 30 * max(1.0, 0.05 / self._task.speed_m_s))
+        (start,) = self._try([{}], (1, 2))
+        if start.failed:
+            raise RunError("The starting settings end in a fault in simulation; `snakebot sim` shows which.")
+        self._task.turn_s = min(LONGEST_TURN_S, max(18.0, 1.6 * start.settle_s))
+        (start,) = self._try([{}], (1, 2))
+        return start
+
+    def _try(self, candidates: list[dict[str, Any]], seeds: tuple[int, ...]) -> list[Merit]:
+        runs = [(self._task, changes, seed) for changes in candidates for seed in seeds]
+        self._trials += len(runs)
+        merits = self._pool.starmap(try_out, runs, chunksize=1)
+        return [averaged(merits[first : first + len(seeds)]) for first in range(0, len(runs), len(seeds))]
+
+
+def _changes(point: Floats) -> dict[str, Any]:
+    return {
+        f"gaits.serpentine.{key}": float(f"{value:.3g}")
+        for key, value in zip(SEARCHED, np.exp(point), strict=True)
+    }

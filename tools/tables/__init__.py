@@ -1,0 +1,1 @@
+"""Reading the tables of numbers that users bring: waypoints and ground truth."""
