@@ -33,12 +33,8 @@ def install(extras: str) -> None:
     )
     for stamp in stamps:
         stamp.touch()
-    for package in (
-        "control",
-        "drivers",
-        "robot",
-        "tools",
-    ):  # as installing a wheel would, for a quick `estop`
+    # As installing a wheel would, for a quick `estop`.
+    for package in ("snakebot", "robot", "control", "drivers", "tools"):
         compileall.compile_dir(ROOT / package, quiet=1)
 
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from drivers.clock import Clock
 from drivers.retry import Retry
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 
 QUALITY = 80
 FRAME_PATIENCE_S = 3.0
@@ -64,7 +64,7 @@ class CameraDriver:
     @property
     def trouble(self) -> Trouble | None:
         if doing := self._overdue_call():
-            return Trouble("camera_hung", "camera", f"it stopped answering while {doing}", CHECK_RIBBON)
+            return Trouble(Fault.CAMERA_HUNG, "camera", f"it stopped answering while {doing}", CHECK_RIBBON)
         return self._failure
 
     def tend(self, encode: bool) -> None:
@@ -101,7 +101,7 @@ class CameraDriver:
                 return
             if not picamera2.Picamera2.global_camera_info():
                 remedy = f"{CHECK_RIBBON}; on a robot without one, set camera.enabled to false"
-                self._fail(Trouble("camera_missing", "camera", "none is connected", remedy))
+                self._fail(Trouble(Fault.CAMERA_MISSING, "camera", "none is connected", remedy))
                 return
             self._device = device = picamera2.Picamera2()
             period_us = round(1e6 / self._rate_hz)
@@ -125,7 +125,7 @@ class CameraDriver:
         if not self._stalled:
             self._stalled = True
             seen = f"no frame has come for {FRAME_PATIENCE_S:g} s"
-            self._fail(Trouble("camera_stalled", "camera", seen, CHECK_RIBBON))
+            self._fail(Trouble(Fault.CAMERA_STALLED, "camera", seen, CHECK_RIBBON))
         elif self._retry.due():
             self.close()
 
@@ -176,9 +176,9 @@ def _explain_import(error: Exception) -> Trouble:
         remedy = "A numpy from pip hides the one that it was built for: `pip uninstall numpy`, then restart"
     else:
         remedy = "Run `sudo apt install --reinstall python3-picamera2`, then restart"
-    return Trouble("camera_library", "camera", f"picamera2 cannot be imported ({error})", remedy)
+    return Trouble(Fault.CAMERA_LIBRARY, "camera", f"picamera2 cannot be imported ({error})", remedy)
 
 
 def _explain(error: Exception) -> Trouble:
     remedy = "Close any other program that uses it, and check camera.width_px, height_px and rate_hz"
-    return Trouble("camera_failed", "camera", str(error.__cause__ or error).rstrip("."), remedy)
+    return Trouble(Fault.CAMERA_FAILED, "camera", str(error.__cause__ or error).rstrip("."), remedy)

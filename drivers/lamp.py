@@ -9,7 +9,7 @@ from typing import Any
 
 from drivers.clock import Clock
 from drivers.retry import Retry
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 
 
 class LampDriver:
@@ -75,5 +75,5 @@ class LampDriver:
             remedy = (
                 "Check light.pin, that no other program holds the pin, and that the user is in group gpio"
             )
-        self.trouble = Trouble("lamp_failed", f"lamp on GPIO {self._pin}", seen.rstrip("."), remedy)
+        self.trouble = Trouble(Fault.LAMP_FAILED, f"lamp on GPIO {self._pin}", seen.rstrip("."), remedy)
         self._retry.fail()

@@ -9,7 +9,7 @@ import math
 import sys
 from collections.abc import Iterator
 
-from tools.client import InputError, Robot, RunError
+from snakebot import InputError, Robot, RunError
 
 RATE_HZ = 50
 

@@ -6,11 +6,7 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from control.crawl import Crawl, Situation
-from control.gait import Action, Gait, Goal
-from control.laws import Default
-from control.section import Section, within
-from control.senses import Senses
+from snakebot.plugin import Action, Crawl, Default, Gait, Goal, Section, Senses, Situation, within
 
 
 class WiggleSettings(Section, frozen=True):

@@ -7,7 +7,7 @@ from drivers.imu.bno055 import Bno055
 from drivers.imu.chip import Chip, I2c, Identity
 from drivers.imu.icm20948 import Icm20948
 from drivers.imu.mpu6050 import Mpu6050
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 
 CHIPS: dict[str, type[Chip]] = {chip.model: chip for chip in (Bno055, Mpu6050, Icm20948)}
 
@@ -35,7 +35,7 @@ def recognise(i2c: I2c, address: int, kinds: list[type[Chip]]) -> Identity | Non
 
 
 def missing(seen: str, remedy: str) -> Trouble:
-    return Trouble("imu_missing", "IMU", seen, remedy)
+    return Trouble(Fault.IMU_MISSING, "IMU", seen, remedy)
 
 
 def explain_unopened(error: OSError) -> Trouble:

@@ -14,7 +14,7 @@ from drivers.imu.mounting import Triple
 from drivers.imu.probe import CHIPS, explain_absent, explain_unopened, missing, recognise
 from drivers.imu.screen import Screen
 from drivers.reports import ImuReport, ImuSample
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 
 PERIOD_S = 0.01
 RETRY_S = 1.0  # the chip is set up at most this often
@@ -33,7 +33,7 @@ _FROZEN = missing("its data is frozen", "If this lasts, switch the robot off and
 _GARBLED = missing("its data is all zeros or impossible", f"{_WIRING}; {_STRETCHING}")
 HANGING = missing("an I2C read hangs", "Look for a short or a missing pull-up on SDA and SCL")
 _NOISY = Trouble(
-    "imu_noisy", "IMU", "over 2 % of its samples are lost or corrupt", f"{_WIRING}; {_STRETCHING}"
+    Fault.IMU_NOISY, "IMU", "over 2 % of its samples are lost or corrupt", f"{_WIRING}; {_STRETCHING}"
 )
 
 
@@ -202,7 +202,7 @@ def _try_unknown(chip: Chip, identity: Identity) -> Generator[float, None, Troub
         seen = f"an unknown chip ({identity.part}) reads {force_g:.1f} g instead of 1"
         raise DeviceError(missing(seen, "Keep the robot still; if this lasts, fit a supported IMU"))
     return Trouble(
-        "imu_unknown",
+        Fault.IMU_UNKNOWN,
         "IMU",
         f"an unknown chip ({identity.part}) is read as {chip.model}, and feels 1 g as it should",
         "Turn the robot a quarter turn by hand, and see that `snakebot status` shows 90°",

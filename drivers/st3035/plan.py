@@ -7,7 +7,7 @@ from drivers.st3035 import registers as reg
 from drivers.st3035.protocol import OVERHEAD, wire_time_s
 from drivers.st3035.registers import Register
 
-READ_SHARE = 0.85  # of a period, by which the read must have ended
+READ_SHARE = 0.85  # of a period, by which the read must have ended: the rest is for the step and the write
 VARIANTS = 3
 
 _JITTER = 1.15  # a slow read, over the median

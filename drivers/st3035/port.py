@@ -11,7 +11,7 @@ from typing import Protocol
 import serial
 
 from drivers.st3035.protocol import wire_time_s
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 
 _READ_SIZE = 4096
 _SHORTEST_NAP_S = 0.0002
@@ -35,7 +35,7 @@ class Port(Protocol):
 
 
 def adapter_lost(name: str, seen: str, remedy: str = "Check the adapter's USB lead") -> DeviceError:
-    return DeviceError(Trouble("adapter_lost", f"bus {name}", seen, remedy))
+    return DeviceError(Trouble(Fault.ADAPTER_LOST, f"bus {name}", seen, remedy))
 
 
 def adapter_missing(name: str) -> DeviceError:
@@ -66,7 +66,7 @@ def _explain(path: str, error: Exception) -> DeviceError:
         return adapter_lost(path, "no permission to open the port", remedy)
     if code in (errno.EAGAIN, errno.EBUSY):
         remedy = "Stop it first: `sudo systemctl stop snakebot` for the service, or Ctrl-C in `snakebot run`"
-        return DeviceError(Trouble("bus_in_use", f"bus {path}", "another process holds the port", remedy))
+        return DeviceError(Trouble(Fault.BUS_IN_USE, f"bus {path}", "another process holds the port", remedy))
     return adapter_lost(path, f"it does not work as a serial port ({error})", "Check `bus.port`")
 
 

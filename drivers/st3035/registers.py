@@ -7,6 +7,7 @@ from drivers.st3035.protocol import HIGHEST_ID, from_signed, to_signed
 STEPS_PER_TURN = 4096
 STEPS_PER_DEGREE = STEPS_PER_TURN / 360
 BAUD_RATES = (1_000_000, 500_000, 250_000, 128_000, 115_200, 76_800, 57_600, 38_400)  # by `baud` index
+RATED_V = 12.0  # at which the maker gives speed and torque
 AMPS_PER_COUNT = 0.0065
 COARSE_SPEED_STEPS_S = 50
 ACCELERATION_STEPS_S2 = 100  # one count of `acceleration`
@@ -71,7 +72,7 @@ BAUD = _add("baud", 6, 1, "0 is 1 Mbit/s, 7 is 38400 bit/s", (0, len(BAUD_RATES)
 RETURN_DELAY = _add("return_delay", 7, 1, "2 µs, on old firmware", (0, 254))
 RESPONSE_LEVEL = _add("response_level", 8, 1, "0 leaves writes unanswered", (0, 1))
 MIN_POSITION = _add("min_position", 9, 2, "steps", (0, 4094))
-MAX_POSITION = _add("max_position", 11, 2, "steps; both 0 is multi-turn", (0, 4095))
+MAX_POSITION = _add("max_position", 11, 2, "steps; both 0 is multi-turn", (0, STEPS_PER_TURN - 1))
 MAX_TEMPERATURE = _add("max_temperature", 13, 1, "°C", (0, 100))
 MAX_VOLTAGE = _add("max_voltage", 14, 1, "0.1 V", (0, 254))
 MIN_VOLTAGE = _add("min_voltage", 15, 1, "0.1 V", (0, 254))

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 
 from drivers.st3035.registers import ACCELERATION_STEPS_S2, STEPS_PER_DEGREE
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 
 
-def _servo(name: str, servo_id: int, seen: str, remedy: str) -> Trouble:
+def _servo(name: Fault, servo_id: int, seen: str, remedy: str) -> Trouble:
     return Trouble(name, f"servo {servo_id}", seen, remedy)
 
 
 def no_answer(servo_id: int, baud: int) -> Trouble:
     remedy = "Check its lead and the servo power; `snakebot servo scan` finds its id and bit rate"
-    return _servo("servo_silent", servo_id, f"no answer at {baud} bit/s", remedy)
+    return _servo(Fault.SERVO_SILENT, servo_id, f"no answer at {baud} bit/s", remedy)
 
 
 def silence(ids: Sequence[int], silent: Collection[int], bus_name: str, baud: int) -> list[Trouble]:
@@ -21,7 +21,7 @@ def silence(ids: Sequence[int], silent: Collection[int], bus_name: str, baud: in
     if len(places) == len(ids):
         seen = f"no servo answers at {baud} bit/s, so they are probably unpowered"
         remedy = "Switch the servo power on, and check the lead from the adapter to the first servo"
-        return [Trouble("servo_silent", f"bus {bus_name}", seen, remedy)]
+        return [Trouble(Fault.SERVO_SILENT, f"bus {bus_name}", seen, remedy)]
     # The adapter may be at either end of the robot.
     for chain in (list(ids), list(reversed(ids))):
         answering = len(ids) - len(places)
@@ -31,29 +31,29 @@ def silence(ids: Sequence[int], silent: Collection[int], bus_name: str, baud: in
             remedy = (
                 f"Check the lead between servos {last} and {first}, and their ids with `snakebot servo scan`"
             )
-            return [_servo("servo_silent", first, seen, remedy)]
+            return [_servo(Fault.SERVO_SILENT, first, seen, remedy)]
     return [no_answer(ids[place], baud) for place in places]
 
 
 def duplicate_id(servo_id: int) -> Trouble:
     seen = "its replies are garbled, as when several servos answer at once: possible duplicate id"
     remedy = "Give each servo its own id, one at a time, with `snakebot servo set-id --guided`"
-    return _servo("duplicate_id", servo_id, seen, remedy)
+    return _servo(Fault.DUPLICATE_ID, servo_id, seen, remedy)
 
 
 def brown_out(servo_id: int) -> Trouble:
     seen = "it restarted and lost its settings, so its supply must have dipped"
     remedy = "Charge the battery, check the connectors, and feed power in at more points along the body"
-    return _servo("brown_out", servo_id, seen, remedy)
+    return _servo(Fault.BROWN_OUT, servo_id, seen, remedy)
 
 
 def servo_setup(servo_id: int, seen: str, remedy: str) -> Trouble:
-    return _servo("servo_setup", servo_id, seen, remedy)
+    return _servo(Fault.SERVO_SETUP, servo_id, seen, remedy)
 
 
 def torque_stuck(servo_id: int) -> Trouble:
     seen = "it has not confirmed that its torque is off"
-    return _servo("torque_stuck", servo_id, seen, "Switch the servo power off before handling the robot")
+    return _servo(Fault.TORQUE_STUCK, servo_id, seen, "Switch the servo power off before handling the robot")
 
 
 def acceleration_limited(bus_name: str, limits: dict[int, int]) -> Trouble:
@@ -62,13 +62,13 @@ def acceleration_limited(bus_name: str, limits: dict[int, int]) -> Trouble:
     whose = f"servo{'s' * (len(limits) > 1)} {', '.join(map(str, limits))}"
     seen = f"a factory limit of {lowest_deg_s2:.0f}°/s² on acceleration cannot be lifted on {whose}"
     remedy = "Run `snakebot calibrate servos` once, so that the gaits keep within it, and expect them slower"
-    return Trouble("acceleration_limited", f"bus {bus_name}", seen, remedy)
+    return Trouble(Fault.ACCELERATION_LIMITED, f"bus {bus_name}", seen, remedy)
 
 
 def rate_too_high(bus_name: str, rate_hz: float, cycle_s: float, holdable_hz: int) -> Trouble:
     seen = f"reading and writing every servo takes {cycle_s * 1000:.1f} ms, too long for {rate_hz:g} Hz"
     remedy = f"Set `loop.rate_hz` to {holdable_hz} or less, or use a faster adapter or bit rate"
-    return Trouble("rate_too_high", f"bus {bus_name}", seen, remedy)
+    return Trouble(Fault.RATE_TOO_HIGH, f"bus {bus_name}", seen, remedy)
 
 
 def firmware_mix(bus_name: str, versions: dict[int, str]) -> Trouble:
@@ -77,16 +77,16 @@ def firmware_mix(bus_name: str, versions: dict[int, str]) -> Trouble:
         for version in sorted(set(versions.values()))
     )
     remedy = "If replies are corrupt, bring them all to one version with the maker's tool"
-    return Trouble("firmware_mix", f"bus {bus_name}", f"firmware differs: {'; '.join(groups)}", remedy)
+    return Trouble(Fault.FIRMWARE_MIX, f"bus {bus_name}", f"firmware differs: {'; '.join(groups)}", remedy)
 
 
 def single_reads(bus_name: str) -> Trouble:
     seen = "sync reads fail, so each servo is read by itself, which is slower"
     remedy = "Update the servos' firmware, or set `bus.reads` to single"
-    return Trouble("single_reads", f"bus {bus_name}", seen, remedy)
+    return Trouble(Fault.SINGLE_READS, f"bus {bus_name}", seen, remedy)
 
 
 def bus_noisy(bus_name: str, share: float, worst_id: int) -> Trouble:
     seen = f"{share:.0%} of replies are lost, late or corrupt, most of all servo {worst_id}'s"
     remedy = "Check the connectors and the common ground, and keep the data lead away from the power leads"
-    return Trouble("bus_noisy", f"bus {bus_name}", seen, remedy)
+    return Trouble(Fault.BUS_NOISY, f"bus {bus_name}", seen, remedy)

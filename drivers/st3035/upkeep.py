@@ -8,7 +8,7 @@ from drivers.st3035.plan import PLANS, Plan, Timing
 from drivers.st3035.port import Port
 from drivers.st3035.release import TORQUE_OFF
 from drivers.st3035.roster import Member, Roster
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 0.05, 0.5
 _ROLL_CALLS = 3
@@ -116,7 +116,7 @@ class Upkeep:
                     troubles.single_reads(name) if timing.single and self._reads == "auto" else None
                 )
                 return
-        if self.trouble is None or self.trouble.name != "rate_too_high":
+        if self.trouble is None or self.trouble.name != Fault.RATE_TOO_HIGH:
             cycle_s = timing.cycle_s(PLANS[-1])
             self.trouble = troubles.rate_too_high(name, 1 / self._period_s, cycle_s, timing.holdable_hz())
         self.plan = None

@@ -44,10 +44,6 @@ class Catalogue:
             for name, gait in self.gaits.items()
         }
 
-    def completed(self, settings: Settings) -> Settings:
-        """`settings` with every gait's section checked and written out, so that no later default can alter it."""
-        return msgspec.structs.replace(settings, gaits=msgspec.to_builtins(self.sections(settings)))
-
     def listing(self, settings: Settings, model: Model) -> list[dict[str, Any]]:
         sections = self.sections(settings)
         return [
@@ -55,6 +51,7 @@ class Catalogue:
                 "name": name,
                 "summary": (inspect.getdoc(gait) or "").partition("\n")[0],
                 "accepts": sorted(gait.accepts),
+                "goes_straight": gait.goes_straight,
                 "laws": list(self.laws) if "law" in gait.accepts else [],
                 "obstacle": self.obstacle(name, settings, model),
                 "settings": msgspec.to_builtins(sections[name]),

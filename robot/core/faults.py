@@ -1,11 +1,14 @@
 """What each named fault does, and the book that tells each one once. docs/faults.md is the owner's table."""
 
 from enum import IntEnum
+from typing import Literal
 
 import msgspec
 
-from drivers.trouble import Trouble
-from robot.link.messages import Event
+from drivers.trouble import Fault, Trouble
+from robot.core.events import TickEvents
+from robot.errors import RunError
+from robot.link.messages import TroubleStatus
 
 WARNING_LINGERS_S = 2.0  # so that a reading at its threshold is not announced again and again
 
@@ -18,28 +21,28 @@ class Response(IntEnum):
     LET_GO = 4  # limp even then
 
 
-# Any other name is a warning.
+# Any other is a warning. A test holds both lists to the manual's tables.
 RESPONSES = {
-    "imu_missing": Response.HOLD_IF_STEERING,
-    "imu_stale": Response.HOLD_IF_STEERING,
-    "gait_failed": Response.HOLD,
-    "gait_overran": Response.HOLD,
-    "loop_overloaded": Response.HOLD,
-    "servo_silent": Response.LIMP,  # held, it would jump to its last goal on coming back
-    "adapter_lost": Response.LIMP,
-    "bus_in_use": Response.LIMP,
-    "brown_out": Response.LIMP,
-    "duplicate_id": Response.LIMP,
-    "rate_too_high": Response.LIMP,
-    "servo_setup": Response.LIMP,
-    "torque_stuck": Response.LIMP,
-    "stalled": Response.LIMP,
-    "tracking": Response.LIMP,
-    "servo_overload": Response.LIMP,
-    "encoder": Response.LIMP,
-    "overheated": Response.LET_GO,
-    "battery_empty": Response.LET_GO,
-    "loop_stalled": Response.LET_GO,  # someone may have taken torque off meanwhile, past the loop
+    Fault.IMU_MISSING: Response.HOLD_IF_STEERING,
+    Fault.IMU_STALE: Response.HOLD_IF_STEERING,
+    Fault.GAIT_FAILED: Response.HOLD,
+    Fault.GAIT_OVERRAN: Response.HOLD,
+    Fault.LOOP_OVERLOADED: Response.HOLD,
+    Fault.SERVO_SILENT: Response.LIMP,  # held, it would jump to its last goal on coming back
+    Fault.ADAPTER_LOST: Response.LIMP,
+    Fault.BUS_IN_USE: Response.LIMP,
+    Fault.BROWN_OUT: Response.LIMP,
+    Fault.DUPLICATE_ID: Response.LIMP,
+    Fault.RATE_TOO_HIGH: Response.LIMP,
+    Fault.SERVO_SETUP: Response.LIMP,
+    Fault.TORQUE_STUCK: Response.LIMP,
+    Fault.STALLED: Response.LIMP,
+    Fault.TRACKING: Response.LIMP,
+    Fault.SERVO_OVERLOAD: Response.LIMP,
+    Fault.ENCODER: Response.LIMP,
+    Fault.OVERHEATED: Response.LET_GO,
+    Fault.BATTERY_EMPTY: Response.LET_GO,
+    Fault.LOOP_STALLED: Response.LET_GO,  # someone may have taken torque off meanwhile, past the loop
 }
 
 
@@ -47,8 +50,8 @@ def response_to(trouble: Trouble) -> Response:
     return RESPONSES.get(trouble.name, Response.WARN)
 
 
-def _key(trouble: Trouble) -> str:
-    return f"{trouble.name} {trouble.part}"
+def severity(trouble: Trouble) -> Literal["fault", "warning"]:
+    return "warning" if response_to(trouble) is Response.WARN else "fault"
 
 
 class FaultBook(msgspec.Struct):
@@ -56,39 +59,49 @@ class FaultBook(msgspec.Struct):
     last_seen_s: dict[str, float] = {}
     latched: dict[str, Trouble] = {}  # those that cut a motion short; they stay until `reset`
 
-    def update(self, now_s: float, troubles: list[Trouble], events: list[Event]) -> None:
+    def update(self, troubles: list[Trouble], events: TickEvents) -> None:
         """Take in all that is wrong now, and announce what came or went."""
         for trouble in troubles:
-            self.note(now_s, trouble, events)
+            self.note(trouble, events)
         for key, trouble in list(self.present.items()):
-            warning = response_to(trouble) is Response.WARN
-            if now_s - self.last_seen_s[key] > (WARNING_LINGERS_S if warning else 0.0):
+            lingers_s = WARNING_LINGERS_S if response_to(trouble) is Response.WARN else 0.0
+            if events.now_s - self.last_seen_s[key] > lingers_s:
                 del self.present[key], self.last_seen_s[key]
                 if key not in self.latched:
-                    events.append(Event(time_s=now_s, kind="cleared", text=f"{trouble.name}: {trouble.part}"))
+                    events.say(
+                        "cleared", f"{trouble.name}: {trouble.part}", name=trouble.name, part=trouble.part
+                    )
 
-    def note(self, now_s: float, trouble: Trouble, events: list[Event]) -> None:
-        key = _key(trouble)
+    def note(self, trouble: Trouble, events: TickEvents) -> None:
+        key = trouble.key
         if key not in self.present and key not in self.latched:
-            warning = response_to(trouble) is Response.WARN
-            events.append(Event(time_s=now_s, kind="warning" if warning else "fault", text=str(trouble)))
+            events.say(severity(trouble), str(trouble), name=trouble.name, part=trouble.part)
         self.present[key] = trouble
-        self.last_seen_s[key] = now_s
+        self.last_seen_s[key] = events.now_s
 
     def latch(self, trouble: Trouble) -> None:
-        self.latched.setdefault(_key(trouble), trouble)
+        self.latched.setdefault(trouble.key, trouble)
+
+    def unlatch(self) -> None:
+        """Refused while a cause remains."""
+        remaining = [trouble for key, trouble in self.present.items() if key in self.latched]
+        if present := self.at_least(Response.HOLD) or remaining:
+            raise RunError(f"A fault is still there. {present[0]}")
+        self.latched = {}
 
     def at_least(self, response: Response) -> list[Trouble]:
         """The present faults that call for this response or a graver one, the gravest first."""
         found = [trouble for trouble in self.present.values() if response_to(trouble) >= response]
         return sorted(found, key=response_to, reverse=True)
 
-    def latched_and_present(self) -> list[Trouble]:
-        return [trouble for key, trouble in self.present.items() if key in self.latched]
-
-    def faults(self) -> list[str]:
-        troubles = (self.latched | self.present).values()  # the first cause first, in its latest words
-        return [str(trouble) for trouble in troubles if response_to(trouble) is not Response.WARN]
-
-    def warnings(self) -> list[str]:
-        return [str(trouble) for trouble in self.present.values() if response_to(trouble) is Response.WARN]
+    def listed(self, now_s: float) -> list[TroubleStatus]:
+        """The first cause first, each in its latest words."""
+        return [
+            TroubleStatus.of(
+                trouble,
+                severity=severity(trouble),
+                present=self.last_seen_s.get(key) == now_s,
+                latched=key in self.latched,
+            )
+            for key, trouble in (self.latched | self.present).items()
+        ]

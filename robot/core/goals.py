@@ -1,6 +1,7 @@
 """From the goals in a command, in degrees, to a gait's `Goal`."""
 
 import math
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -8,31 +9,25 @@ import numpy as np
 from control.gait import AnyGait, Goal
 from control.senses import Senses
 from robot.errors import InputError
-from robot.link.messages import Drive, Steer
+from robot.link.messages import Drive, Goals, Steer
 
-# A word of `Gait.accepts`, and the field of a command that it stands for.
-_FIELDS = {
-    "heading": "heading_deg",
-    "speed": "speed_m_s",
-    "law": "law",
-    "path": "path_m",
-    "reach": "reach_m",
-    "look": "look_m",
-    "angles": "angles_deg",
-}
+# Without its unit, each is a word of `Gait.accepts`.
+_GOAL_FIELDS = [
+    name for name in (*Steer.__struct_fields__, "law", "path_m") if name not in ("id", "version", "holder")
+]
 
 
-def given(command: Drive | Steer) -> list[str]:
-    return [word for word, field in _FIELDS.items() if getattr(command, field, None) is not None]
+def given(command: Goals) -> dict[str, Any]:
+    return {name: value for name in _GOAL_FIELDS if (value := getattr(command, name, None)) is not None}
 
 
 def first_goal(command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: float) -> Goal:
     return steered(Goal(heading_rad=straight_on_rad, law=command.law or "default"), command, gait, senses)
 
 
-def steered(goal: Goal, command: Drive | Steer, gait: AnyGait, senses: Senses) -> Goal:
+def steered(goal: Goal, command: Goals, gait: AnyGait, senses: Senses) -> Goal:
     """A copy of `goal` with whatever the command gives. Nothing that it gives is ignored."""
-    for word in given(command):
+    for word in (name.partition("_")[0] for name in given(command)):
         if word not in gait.accepts:
             takes = ", ".join(sorted(gait.accepts)) or f"only its settings, under `gaits.{gait.name}`"
             raise InputError(f"The gait {gait.name} takes no {word}; it takes {takes}.")

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 import msgspec
 
 from control.body import Floats
-from drivers.trouble import Trouble
+from drivers.st3035.protocol import CURRENT_FLAG, ENCODER_FLAG, HEAT_FLAG, OVERLOAD_FLAG, VOLTAGE_FLAG
+from drivers.trouble import Fault, Trouble
 from robot.core.readings import Readings
 from robot.settings.sections import Settings
 
@@ -20,7 +21,7 @@ HOT_FOR_S = 0.5  # one bad reading is not a fault, and the warning comes first
 EMPTY_FOR_S = 2.0  # a battery sags under a burst of load
 RECOVERS_BY_V_A_CELL = 0.1
 FLAG_GRACE_S = 0.3  # an old overload flag may need a goal to clear it
-VOLTAGE_FLAG, ENCODER_FLAG, HEAT_FLAG, OVERLOAD_FLAGS = 0x01, 0x02, 0x04, 0x28
+OVERLOAD_FLAGS = OVERLOAD_FLAG | CURRENT_FLAG
 
 
 class GuardState(msgspec.Struct):
@@ -66,26 +67,26 @@ class Guards:
             findings += self._flags(state.flags, readings, driven=goals_rad is not None and not settling)
         if goals_rad is not None and state.angles_rad:
             findings += self._motion(state, now_s, readings, angles, goals_rad.tolist())
-        since_s = [state.since_s.get(f"{trouble.name} {trouble.part}", now_s) for trouble, _ in findings]
+        since_s = [state.since_s.get(trouble.key, now_s) for trouble, _ in findings]
         timed = list(zip(findings, since_s, strict=True))
-        state.since_s = {f"{trouble.name} {trouble.part}": began_s for (trouble, _), began_s in timed}
+        state.since_s = {trouble.key: began_s for (trouble, _), began_s in timed}
         state.troubles = [trouble for (trouble, lasting_s), began_s in timed if now_s - began_s >= lasting_s]
         state.checked_s, state.angles_rad, state.flags = now_s, angles, []
         return state.troubles
 
-    def _heat(self, readings: Readings, tripped: set[tuple[str, str]]) -> Iterator[Finding]:
+    def _heat(self, readings: Readings, tripped: set[tuple[Fault, str]]) -> Iterator[Finding]:
         warm_c, hot_c = self._safety.warm_c, self._safety.hot_c
         for part, heat_c, flags in zip(self._parts, readings.temperatures_c, readings.flags, strict=True):
             flagged = flags and flags & HEAT_FLAG
             if heat_c is None or (heat_c < warm_c and not flagged):
                 continue
             seen = f"{heat_c:.0f} °C"
-            yield Trouble("servo_warm", part, seen, f"Ease the load: it goes limp at {hot_c:.0f} °C"), 0.0
-            if heat_c >= hot_c or flagged or ("overheated", part) in tripped:
+            yield Trouble(Fault.SERVO_WARM, part, seen, f"Ease the load: it goes limp at {hot_c:.0f} °C"), 0.0
+            if heat_c >= hot_c or flagged or (Fault.OVERHEATED, part) in tripped:
                 remedy = f"Let it cool below {warm_c:.0f} °C, then run `snakebot reset`"
-                yield Trouble("overheated", part, seen, remedy), HOT_FOR_S
+                yield Trouble(Fault.OVERHEATED, part, seen, remedy), HOT_FOR_S
 
-    def _battery(self, readings: Readings, tripped: set[tuple[str, str]]) -> Iterator[Finding]:
+    def _battery(self, readings: Readings, tripped: set[tuple[Fault, str]]) -> Iterator[Finding]:
         cells, volts = self._safety.battery_cells, readings.battery_v()
         if volts is None or not cells:
             return
@@ -93,33 +94,39 @@ class Guards:
         seen = f"{volts:.1f} V on {cells} cells"
         if volts < cells * self._safety.cell_low_v:
             yield (
-                Trouble("battery_low", "battery", seen, f"Charge it soon: it goes limp at {empty_v:.1f} V"),
+                Trouble(
+                    Fault.BATTERY_LOW, "battery", seen, f"Charge it soon: it goes limp at {empty_v:.1f} V"
+                ),
                 0.5,
             )
-        if volts < empty_v + (cells * RECOVERS_BY_V_A_CELL if ("battery_empty", "battery") in tripped else 0):
+        if volts < empty_v + (
+            cells * RECOVERS_BY_V_A_CELL if (Fault.BATTERY_EMPTY, "battery") in tripped else 0
+        ):
             remedy = "Charge it, or correct `safety.battery_cells` (0 for a bench supply)"
-            yield Trouble("battery_empty", "battery", seen, remedy), EMPTY_FOR_S
+            yield Trouble(Fault.BATTERY_EMPTY, "battery", seen, remedy), EMPTY_FOR_S
 
     def _flags(self, seen_flags: list[int], readings: Readings, *, driven: bool) -> Iterator[Finding]:
         for part, flags, volts in zip(self._parts, seen_flags, readings.voltages_v, strict=True):
             if flags & VOLTAGE_FLAG and volts is not None:
                 seen = f"flags its supply, at {volts:.1f} V"
                 yield (
-                    Trouble("servo_voltage", part, seen, "Measure the supply: an ST3035 takes 9 to 12.6 V"),
+                    Trouble(
+                        Fault.SERVO_VOLTAGE, part, seen, "Measure the supply: an ST3035 takes 9 to 12.6 V"
+                    ),
                     0.0,
                 )
             if flags & ENCODER_FLAG:
                 yield (
-                    Trouble("encoder", part, "flags its encoder", "Power it off and on, or replace it"),
+                    Trouble(Fault.ENCODER, part, "flags its encoder", "Power it off and on, or replace it"),
                     0.15,
                 )
             if flags & OVERLOAD_FLAGS:
                 remedy = "Free the joint. If the flag stays, power the servos off and on"
-                name = "servo_overload" if driven else "overload_flag"
+                name = Fault.SERVO_OVERLOAD if driven else Fault.OVERLOAD_FLAG
                 yield Trouble(name, part, f"flags overload or over-current ({flags:#04x})", remedy), 0.0
             if flags & ~(VOLTAGE_FLAG | ENCODER_FLAG | HEAT_FLAG | OVERLOAD_FLAGS):
                 seen = f"sets undocumented error bits ({flags:#04x})"
-                yield Trouble("servo_flag", part, seen, "Run `snakebot doctor`"), 0.0
+                yield Trouble(Fault.SERVO_FLAG, part, seen, "Run `snakebot doctor`"), 0.0
 
     def _motion(
         self, state: GuardState, now_s: float, readings: Readings, angles: list[float], goals: list[float]
@@ -136,10 +143,10 @@ class Guards:
             if abs(load) >= safety.stall_load and abs(angle - earlier) < still_rad:
                 seen = f"stands still at {math.degrees(angle):.0f}° under {abs(load):.0%} drive"
                 yield (
-                    Trouble("stalled", part, seen, "Free the joint, or lower its `limit_deg`"),
+                    Trouble(Fault.STALLED, part, seen, "Free the joint, or lower its `limit_deg`"),
                     safety.stall_s,
                 )
             if abs(goal - angle) > far_rad:
                 seen = f"is at {math.degrees(angle):.0f}° but was sent to {math.degrees(goal):.0f}°"
                 remedy = "Free the joint, slow the gait, or check the supply"
-                yield Trouble("tracking", part, seen, remedy), safety.tracking_s
+                yield Trouble(Fault.TRACKING, part, seen, remedy), safety.tracking_s

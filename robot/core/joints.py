@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from control.body import Floats
+from drivers.st3035.registers import STEPS_PER_TURN
 from robot.settings.sections import BodySettings
 
-COUNTS_PER_TURN = 4096
-RADIANS_PER_COUNT = math.tau / COUNTS_PER_TURN
+RADIANS_PER_COUNT = math.tau / STEPS_PER_TURN
 
 
 class JointMap:
@@ -21,8 +21,8 @@ class JointMap:
         self._radians_per_count = self.signs * RADIANS_PER_COUNT
         # A servo cannot be sent past the ends of its count, so a zero near one shortens that side's travel.
         # Whole counts keep a rounded goal within the limit.
-        travel = np.floor([joint.limit_deg * COUNTS_PER_TURN / 360 for joint in body.joints])
-        ends = np.clip([self.zeros - travel, self.zeros + travel], 0, COUNTS_PER_TURN - 1)
+        travel = np.floor([joint.limit_deg * STEPS_PER_TURN / 360 for joint in body.joints])
+        ends = np.clip([self.zeros - travel, self.zeros + travel], 0, STEPS_PER_TURN - 1)
         self.lowest_rad, self.highest_rad = np.sort((ends - self.zeros) * self._radians_per_count, axis=0)
 
     def angles(self, counts: Sequence[int | None]) -> Floats:

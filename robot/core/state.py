@@ -36,17 +36,11 @@ class Running(msgspec.Struct):
     goal: Goal
 
 
-class CoreState(msgspec.Struct, kw_only=True):
-    mode: State
+class MotionState(msgspec.Struct, kw_only=True):
+    """Only `Motion` changes this."""
+
     estopped: bool
-    readings: Readings
-    estimator: EstimatorState
     shape: ShapeState
-    timeliness: Timeliness
-    guards: GuardState = msgspec.field(default_factory=GuardState)
-    book: FaultBook = msgspec.field(default_factory=FaultBook)
-    started: bool = False
-    bus_ready: bool = False
     lease: Lease | None = None
     running: Running | None = None
     gait_warning: str | None = None
@@ -55,8 +49,18 @@ class CoreState(msgspec.Struct, kw_only=True):
     last_stop_s: float = 0.0
     holding_since_s: float = 0.0
     own_hold_s: float | None = None  # the last drive's own `safety.hold_s`
-    tuned: dict[str, Any] = {}  # changes to the settings at start-up, by dotted key
-    for_drive: dict[str, Any] = {}  # further changes, which end with the drive's gait
+
+
+class CoreState(msgspec.Struct, kw_only=True):
+    """`Core` changes the first two. The others are changed only by their own methods or stage."""
+
+    mode: State
+    started: bool = False
+    readings: Readings
+    estimator: EstimatorState
+    timeliness: Timeliness
+    guards: GuardState = msgspec.field(default_factory=GuardState)
+    book: FaultBook = msgspec.field(default_factory=FaultBook)
 
 
 def _as_list(value: Any) -> Any:

@@ -10,10 +10,10 @@ from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status
 
 
 def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
-    state, settings, estimates, aims = core.state, core.settings, outputs.estimates, outputs.aims
-    readings, goals = state.readings, state.shape.goals_rad
-    tracker, drive = state.estimator.tracker, None
-    if lease := state.lease:
+    motion, settings, estimates, aims = core.motion.state, core.settings, outputs.estimates, outputs.aims
+    readings, goals, body = core.state.readings, motion.shape.goals_rad, core.motion.setup.model.body
+    tracker, troubles, drive = core.state.estimator.tracker, core.state.book.listed(inputs.time_s), None
+    if lease := motion.lease:
         moving = aims if lease.stage == "moving" else None
         drive = DriveStatus(
             holder=lease.command.holder,
@@ -29,10 +29,11 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
     return Status(
         time_s=inputs.time_s,
         state=outputs.state,
-        faults=state.book.faults(),
-        warnings=state.book.warnings(),
+        faults=[str(each) for each in troubles if each.severity == "fault"],
+        warnings=[str(each) for each in troubles if each.severity == "warning"],
+        troubles=troubles,
         torque=goals is not None,
-        anchored=state.anchored,
+        anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
         head_yaw_deg=_compass(estimates.head_yaw_rad),
         speed_m_s=estimates.speed_m_s,
@@ -43,13 +44,13 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         drive=drive,
         joints=JointStatus(
             ids=settings.body.ids,
-            axes=list(core.motion.tuned.model.body.axes),
+            axes=list(body.axes),
             angles_deg=readings.shown(np.degrees(readings.angles_rad)),
             goals_deg=None if goals is None else np.degrees(goals).tolist(),
             loads=readings.shown(readings.loads),
             temperatures_c=readings.temperatures_c,
         ),
-        link_lengths_m=core.motion.tuned.model.body.link_lengths_m.tolist(),
+        link_lengths_m=body.link_lengths_m.tolist(),
         signals=aims.signals if aims else {},
         counters={
             "lost_frames": inputs.bus.lost_frames,

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 from robot.core.records import Inputs
 from robot.settings.sections import Settings
 
@@ -31,7 +31,7 @@ class Timeliness(msgspec.Struct):
         if gap_s > LOOP_STALLED_S and torque:
             seen = f"no tick for {gap_s:.1f} s"
             troubles.append(
-                Trouble("loop_stalled", "loop", seen, "Look for what froze it, then `snakebot reset`")
+                Trouble(Fault.LOOP_STALLED, "loop", seen, "Look for what froze it, then `snakebot reset`")
             )
 
         self.missed_in_window += inputs.missed_ticks
@@ -39,7 +39,7 @@ class Timeliness(msgspec.Struct):
             self.missed_share = self.missed_in_window / ((now_s - self.window_began_s) * rate_hz)
             self.window_began_s, self.missed_in_window = now_s, 0
         if self.missed_share > LATE_SHARE:
-            name = "loop_overloaded" if self.missed_share > OVERLOADED_SHARE and gait else "loop_late"
+            name = Fault.LOOP_OVERLOADED if self.missed_share > OVERLOADED_SHARE and gait else Fault.LOOP_LATE
             seen = f"missed {self.missed_share:.0%} of its ticks"
             troubles.append(Trouble(name, "loop", seen, "Lower `loop.rate_hz`, or stop what else is running"))
 
@@ -50,7 +50,7 @@ class Timeliness(msgspec.Struct):
                     f"took {inputs.compute_s * 1e3:.0f} ms of a {1e3 / rate_hz:.0f} ms tick, again and again"
                 )
                 troubles.append(
-                    Trouble("gait_overran", f"gait {gait}", seen, "Speed it up, or lower `loop.rate_hz`")
+                    Trouble(Fault.GAIT_OVERRAN, f"gait {gait}", seen, "Speed it up, or lower `loop.rate_hz`")
                 )
         elif self.overruns:
             self.overruns = max(0.0, self.overruns - FORGIVEN_A_TICK)
@@ -62,15 +62,15 @@ class Timeliness(msgspec.Struct):
         if not inputs.imu.troubles and inputs.imu.samples:
             return []
         # The driver's word on a missing chip counts only once its samples are too old to ride on.
-        troubles = [trouble for trouble in inputs.imu.troubles if trouble.name != "imu_missing"]
-        cause = next((trouble for trouble in inputs.imu.troubles if trouble.name == "imu_missing"), None)
+        troubles = [trouble for trouble in inputs.imu.troubles if trouble.name != Fault.IMU_MISSING]
+        cause = next((trouble for trouble in inputs.imu.troubles if trouble.name == Fault.IMU_MISSING), None)
         remedy = cause.remedy if cause else "Check its wires, then run `snakebot doctor`"
         if self.imu_heard_s is None:
             if cause or inputs.time_s - self.started_s > IMU_START_S:
                 troubles.append(
-                    Trouble("imu_missing", "IMU", cause.seen if cause else "gives no samples", remedy)
+                    Trouble(Fault.IMU_MISSING, "IMU", cause.seen if cause else "gives no samples", remedy)
                 )
         elif inputs.time_s - self.imu_heard_s > IMU_STALE_S:
             seen = f"no good sample for {IMU_STALE_S} s" + (f" ({cause.seen})" if cause else "")
-            troubles.append(Trouble("imu_stale", "IMU", seen, remedy))
+            troubles.append(Trouble(Fault.IMU_STALE, "IMU", seen, remedy))
         return troubles

@@ -3,7 +3,6 @@
 One thread talks to picamera2 and one to the disk, so this one is always free to say what is wrong.
 """
 
-import importlib
 import queue
 import signal
 import threading
@@ -25,7 +24,6 @@ from robot.link.connection import Connection
 from robot.link.messages import Camera
 from robot.service.launch import Launch
 from robot.settings.configuration import Configuration
-from tools.sim import devices as stand_ins
 
 FRAME_WAIT_S = 2.0  # these two together stay inside a client's wait for its reply
 DISK_WAIT_S = 2.5
@@ -127,7 +125,7 @@ def serve(launch: Launch) -> None:
     configuration = launch.configuration
     with Connection(configuration.paths.socket) as connection:
         try:
-            library = stand_ins.camera(configuration.paths) if launch.mock else importlib.import_module
+            library = launch.devices.camera_importer(configuration)
         except DeviceError as error:
             attend(connection, "camera", Absent({"state": "failed", "recording": None}, error.trouble))
         with closing(CameraPart(configuration, library)) as part:

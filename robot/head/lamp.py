@@ -1,6 +1,5 @@
 """The lamp's process. The lamp is off when it starts and when it leaves."""
 
-import importlib
 import os
 from contextlib import closing
 from typing import Any
@@ -11,7 +10,6 @@ from robot.head.part import Absent, Condition, attend
 from robot.link.connection import Connection
 from robot.link.messages import Lamp
 from robot.service.launch import Launch
-from tools.sim import devices as stand_ins
 
 
 class LampPart:
@@ -34,7 +32,7 @@ def serve(launch: Launch) -> None:
     os.chdir(paths.socket.parent)  # lgpio makes a pipe in the working directory; this one is writable
     with Connection(paths.socket) as connection:
         try:
-            library = stand_ins.lamp(paths) if launch.mock else importlib.import_module
+            library = launch.devices.lamp_importer(launch.configuration)
         except DeviceError as error:
             attend(connection, "lamp", Absent({"level": None}, error.trouble))
         with closing(LampDriver(light.pin, light.pwm_hz, library)) as driver:

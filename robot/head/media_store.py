@@ -13,7 +13,7 @@ from typing import Any
 
 from drivers.camera import Picture
 from drivers.clock import Clock
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.head.media import VideoFile, save_still
 
 MOST_QUEUED_BYTES = 16_000_000  # about 20 s of the default picture; SD cards have been seen to stall for 7
@@ -60,7 +60,7 @@ class MediaStore:
             remedy = (
                 "Frames wait in memory, and are dropped once that is full; if it recurs, use a faster card"
             )
-            return Trouble("video_disk", str(self._folder), "the disk has stalled", remedy)
+            return Trouble(Fault.VIDEO_DISK, str(self._folder), "the disk has stalled", remedy)
         return self._failure
 
     def keep_still(self, frame: Picture) -> Future[Saved]:
@@ -149,7 +149,7 @@ class MediaStore:
                     "Free some space or lower log.budget_mb, check that the folder is writable, and ask again"
                 )
                 loss = "the recording has ended" if self.recording else "not everything was saved"
-                trouble = Trouble("video_disk", str(self._folder), f"{error.strerror}, so {loss}", remedy)
+                trouble = Trouble(Fault.VIDEO_DISK, str(self._folder), f"{error.strerror}, so {loss}", remedy)
                 self._failure, self.recording = trouble, False
                 with suppress(OSError):
                     self._end_file()

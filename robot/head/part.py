@@ -55,7 +55,7 @@ def _serve(connection: Connection, name: Literal["camera", "lamp"], part: Part[A
         signal.alarm(FROZEN_S)
         if (condition := part.tend()) != told:
             data, trouble = told = condition
-            connection.send(Report(part=name, data=data, warning=str(trouble) if trouble else None))
+            connection.send(Report(part=name, data=data, trouble=trouble))
         if reply:  # after the report, so that whoever reads the reply finds the status up to date
             connection.send(reply)
         command = connection.receive(POLL_S)

@@ -26,6 +26,7 @@ from robot.link.messages import (
     Report,
     Status,
     Subscribe,
+    TroubleStatus,
     halts,
 )
 
@@ -75,8 +76,8 @@ class Hub:
         self._pending: dict[int, _Pending] = {}
         self._numbers = itertools.count(1)
         self._providers: dict[str, _Client] = {}
-        self.reports: dict[str, Report] = {}
-        self.own_warnings: list[str] = []
+        self._reports: dict[str, Report] = {}
+        self.own_warnings: list[TroubleStatus] = []
         self.on_warning: Callable[[str], None] = lambda _text: None
         listener.setblocking(False)
         selector.register(listener, selectors.EVENT_READ, self._accept)
@@ -102,12 +103,13 @@ class Hub:
             self.publish(Reply(time_s=time.monotonic(), id=number, refusal=reason))
 
     def note(self, report: Report) -> None:
-        before = self.reports.get(report.part)
-        self.reports[report.part] = report
-        # Its name stays while its figures change.
-        if report.warning and _name(report.warning) != _name(before.warning if before else None):
-            self.on_warning(report.warning)
-            self.publish(Event(time_s=time.monotonic(), kind="warning", text=report.warning))
+        before, trouble = self._reports.get(report.part), report.trouble
+        self._reports[report.part] = report
+        if _subject(report) not in (None, before and _subject(before)):
+            text = str(trouble or report.warning)
+            name, part = (trouble.name, trouble.part) if trouble else (None, None)
+            self.on_warning(text)
+            self.publish(Event(time_s=time.monotonic(), kind="warning", text=text, name=name, part=part))
 
     def ask_for_statuses(self) -> None:
         self._to_loop(
@@ -134,14 +136,13 @@ class Hub:
             self._send(client, status)
 
     def _whole_status(self) -> Status:
-        reports = list(self.reports.values())
+        reports = self._reports.values()
+        added = self.own_warnings + [TroubleStatus.of(each.trouble) for each in reports if each.trouble]
+        unnamed = [each.warning for each in reports if each.warning]
         return msgspec.structs.replace(
             self.status,
-            warnings=[
-                *self.status.warnings,
-                *self.own_warnings,
-                *(each.warning for each in reports if each.warning),
-            ],
+            warnings=[*self.status.warnings, *map(str, added), *unnamed],
+            troubles=self.status.troubles + added,
             parts={report.part: report.data for report in reports},
         )
 
@@ -268,8 +269,9 @@ class Hub:
             self.ask_for_statuses()
 
 
-def _name(warning: str | None) -> str | None:
-    return warning and warning.partition(":")[0]
+def _subject(report: Report) -> str | None:
+    """A warning is announced when this changes, and not when only its figures do."""
+    return report.trouble.key if report.trouble else report.warning or None
 
 
 def _too_big(value: Any) -> bool:

@@ -3,10 +3,12 @@
 People read these, so angles are in degrees. Times are the robot's monotonic clock.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from msgspec import Meta
+
+from drivers.trouble import Trouble
 
 VERSION = 1
 LEASE_S = 0.7  # a drive ends this long after its holder's last word
@@ -15,6 +17,7 @@ MOST_WAYPOINTS = 10_000
 
 State = Literal["starting", "idle", "holding", "driving", "fault", "estop"]
 Outcome = Literal["done", "failed", "stopped", "displaced", "expired", "fault"]
+SidePart = Literal["recorder", "web", "camera", "lamp"]
 EventKind = Literal[
     "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
 ]
@@ -24,6 +27,7 @@ Name = Annotated[str, Meta(max_length=200)]
 Degrees = Annotated[float, Meta(ge=-1e5, le=1e5)]
 Metres = Annotated[float, Meta(ge=-1e5, le=1e5)]
 Seconds = Annotated[float, Meta(ge=0, le=1e10)]
+Duration = Annotated[float, Meta(gt=0, le=1e7)]
 Speed = Annotated[float, Meta(ge=-10, le=10)]
 Point = tuple[Metres, Metres, Metres]
 Angles = Annotated[list[Degrees], Meta(max_length=100)]
@@ -45,19 +49,24 @@ class Command(
     version: Literal[1] = 1
 
 
-class Drive(Command, kw_only=True):
-    """Start moving and take the lease, displacing its holder."""
+class Goals(Command, kw_only=True):
+    """What a drive's holder may change while it lasts."""
 
     holder: Name  # any text that is this client's alone
-    issued_s: Seconds  # the latest robot time that the client knew; refused if before the last stop
-    gait: Name = "serpentine"
-    law: Name | None = None
-    heading_deg: Degrees | None = None  # left out: straight on
+    heading_deg: Degrees | None = None  # left out of a drive: straight on
     speed_m_s: Speed | None = None
-    duration_s: Annotated[float, Meta(gt=0, le=1e7)] | None = None
     reach_m: Point | None = None
     look_m: Point | None = None
     angles_deg: Angles | None = None
+
+
+class Drive(Goals, kw_only=True):
+    """Start moving and take the lease, displacing its holder."""
+
+    issued_s: Seconds  # the latest robot time that the client knew; refused if before the last stop
+    gait: Name = "serpentine"
+    law: Name | None = None
+    duration_s: Duration | None = None
     path_m: Waypoints | None = None
     fresh: bool = False
     detach: bool = False  # the lease never runs out
@@ -65,15 +74,8 @@ class Drive(Command, kw_only=True):
     settings: Changes = {}  # for this drive alone
 
 
-class Steer(Command, kw_only=True):
+class Steer(Goals):
     """Renew the lease, and change whichever goals are given. It never starts motion."""
-
-    holder: Name
-    heading_deg: Degrees | None = None
-    speed_m_s: Speed | None = None
-    reach_m: Point | None = None
-    look_m: Point | None = None
-    angles_deg: Angles | None = None
 
 
 class Stop(Command, kw_only=True):
@@ -147,9 +149,10 @@ class Report(Command, kw_only=True):
     `Lamp` and `Camera` commands go to the connection that last reported as that part, which answers them.
     """
 
-    part: Literal["recorder", "web", "camera", "lamp"]
+    part: SidePart
     data: dict[str, Any] = {}
-    warning: str | None = None
+    trouble: Trouble | None = None
+    warning: str | None = None  # words alone, for what has no name
 
 
 CoreCommand = Drive | Steer | Stop | Relax | Estop | Reset | Zero | Tune | Fix | Gaits
@@ -177,6 +180,26 @@ class Event(Notice, kw_only=True):
     text: str
     holder: str | None = None  # on accepted, began and ended
     outcome: Outcome | None = None  # on ended
+    name: str | None = None  # these two on fault, warning and cleared
+    part: str | None = None
+
+
+class TroubleStatus(msgspec.Struct, kw_only=True):
+    """A fault or a warning, as data."""
+
+    name: str  # a `Fault`, left as text so that a client can read those of a newer robot
+    part: str
+    seen: str
+    remedy: str
+    severity: Literal["fault", "warning"] = "warning"
+    present: bool = True  # its cause is still there
+    latched: bool = False  # it stays until `reset`
+
+    @classmethod
+    def of(cls, trouble: Trouble, **facts: Any) -> Self:
+        return cls(**msgspec.structs.asdict(trouble), **facts)
+
+    __str__ = Trouble.__str__
 
 
 class DriveStatus(msgspec.Struct, kw_only=True):
@@ -214,6 +237,7 @@ class Status(Notice, kw_only=True):
     state: State
     faults: list[str]
     warnings: list[str]
+    troubles: list[TroubleStatus] = []  # the two lists above, as data
     torque: bool
     anchored: bool
     heading_deg: float | None  # from -180 to 180

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
 
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 from robot.core.records import Record, Snapshot, Tick
 from robot.recorder.folder import apply_budget
 from robot.recorder.layout import Context
@@ -24,7 +24,7 @@ FULL_RETRY_S = 0.2
 
 
 def disk_trouble(seen: str, remedy: str) -> Trouble:
-    return Trouble("log_disk", "recorder", seen, remedy)
+    return Trouble(Fault.LOG_DISK, "recorder", seen, remedy)
 
 
 class PatientFile:

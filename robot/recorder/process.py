@@ -82,7 +82,7 @@ class Recorder:
             "dropped_ticks": archive.dropped_ticks,
             "queued_bytes": self._backlog.size,
         }
-        return Report(part="recorder", data=data, warning=str(warning) if warning else None)
+        return Report(part="recorder", data=data, trouble=warning)
 
     def close(self) -> None:
         self._intake.join(LAST_WORDS_S)
@@ -115,7 +115,7 @@ class Recorder:
 
 def serve(launch: Launch) -> None:
     configuration = launch.configuration
-    context = describe(configuration, simulated=launch.mock)
+    context = describe(configuration, simulated=launch.devices.simulated)
     recorder = Recorder(
         launch.records_fd, Archive(configuration.paths.logs, configuration.settings.log, context)
     )

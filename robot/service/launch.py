@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -13,8 +14,8 @@ import msgspec
 
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
+from robot.service.devices import Devices
 from robot.settings.configuration import Configuration
-from tools.sim.remote import mock_port
 
 ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT)
 PR_SET_PDEATHSIG = 1
@@ -23,15 +24,14 @@ _ENTRY = "from robot.service.launch import main; main()"
 
 class Launch(msgspec.Struct, frozen=True):
     configuration: Configuration
-    mock: bool
+    devices: Devices
     records_fd: int = -1  # the loop writes records here, and the recorder reads them
     commands_fd: int = -1  # the loop's line to the supervisor
     estopped: bool = False
 
     @property
     def port(self) -> str:
-        configuration = self.configuration
-        return str(mock_port(configuration.paths)) if self.mock else configuration.settings.bus.port
+        return self.devices.port(self.configuration)
 
 
 def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
@@ -39,7 +39,7 @@ def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
     # A pipe would block on a large configuration until the child read it.
     handover = os.memfd_create("launch")
     try:
-        os.write(handover, msgspec.json.encode(launch, enc_hook=str))
+        os.write(handover, msgspec.json.encode(launch, enc_hook=_as_text))
         os.lseek(handover, 0, os.SEEK_SET)
         root = str(Path(__file__).parents[2])
         return subprocess.Popen(
@@ -59,7 +59,7 @@ def main() -> None:
         signal.signal(number, _leave)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a background group may still print
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-    launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_path)
+    launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_from_text)
     try:
         importlib.import_module(sys.argv[1]).serve(launch)
     except (InputError, RunError, DeviceError) as error:
@@ -80,5 +80,9 @@ def ignore_ending_signals() -> None:
         signal.signal(number, signal.SIG_IGN)
 
 
-def _path(_kind: type, text: Any) -> Path:
-    return Path(text)
+def _as_text(value: Path | Devices) -> str:
+    return str(value) if isinstance(value, Path) else f"{type(value).__module__}:{type(value).__name__}"
+
+
+def _from_text(kind: type, text: Any) -> Any:
+    return Path(text) if kind is Path else pkgutil.resolve_name(text)()

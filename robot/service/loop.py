@@ -8,10 +8,11 @@ import msgspec
 from drivers.clock import Clock
 from drivers.reports import ImuReport
 from drivers.st3035.chain import ServoChain
+from drivers.st3035.plan import READ_SHARE
 from drivers.st3035.port import Port
-from drivers.trouble import DeviceError, Trouble
+from drivers.st3035.registers import STEPS_PER_TURN
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.core.core import Core
-from robot.core.joints import COUNTS_PER_TURN
 from robot.core.records import Inputs, Record, Snapshot, Tick
 from robot.core.status import build_status
 from robot.errors import SettingError
@@ -19,7 +20,6 @@ from robot.link.messages import CoreCommand, LoopStatus, Status
 from robot.service.stopwatch import Stopwatch
 from robot.settings.sections import Settings
 
-READ_SHARE = 0.85  # of the period: the rest is for the step and the write
 SNAPSHOT_EVERY_S = 1.0
 # If the loop is held up this long within a tick, a stop may have been carried out past it: no goal is written.
 STALE_GOALS_S = 0.03
@@ -45,7 +45,7 @@ def servo_chain(settings: Settings, open_port: Callable[[], Port], clock: Clock,
         baud=settings.bus.baud,
         period_s=1 / settings.loop.rate_hz,
         reads=settings.bus.reads,
-        speed_steps_s=round(speed_deg_s * COUNTS_PER_TURN / 360),
+        speed_steps_s=round(speed_deg_s * STEPS_PER_TURN / 360),
         torque_limit=settings.servo.torque_limit,
         offsets=[joint.offset for joint in settings.body.joints],
     )
@@ -133,7 +133,7 @@ class Loop:
 def _refuse_to_start(troubles: list[Trouble]) -> None:
     """Missing devices may come, and the service waits for them. These two need the operator."""
     for trouble in troubles:
-        if trouble.name == "rate_too_high":
+        if trouble.name == Fault.RATE_TOO_HIGH:
             raise SettingError("loop.rate_hz", f"{trouble.seen}. {trouble.remedy}.")
-        if trouble.name == "bus_in_use":
+        if trouble.name == Fault.BUS_IN_USE:
             raise DeviceError(trouble)

@@ -1,6 +1,7 @@
 """The loop's process: it is handed the real clock and the devices, and asks for real-time treatment."""
 
 import ctypes
+import functools
 import gc
 import os
 import resource
@@ -10,7 +11,6 @@ import sys
 import time
 from contextlib import closing, suppress
 
-from drivers.imu.chip import I2c, open_smbus
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.st3035.port import open_port
 from robot.core.core import Core
@@ -20,7 +20,6 @@ from robot.service.loop import Loop, servo_chain
 from robot.service.operator import LineOperator
 from robot.service.torque_off import LOOP_SIGNALS
 from robot.settings.configuration import naming_sources
-from tools.sim.remote import RemoteI2c
 
 LOCK_NOW_AND_LATER_WHEN_TOUCHED = 1 | 2 | 4  # MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT
 
@@ -28,10 +27,7 @@ LOCK_NOW_AND_LATER_WHEN_TOUCHED = 1 | 2 | 4  # MCL_CURRENT, MCL_FUTURE, MCL_ONFA
 def serve(launch: Launch) -> None:
     configuration = launch.configuration
     settings, imu = configuration.settings, configuration.settings.imu
-
-    def open_i2c() -> I2c:
-        return RemoteI2c(configuration.paths) if launch.mock else open_smbus(imu.bus)
-
+    open_i2c = functools.partial(launch.devices.open_i2c, configuration)
     records = socket.socket(fileno=launch.records_fd) if launch.records_fd >= 0 else None
     operator = LineOperator(socket.socket(fileno=launch.commands_fd), records)
     halts = {number: kind for kind, number in LOOP_SIGNALS.items()}

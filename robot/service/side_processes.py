@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from robot.link.messages import SidePart
 from robot.service.launch import Launch, spawn
 
 FIRST_RETRY_S, LONGEST_RETRY_S = 0.5, 30.0
@@ -18,17 +19,17 @@ class SideProcesses:
 
     def __init__(self) -> None:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        self.deaths: queue.SimpleQueue[tuple[str, int]] = queue.SimpleQueue()
+        self.deaths: queue.SimpleQueue[tuple[SidePart, int]] = queue.SimpleQueue()
         self._ending = threading.Event()
 
-    def keep(self, part: str, module: str, launch: Launch) -> None:
+    def keep(self, part: SidePart, module: str, launch: Launch) -> None:
         threading.Thread(target=self._keep, args=(part, module, launch), daemon=True).start()
 
     def end(self, patience_s: float) -> None:
         self._ending.set()
         end_processes(list(self.processes.values()), patience_s)
 
-    def _keep(self, part: str, module: str, launch: Launch) -> None:
+    def _keep(self, part: SidePart, module: str, launch: Launch) -> None:
         retry_s = FIRST_RETRY_S
         while not self._ending.is_set():
             began_s = time.monotonic()

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.errors import RunError
 from robot.link.hub import Hub
 from robot.link.line import Line, LineClosedError
@@ -25,6 +25,7 @@ from robot.link.messages import (
     Reset,
     Status,
     Stop,
+    TroubleStatus,
     takes_torque_off,
 )
 from robot.service.background import BackgroundJobs
@@ -35,7 +36,7 @@ from robot.service.side_processes import SideProcesses, end_processes
 from robot.service.starting import starting_status
 from robot.service.torque_off import LOOP_MODULE, broadcast_on, release_on
 from robot.settings.dotted_keys import flatten
-from tools.cli.options import printable
+from robot.text import printable
 
 ANSWER_S = 0.04  # then the supervisor takes torque off itself; the loop's STALE_GOALS_S is shorter
 HUNG_ON_STOP_S = 0.3  # then the loop is replaced, so that it cannot wake up and write a goal
@@ -46,7 +47,7 @@ FEED_EVERY_S = 0.1
 UNBOUNDED_BYTES = 1 << 30  # the hub already limits what clients may have waiting
 
 _REPLACED = Trouble(
-    "loop_replaced",
+    Fault.LOOP_REPLACED,
     "loop",
     "it hung and was started afresh, without its unsaved tuning, heading 0 or odometry",
     "Set those again; `snakebot reset` clears this",
@@ -55,7 +56,8 @@ _decoder: msgspec.json.Decoder[AnyNotice] = msgspec.json.Decoder(AnyNotice)
 
 
 class Supervisor:
-    def __init__(self, launch: Launch, listener: socket.socket) -> None:
+    def __init__(self, launch: Launch, listener: socket.socket, other_processes: dict[str, int]) -> None:
+        """`other_processes` are listed to clients beside the service's own, by part."""
         self._launch = launch
         self._settings, self._state_folder = launch.configuration.settings, launch.configuration.paths.state
         self._selector = selectors.DefaultSelector()
@@ -74,13 +76,17 @@ class Supervisor:
         self._told = ""
         status = starting_status(self._settings, time.monotonic(), estopped=self._estopped)
         self._hub = Hub(listener, self._selector, self._to_loop, status, self._facts)
-        self._hub.on_warning = lambda text: self.say(f"warning: {text}")
-        self.other_processes: dict[str, int] = {}
+        self._hub.on_warning = lambda text: self._say(f"warning: {text}")
+        self._other_processes = other_processes
 
     def run(self) -> int:
         """Serve until a signal comes or the loop dies. Returns the exit status."""
         for number in (*ENDING_SIGNALS, signal.SIGTSTP):  # Ctrl-Z would leave the loop unwatched
             signal.signal(number, self._on_signal)
+        configuration = self._launch.configuration
+        for sentence in configuration.overridden():
+            self._say(f"note: {sentence}")
+        self._say(f"Servos on {self._launch.port}, commands on {configuration.paths.socket}. Ctrl-C ends it.")
         self._start_loop()
         try:
             self._start_side_processes()
@@ -92,7 +98,7 @@ class Supervisor:
             self._end()
         return self._exit_status
 
-    def say(self, text: str) -> None:
+    def _say(self, text: str) -> None:
         line = f"{printable(text)}\n".encode()
         self._journal.do(lambda: os.write(1, line))
 
@@ -117,22 +123,21 @@ class Supervisor:
         if settings.log.enabled:
             recording = msgspec.structs.replace(launch, records_fd=self._records[1].fileno())
             self._side_processes.keep("recorder", "robot.recorder.process", recording)
-        for part, module, enabled in (
-            ("web", "robot.web.server", settings.web.enabled),
-            ("camera", "robot.head.camera", settings.camera.enabled),
-            ("lamp", "robot.head.lamp", settings.light.enabled),
-        ):
-            if enabled:
-                self._side_processes.keep(part, module, launch)
+        if settings.web.enabled:
+            self._side_processes.keep("web", "robot.web.server", launch)
+        if settings.camera.enabled:
+            self._side_processes.keep("camera", "robot.head.camera", launch)
+        if settings.light.enabled:
+            self._side_processes.keep("lamp", "robot.head.lamp", launch)
 
     def _facts(self) -> dict[str, Any]:
         configuration = self._launch.configuration
         sides = {part: process.pid for part, process in self._side_processes.processes.copy().items()}
         return {
-            "processes": {"supervisor": os.getpid(), "loop": self._loop.pid} | sides | self.other_processes,
+            "processes": {"supervisor": os.getpid(), "loop": self._loop.pid} | sides | self._other_processes,
             "state_folder": str(self._state_folder),
             "stated": configuration.stated,
-            "sim": flatten(configuration.sim, "sim.") if self._launch.mock else None,
+            "sim": flatten(configuration.sim, "sim.") if self._launch.devices.simulated else None,
         }
 
     def _to_loop(self, command: Command) -> None:
@@ -156,7 +161,7 @@ class Supervisor:
             try:
                 set_latch(self._state_folder, latched)
             except RunError as error:
-                self.say(f"warning: a restart will not know of this emergency stop or reset. {error}")
+                self._say(f"warning: a restart will not know of this emergency stop or reset. {error}")
 
         if latched != self._estopped:
             self._estopped = latched
@@ -172,7 +177,7 @@ class Supervisor:
             if isinstance(notice, Status):
                 self._on_status(notice)
             elif isinstance(notice, Event):
-                self.say(f"{notice.kind}: {notice.text}")
+                self._say(f"{notice.kind}: {notice.text}")
             else:
                 self._halts.pop(notice.id, None)
                 if notice.id == self._last_reset > self._last_estop:
@@ -198,13 +203,13 @@ class Supervisor:
             self._line.flush()
         while not self._side_processes.deaths.empty():
             part, status = self._side_processes.deaths.get()
-            trouble = Trouble("process_ended", part, f"exit status {status}", "It is being started again")
-            self._hub.note(msgspec.convert({"type": "report", "part": part, "warning": str(trouble)}, Report))
+            trouble = Trouble(Fault.PROCESS_ENDED, part, f"exit status {status}", "It is being started again")
+            self._hub.note(Report(part=part, trouble=trouble))
         if self._halts:
             self._enforce_halts(now_s - min(self._halts.values()))
         silent_s = now_s - (self._heard_s or self._loop_began_s)
         if silent_s > (HUNG_S if self._heard_s else LOOP_START_S) and not self._loop_has_news():
-            self.say(f"fault: the loop has not advanced for {silent_s:.1f} s, and is ended")
+            self._say(f"fault: the loop has not advanced for {silent_s:.1f} s, and is ended")
             self._loop.kill()
             self._exit_status = 1
 
@@ -223,7 +228,7 @@ class Supervisor:
             self._replace_loop()
 
     def _replace_loop(self) -> None:
-        self.say("fault: the loop did not answer a stop, and is replaced")
+        self._say("fault: the loop did not answer a stop, and is replaced")
         self._loop.kill()
         self._release()
         self._selector.unregister(self._line.socket)
@@ -236,7 +241,7 @@ class Supervisor:
             self._hub.publish(ended)
         self._hub.status = starting_status(self._settings, now_s, estopped=self._estopped)
         self._answer_halts()
-        self._hub.own_warnings = [str(_REPLACED)]
+        self._hub.own_warnings = [TroubleStatus.of(_REPLACED, present=False, latched=True)]
         self._hub.refuse_pending("The loop hung, and is starting again.")
         self._start_loop()
 
@@ -255,12 +260,12 @@ class Supervisor:
             self._loop.wait(0.2)
         try:
             if silent := release_on(self._launch.port, bus.baud, self._settings.body.ids, exclusive=True):
-                self.say(
+                self._say(
                     f"warning: servos {silent} did not confirm torque off. If they have power, switch it off"
                 )
         except DeviceError as error:
             if self._hub.status.torque:
-                self.say(f"warning: torque may still be on. Switch the servos' power off. {error}")
+                self._say(f"warning: torque may still be on. Switch the servos' power off. {error}")
 
     def _end(self) -> None:
         died = self._exit_status != 0
@@ -273,7 +278,7 @@ class Supervisor:
                 self._loop.wait(1.0)  # for its own exit status
             end_processes([self._loop], 0.2)
             self._exit_status = 2 if self._loop.poll() == 2 else 1
-            self.say("The loop has ended, and the service with it")
+            self._say("The loop has ended, and the service with it")
         for end in self._records:
             end.close()
         self._side_processes.end(1.4)

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 
 from drivers.st3035.port import open_port
 from drivers.st3035.release import broadcast_torque_off, release
-from drivers.trouble import DeviceError
+from drivers.trouble import DeviceError, Fault
 from robot.link.messages import Estop, Relax
 from robot.service.port_holders import port_holders
 
@@ -31,7 +31,7 @@ def is_locked(port_name: str, baud: int) -> bool:
     try:
         open_port(port_name, baud).close()
     except DeviceError as error:
-        return error.trouble.name == "bus_in_use"
+        return error.trouble.name == Fault.BUS_IN_USE
     return False
 
 

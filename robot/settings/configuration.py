@@ -54,14 +54,19 @@ class Configuration(msgspec.Struct, frozen=True):
 _SAVED = (CALIBRATION_FILE, TUNING_FILE)
 
 
-def load(config: str | None = None, sets: Sequence[str] = (), *, serving: bool = False) -> Configuration:
+def load(
+    config: str | None = None, sets: Sequence[str] | Mapping[str, Any] = (), *, serving: bool = False
+) -> Configuration:
+    """`sets` are the `key=value` texts of `--set`, or a script's settings."""
+    source = "settings" if isinstance(sets, Mapping) else "--set"
     if not config and INSTALLED_CONFIG.exists():
         config = str(INSTALLED_CONFIG)
     path = _locate(config) if config else None
     written = read_layers(path) if path else []
-    with naming_sources([Layer("--set", {})]):
-        assigned = _with_absolute_paths(parse_assignments(sets), Path())
-    settings, _ = _lay([*written, Layer("--set", assigned)])
+    with naming_sources([Layer(source, {})]):
+        given = flatten(sets) if isinstance(sets, Mapping) else parse_assignments(sets)
+    assigned = _with_absolute_paths(given, Path())
+    settings, _ = _lay([*written, Layer(source, assigned)])
     paths = find_paths(settings.paths, serving=serving)
 
     calibration = load_calibration(paths.state)
@@ -74,7 +79,7 @@ def load(config: str | None = None, sets: Sequence[str] = (), *, serving: bool =
     for layer in (
         Layer(str(paths.state / CALIBRATION_FILE), measured),
         *(read_layers(tuning) if tuning.exists() else []),
-        Layer("--set", assigned),
+        Layer(source, assigned),
     ):
         with naming_sources([layer, *written]):
             layers.append(Layer(layer.source, calibration.with_surface(layer.values)))
@@ -155,7 +160,9 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
     values = {key: absolute(value) if key.startswith("paths.") else value for key, value in values.items()}
     if "plugins" in values:
         plugins = values["plugins"] or []
-        values["plugins"] = [absolute(name) for name in (plugins if isinstance(plugins, list) else [plugins])]
+        values["plugins"] = [
+            absolute(name) for name in (plugins if isinstance(plugins, list | tuple) else [plugins])
+        ]
     return values
 
 

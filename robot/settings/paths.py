@@ -22,6 +22,11 @@ class Paths(msgspec.Struct, frozen=True):
     logs: Path
     socket: Path
 
+    @property
+    def mock_port(self) -> Path:
+        """Where a mock robot's servos answer, if one is running. `estop` must reach those too."""
+        return Path(f"{self.socket}.tty")
+
 
 def find_paths(settings: PathSettings, *, serving: bool = False) -> Paths:
     """The settings' paths, else systemd's, else the installed service's where usable, else the user's.

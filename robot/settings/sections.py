@@ -6,6 +6,8 @@ import msgspec
 
 from control.model.ground import Ground
 from control.section import Section, about, within
+from drivers.st3035.protocol import HIGHEST_ID
+from drivers.st3035.registers import STEPS_PER_TURN
 
 SETTINGS_FORMAT = 1
 FEWEST_JOINTS, MOST_JOINTS = 4, 24
@@ -16,10 +18,10 @@ Turn = Annotated[float, msgspec.Meta(ge=-360, le=360)]
 
 
 class Joint(Section, frozen=True):
-    id: Annotated[int, within(0, 253, "The servo's id on the bus")]
+    id: Annotated[int, within(0, HIGHEST_ID, "The servo's id on the bus")]
     axis: Annotated[Literal["yaw", "pitch"], about("Which way the joint bends")] = "yaw"
     sign: Annotated[Literal[1, -1], about("-1 if a rising count makes the angle fall")] = 1
-    zero: Annotated[int, within(0, 4095, "The count at which the joint is straight")] = 2048
+    zero: Annotated[int, within(0, STEPS_PER_TURN - 1, "The count at which the joint is straight")] = 2048
     limit_deg: Annotated[float, within(1, 175, "Travel to either side of straight")] = 100.0
     offset: (
         Annotated[int, within(-2047, 2047, "The servo's saved offset, without which `zero` is wrong")] | None

@@ -1,10 +1,8 @@
-"""The `sim` section: how the simulated world really is, apart from what the firmware believes."""
+"""The `sim` section: how a simulated world really is. Here it is only checked; the firmware never acts on it."""
 
 from typing import Annotated, Literal
 
 from control.section import Section, about, within
-from robot.errors import InputError
-from tools.sim.injection import parse_injection
 
 
 class SimServo(Section, frozen=True):
@@ -88,8 +86,3 @@ class SimSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.battery_v is not None and self.battery_ah is not None:
             raise ValueError("give `battery_v` for a steady supply or `battery_ah` for a battery, not both")
-        try:
-            for text in self.faults:
-                parse_injection(text)
-        except InputError as error:
-            raise ValueError(f"`faults`: {error}".removesuffix(".")) from None

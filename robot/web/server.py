@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 
 import msgspec
 
-from drivers.trouble import Trouble
+from drivers.trouble import Fault, Trouble
 from robot.errors import InputError
 from robot.link.messages import Report
 from robot.service.launch import Launch
@@ -60,7 +60,7 @@ async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable
         try:
             token = load_token(configuration.paths.state)
         except (OSError, InputError) as error:
-            await tell(_warning("web_token", str(error), "The page is off until that is mended"))
+            await tell(_warning(Fault.WEB_TOKEN, str(error), "The page is off until that is mended"))
             continue
         site = Site(token, configuration.paths.socket)
         try:
@@ -68,7 +68,7 @@ async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable
             break
         except (OSError, ValueError) as error:
             seen = f"cannot listen on {web.host} port {web.port} ({error})"
-            await tell(_warning("web_port", seen, "Free the port, or set `web.host` and `web.port`"))
+            await tell(_warning(Fault.WEB_PORT, seen, "Free the port, or set `web.host` and `web.port`"))
     address, port = min(server.sockets, key=lambda listener: listener.family).getsockname()[:2]
     async with server:
         try:
@@ -79,5 +79,5 @@ async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable
             site.cut_everyone_off()
 
 
-def _warning(name: str, seen: str, remedy: str) -> Report:
-    return Report(part="web", warning=str(Trouble(name, "web server", seen, remedy)))
+def _warning(name: Fault, seen: str, remedy: str) -> Report:
+    return Report(part="web", trouble=Trouble(name, "web server", seen, remedy))

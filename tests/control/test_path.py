@@ -91,7 +91,7 @@ def test_sim_follows_a_file_and_reports_and_draws_it(snakebot, tmp_path):
 def test_a_negative_speed_follows_the_path_tail_first():
     trial = run_trial(ready(), path_m=[(-0.5, 0), (-1.3, 0.3)], speed_m_s=-0.08)
     assert (trial.outcome, trial.path.path_end_m < 0.08) == ("done", True)
-    assert np.abs(trial.headings_rad).max() < 1
+    assert np.abs(trial.track.headings_rad).max() < 1
 
 
 def test_an_end_that_it_cannot_turn_to_is_not_called_reached():
@@ -111,7 +111,7 @@ def test_the_example_paths_on_odometry_alone(ground, most_rms_m, most_share, see
     simulation, _ = calibrated(*ground, f"sim.seed={seed}", "loop.rate_hz=50")
     for name, waypoints in reversed(PATHS.items()):
         trial = run_trial(simulation, path_m=waypoints, fresh=True)
-        rms_m = rms_off_path(waypoints, trial.positions_m, 0.7 if name == "square" else 0.0)
+        rms_m = rms_off_path(waypoints, trial.track.positions_m, 0.7 if name == "square" else 0.0)
         share = trial.path.path_end_m / trial.signals["path_done_m"]
         print(f"{ground} seed {seed} {name}: {rms_m:.3f} m RMS, ends {share:.1%} off")
         assert (trial.outcome, rms_m < most_rms_m, share < most_share) == ("done", True, True)

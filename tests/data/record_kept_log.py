@@ -12,14 +12,14 @@ from robot.core.records import Tick
 from robot.link.messages import Fix, Relax, Tune
 from robot.recorder.layout import FORMAT
 from robot.settings.configuration import load
+from tests.support.stepped import SteppedSimulation
 from tools.sim.log_writer import LogWriter
-from tools.sim.simulation import Simulation
 
 with tempfile.TemporaryDirectory() as state:
     configuration = load(None, [f"paths.state={state}", "loop.rate_hz=25", "imu.rest_s=1"])
 configuration = configuration.changed({"paths.state": None})
 records = []
-simulation = Simulation(configuration, records.append)
+simulation = SteppedSimulation(configuration, records.append)
 simulation.run(2)
 simulation.drive(heading_deg=20, speed_m_s=0.05, label="kept")
 simulation.run(2)

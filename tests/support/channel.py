@@ -61,7 +61,7 @@ def measure(simulation, count=1):
     world, torques = simulation.rig.world, []
 
     def reached(mark):
-        assert simulation.core.state.lease, simulation.events[-3:]
+        assert simulation.core.motion.state.lease, simulation.events[-3:]
         torques.append(world.truth().torques_nm)
         return cycles(simulation) >= mark - 1e-6
 

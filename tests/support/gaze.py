@@ -3,13 +3,13 @@
 import numpy as np
 
 from robot.settings.configuration import load
+from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
-from tools.sim.simulation import Simulation
 
 
 def crawl_and_look(config, look_m, *sets, heading_deg=0.0, duration_s=45.0, **fields):
     """The trial, and the gaze's errors in degrees (across, up) over its last third."""
-    simulation = Simulation(load(config, sets))
+    simulation = SteppedSimulation(load(config, sets))
     body, world = simulation.configuration.settings.body, simulation.rig.world
     length, links = body.link_length_m, len(body.joints) + 1
     # The frame's origin: link 4 of a straight body, laid along the heading through the centre of mass.

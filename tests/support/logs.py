@@ -14,10 +14,10 @@ from control.model.kinematics import link_frames
 from robot.core.records import Tick
 from robot.link.messages import Fix, Relax, Reset, Steer, Tune
 from robot.settings.configuration import load
+from tests.support.stepped import SteppedSimulation
 from tools.analysis.figures import judge
 from tools.cli.log import command
 from tools.sim.log_writer import LogWriter
-from tools.sim.simulation import Simulation
 
 RATE_HZ = 50
 ODD_LABEL = '=1+1 <script>"$x_'
@@ -30,7 +30,7 @@ def simulate(*sets):
     with tempfile.TemporaryDirectory() as state:
         configuration = load(None, [f"paths.state={state}", f"loop.rate_hz={RATE_HZ}", *sets])
     records = []
-    return Simulation(configuration, records.append), records
+    return SteppedSimulation(configuration, records.append), records
 
 
 @functools.cache
@@ -69,7 +69,7 @@ def watched():
     while not simulation.last_tick.outputs.aims:
         simulation.tick()
     truths, sightings = [], []
-    while simulation.core.state.lease:
+    while simulation.core.motion.state.lease:
         truth, time_s = simulation.rig.truth(), simulation.rig.time_s
         phase_rad = simulation.last_tick.outputs.aims.phase_rad
         truths.append((time_s, phase_rad, truth.heading_rad, truth.head_yaw_rad, *truth.centre_m))

@@ -10,7 +10,7 @@ from robot.link.messages import Fix
 from tests.support.folders import ROOT
 from tests.support.simulated import ready
 from tools.analysis.path_figures import distances_from_path
-from tools.lab.ground.simulated import calibrate_simulation
+from tools.lab.ground.fit import calibrate_simulation
 from tools.tables.waypoints import read_waypoints
 
 EXAMPLES = ROOT / "docs" / "examples"

@@ -3,14 +3,14 @@
 import numpy as np
 
 from robot.settings.configuration import load
-from tools.sim.simulation import Simulation
+from tests.support.stepped import SteppedSimulation
 
 # This chip starts at once, and a short rest is enough where heading is not judged.
 QUICK = ("imu.model=mpu6050", "imu.rest_s=0.5")
 
 
 def ready(*sets, config=None, on_record=None):
-    simulation = Simulation(load(config, [*QUICK, *sets]), on_record)
+    simulation = SteppedSimulation(load(config, [*QUICK, *sets]), on_record)
     simulation.start()
     simulation.run(0.8)
     return simulation
@@ -40,7 +40,7 @@ def outcomes(simulation):
 
 
 def fault_names(simulation):
-    return [text.partition(":")[0] for text in simulation.status().faults]
+    return [each.name for each in simulation.status().troubles if each.severity == "fault"]
 
 
 def torque_on(simulation):

@@ -46,7 +46,7 @@ def finish(simulation, patience_s, **fields):
     """Drive until it ends by itself, and give the event that says how."""
     assert simulation.drive(**fields).refusal is None
     end_s = simulation.clock.now_s + patience_s
-    while simulation.core.state.lease:
+    while simulation.core.motion.state.lease:
         assert simulation.clock.now_s < end_s, "the drive did not end"
         simulation.tick()
     return next(event for event in reversed(simulation.events) if event.kind == "ended")

@@ -12,7 +12,7 @@ from drivers.st3035.port import open_port
 from robot.errors import RunError
 from robot.service.launch import ENDING_SIGNALS
 from robot.settings.configuration import Configuration
-from tools.sim.remote import is_serving, mock_port
+from tools.sim.remote import is_serving
 
 mock_option = click.option("--mock", is_flag=True, help="Use the robot of a running `snakebot mockbus`.")
 
@@ -21,7 +21,7 @@ def port_name(configuration: Configuration, mock: bool) -> str:
     if not mock:
         return configuration.settings.bus.port
     require_mock(configuration)
-    return str(mock_port(configuration.paths))
+    return str(configuration.paths.mock_port)
 
 
 def require_mock(configuration: Configuration) -> None:

@@ -10,15 +10,14 @@ from dataclasses import dataclass
 from control.body import Vector
 from control.estimation.rest import Spread
 from drivers.clock import Clock
-from drivers.imu.chip import I2c, open_smbus
 from drivers.imu.probe import missing
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.reports import ImuReport
-from drivers.trouble import DeviceError
+from drivers.trouble import DeviceError, Fault
 from robot.link.connection import Connection, NoServiceError
 from robot.settings.configuration import Configuration
 from robot.settings.paths import Paths
-from tools.sim.remote import RemoteI2c
+from tools.sim.devices import devices_for
 
 FREE_THE_DEVICES = "Stop the service first: `sudo systemctl stop snakebot`, or Ctrl-C in `snakebot run`"
 
@@ -70,21 +69,17 @@ class Imu:
                 measured.gyro_rad_s.add(*sample.gyro_rad_s)
                 measured.acceleration_m_s2.add(*sample.acceleration_m_s2)
                 heard_s, end_s = self.clock.monotonic(), min(end_s, sample.time_s + seconds)
-            if causes := [trouble for trouble in report.troubles if trouble.name == "imu_missing"]:
+            if causes := [trouble for trouble in report.troubles if trouble.name == Fault.IMU_MISSING]:
                 raise DeviceError(causes[0])
             if self.clock.monotonic() - heard_s > _SILENCE_S:
                 raise DeviceError(missing("it gives no samples", "Check its power, SDA and SCL"))
         return measured
 
 
-def open_i2c(configuration: Configuration, mock: bool) -> I2c:
-    return RemoteI2c(configuration.paths) if mock else open_smbus(configuration.settings.imu.bus)
-
-
 @contextmanager
 def open_imu(configuration: Configuration, mock: bool, mounting_deg: Vector) -> Iterator[Imu]:
     """This resets the chip, so no service may be sampling it."""
-    imu = configuration.settings.imu
-    sampler = ImuSampler(lambda: open_i2c(configuration, mock), time, imu.model, imu.address, mounting_deg)
+    imu, devices = configuration.settings.imu, devices_for(mock)
+    sampler = ImuSampler(lambda: devices.open_i2c(configuration), time, imu.model, imu.address, mounting_deg)
     with sampling(sampler):
         yield Imu(sampler.collect, time)

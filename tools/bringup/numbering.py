@@ -6,7 +6,7 @@ from drivers.st3035 import registers as reg
 from drivers.st3035.bus import Bus
 from drivers.st3035.eeprom import save
 from drivers.st3035.troubles import no_answer
-from drivers.trouble import DeviceError
+from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
 from tools.bringup.bus_access import uninterrupted
 from tools.bringup.scan import ScannedServo, describe, rates_to_try, scan, sweep
@@ -39,7 +39,7 @@ def find_lone_servo(bus: Bus, baud: int) -> ScannedServo | None:
 
 def renumber(bus: Bus, servo: ScannedServo, new_id: int, baud: int) -> None:
     """Save `new_id`, and `baud` too, in a servo that has just been found."""
-    if servo.trouble and servo.trouble.name == "duplicate_id":
+    if servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID:
         raise RunError(f"Several servos seem to answer to id {servo.id}. Connect them one at a time.")
     for rate in dict.fromkeys((baud, servo.baud)):
         bus.port.set_baud(rate)

@@ -11,7 +11,7 @@ from drivers.st3035.inspection import IDENTITY, inspect
 from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import HIGHEST_ID, OVERHEAD, flag_names, read_request, wire_time_s
 from drivers.st3035.troubles import duplicate_id
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 
 ALL_IDS = range(HIGHEST_ID + 1)
 
@@ -77,9 +77,9 @@ def describe(bus: Bus, servo_id: int) -> ScannedServo | None:
         found.trouble = inspect(servo_id, table)
         _, flags, block = bus.read_block(servo_id, *FEEDBACK)
     except DeviceError as error:
-        if error.trouble.name == "servo_silent":
+        if error.trouble.name == Fault.SERVO_SILENT:
             return None
-        if error.trouble.name != "duplicate_id":
+        if error.trouble.name != Fault.DUPLICATE_ID:
             raise
         found.trouble = error.trouble
         return found

@@ -15,10 +15,9 @@ from statistics import mean
 import numpy as np
 
 from control.body import Floats
+from drivers.st3035.registers import RATED_V
 from robot.errors import RunError
 from tools.bringup.servo_moves import Move
-
-RATED_V = 12.0
 
 _LEVELS = 40
 _WHOLE = 0.02, 0.98

@@ -8,7 +8,7 @@ import numpy as np
 from drivers.st3035 import registers as reg
 from drivers.st3035.bus import Bus
 from drivers.st3035.eeprom import set_until_power_off
-from drivers.st3035.registers import STEPS_PER_DEGREE
+from drivers.st3035.registers import RATED_V, STEPS_PER_DEGREE
 from drivers.trouble import DeviceError
 from robot.errors import RunError
 from robot.settings.calibration import ServoCalibration
@@ -16,7 +16,7 @@ from robot.settings.configuration import Configuration
 from robot.settings.sections import Joint
 from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table
-from tools.bringup.servo_fit import RATED_V, fastest_deg_s, fit_delays, fit_drive
+from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive
 from tools.bringup.servo_moves import Move, Mover
 
 SWING_DEG = 20.0  # to either side of where the joint lies

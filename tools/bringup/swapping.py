@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import click
 
 from drivers.st3035.bus import Bus
+from drivers.trouble import Fault
 from robot.errors import RunError
 from tools.bringup.numbering import FACTORY_ID, find_lone_servo, wait_for_next_servo, wait_until_unplugged
 from tools.bringup.scan import ScannedServo
@@ -51,7 +52,7 @@ class Swapper:
                 continue
             if servo is None:
                 click.echo("No servo answers. Check its lead and the servo power.", err=True)
-            elif servo.trouble and servo.trouble.name == "duplicate_id":
+            elif servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID:
                 click.echo(f"Several servos seem to answer to id {servo.id}.", err=True)
             elif (
                 servo.id == FACTORY_ID

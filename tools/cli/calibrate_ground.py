@@ -7,14 +7,14 @@ from contextlib import suppress
 import click
 import msgspec
 
-from robot.errors import InputError, RunError
+from robot.errors import InputError
 from robot.link.connection import NoServiceError
 from robot.settings.calibration import Surface, load_calibration, save_calibration
 from robot.settings.configuration import TUNING_FILE, Configuration, load
 from robot.settings.yaml_file import parse_assignment
 from tools.cli.options import Number, configured, json_option, print_json, print_table
 from tools.client import Robot
-from tools.client.terminal_guard import SILENCE_S, terminal_guard
+from tools.client.guarded import GuardedRobot
 from tools.lab.ground.drives import SAMPLE_HZ, GroundDrive, keep_run, kept_run, record
 from tools.lab.ground.fit import fit_slalom, fit_tape
 from tools.lab.ground.words import surface_facts, surface_rows
@@ -101,20 +101,19 @@ def command(
 def _drive(configuration: Configuration, *, slalom: bool, asks: bool) -> GroundDrive:
     assigned = configuration.calibration.with_surface(configuration.assigned)
     changes = {key: value for key, value in assigned.items() if not key.startswith(("paths.", "sim."))}
-    with Robot(socket=configuration.paths.socket, rate_hz=SAMPLE_HZ) as robot:
+    with GuardedRobot(socket=configuration.paths.socket, rate_hz=SAMPLE_HZ) as robot:
         if asks:
             click.confirm(
                 "Mark the floor under the tip of the nose. Drive?", default=True, abort=True, err=True
             )
         label = "An arc to the left, then one to the right" if slalom else "Straight on"
-        with terminal_guard() as guard, click.progressbar(length=100, label=label, file=sys.stderr) as bar:
-
-            def progress(share: float) -> None:
-                if guard and not guard.is_alive():
-                    raise RunError(f"The terminal did not answer for {SILENCE_S:g} s: the robot is stopped.")
-                bar.update(int(100 * share) - bar.pos)
-
-            return record(robot, slalom=slalom, changes=changes, progress=progress)
+        with robot.guarding(), click.progressbar(length=100, label=label, file=sys.stderr) as bar:
+            return record(
+                robot,
+                slalom=slalom,
+                changes=changes,
+                progress=lambda share: bar.update(int(100 * share) - bar.pos),
+            )
 
 
 def _put_in_use(configuration: Configuration, name: str, surface: Surface) -> bool:

@@ -4,9 +4,10 @@ import sys
 
 import click
 
+from robot.text import printable
 from tools.bringup.bus_access import mock_option
 from tools.bringup.doctor.check import Check
-from tools.cli.options import configuration_options, json_option, print_json, printable
+from tools.cli.options import configuration_options, json_option, print_json
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 _NAME_WIDTH = 14

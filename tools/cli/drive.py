@@ -1,30 +1,32 @@
-"""`snakebot drive` and `snakebot pose`: take the lease, and renew it until the drive ends."""
+"""`snakebot drive` and `snakebot pose`."""
 
-import secrets
-import signal
 import sys
 import time
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 import click
 
 from robot.errors import RunError
-from robot.link.connection import Connection, accepted
-from robot.link.messages import Drive, Event, Status, Steer, Stop, Subscribe
+from robot.link.messages import Event, Status
 from robot.settings.configuration import Configuration
+from robot.text import printable
 from tools.cli.drive_options import Numbers, drive_options
-from tools.cli.options import configured, json_option, print_json, printable
+from tools.cli.options import configured, json_option, print_json
+from tools.client import CutShort
 from tools.client.drive_settings import settings_for_drive
-from tools.client.terminal_guard import SILENCE_S, TerminalGuard, terminal_guard
+from tools.client.guarded import GuardedRobot
+from tools.client.terminal_guard import SILENCE_S
 
-RENEW_EVERY_S = 0.1
 START_PATIENCE_S = 30.0
+DETACHED = Event(
+    time_s=0, kind="note", text="Detached, with no dead man guard: `snakebot stop` ends the drive"
+)
 
 
 @click.command("drive")
 @configured
-@drive_options
+@drive_options()
 @click.option("--detach", is_flag=True, help="Return at once. The robot goes on until --for ends, or a stop.")
 @json_option
 def command(configuration: Configuration, fields: dict[str, Any], detach: bool, as_json: bool) -> None:
@@ -59,20 +61,20 @@ def pose(configuration: Configuration, shape: str) -> None:
 
 def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) -> None:
     issued_s = time.monotonic()  # the robot's clock, since the socket is on this machine
-    with Connection(configuration.paths.socket) as connection:
+    with GuardedRobot(socket=configuration.paths.socket, rate_hz=4) as robot:
         give_up_s = issued_s + START_PATIENCE_S
-        while (status := connection.status()).state == "starting":
+        while (status := robot.status()).state == "starting":
             issued_s = max(issued_s, time.monotonic() - 1)
             if time.monotonic() > give_up_s:
                 raise RunError("The service is still starting.")
             time.sleep(0.05)
         if fields["gait"] == "pose" and not fields.get("angles_deg"):
             fields["angles_deg"] = [0.0] * len(status.joints.ids)
-        settings = settings_for_drive(configuration)
-        drive = Drive(holder=secrets.token_hex(8), issued_s=issued_s, settings=settings, **fields)
-        with nullcontext() if drive.detach else terminal_guard() as guard:
-            ended = _hold_lease(connection, drive, guard)
-        status = connection.status()
+        fields |= {"issued_s": issued_s, "settings": settings_for_drive(configuration)}
+        if fields.get("detach"):
+            robot.drive(**fields)
+        ended = DETACHED if fields.get("detach") else _drive_guarded(robot, fields)
+        status = robot.status()
     if as_json:
         outcome = {"outcome": ended.outcome or "detached", "reason": ended.text, "state": status.state}
         print_json(
@@ -85,41 +87,27 @@ def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) 
         click.echo(f"{ended.text.rstrip('.')}.")
 
 
-def _hold_lease(connection: Connection, drive: Drive, guard: TerminalGuard | None) -> Event:
-    """Start the drive, and return the event that ends it."""
-    reasons: list[str] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: reasons.append("Interrupted: the robot is stopped"))
-    accepted(connection.request(Subscribe(rate_hz=4)))
-    accepted(connection.request(drive))
-    if drive.detach:
-        return Event(
-            time_s=0, kind="note", text="Detached, with no dead man guard: `snakebot stop` ends the drive"
-        )
-    also = (
-        f", or if this terminal is silent for {SILENCE_S:g} s"
-        if guard
-        else "; a lost SSH link would go unnoticed"
-    )
-    _tell(f"Dead man guard: the robot stops if this command ends{also}.")
-    renewed_s = time.monotonic()
-    while True:
-        if guard and not guard.is_alive():
-            reasons.append(f"The terminal did not answer for {SILENCE_S:g} s: the robot is stopped")
-        if reasons:
-            connection.request(Stop(holder=drive.holder))
-            return Event(time_s=0, kind="ended", text=reasons[0], outcome="stopped")
-        if time.monotonic() - renewed_s >= RENEW_EVERY_S:
-            renewed_s = time.monotonic()
-            connection.send(Steer(holder=drive.holder))
-        match connection.receive(RENEW_EVERY_S / 2):
-            case Event(kind="ended", holder=drive.holder) as event:
-                _tell("")
-                return event
-            case Event(kind="warning" | "note" | "tuned") as event:
-                _tell(f"Warning: {event.text}" if event.kind == "warning" else event.text)
-            case Status() as status if status.drive and sys.stderr.isatty():
-                _tell(_progress(status), newline=False)
+def _drive_guarded(robot: GuardedRobot, fields: dict[str, Any]) -> Event:
+    """Returns the event that ends the drive."""
+    with robot.guarding() as has_terminal:
+        robot.drive(**fields)
+        silent = f", or if this terminal is silent for {SILENCE_S:g} s"
+        also = silent if has_terminal else "; a lost SSH link would go unnoticed"
+        _tell(f"Dead man guard: the robot stops if this command ends{also}.")
+        try:
+            while True:
+                for status in robot.telemetry(0.05):
+                    if status.drive and sys.stderr.isatty():
+                        _tell(_progress(status), newline=False)
+                for event in robot.events():
+                    if event.kind in ("warning", "note", "tuned"):
+                        _tell(f"Warning: {event.text}" if event.kind == "warning" else event.text)
+                if ended := robot.wait(0):
+                    return ended
+        except CutShort as error:
+            return error.ending
+        finally:
+            _tell("")
 
 
 def _progress(status: Status) -> str:

@@ -1,12 +1,16 @@
-"""The options that `drive` and `sim` share, and the fields of the `Drive` that they make."""
+"""A drive's options on the command line."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec.inspect
 
+from robot.link.messages import Name
 from tools.cli.options import Decorated, Number
+from tools.client.options import DRIVE_OPTIONS, drive_fields
 
 
 class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # generic since click 8.4
@@ -24,68 +28,37 @@ class Numbers(click.ParamType):  # type: ignore[type-arg, unused-ignore]  # gene
         return [Number(-1e4, 1e4).convert(part.strip(), param, ctx) for part in parts]
 
 
-def _waypoints(_context: click.Context, _parameter: click.Parameter, path: Path | None) -> Any:
-    if path is None:
-        return None
-    from tools.tables.waypoints import read_waypoints
-
-    return read_waypoints(path)
-
-
 def _short(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
     if text is not None and len(text) > 200:
         raise click.BadParameter("it may have at most 200 characters.")
     return text and text.encode(errors="replace").decode()
 
 
-# Each is named for its field of `Drive`.
-_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
-    "gait": ("--gait", {"default": "serpentine", "callback": _short, "help": "One of `snakebot gaits`."}),
-    "law": ("--law", {"callback": _short, "help": "default, published, 2016, or a plugin's."}),
-    "heading_deg": (
-        "--heading",
-        {"type": Number(-3600, 3600), "metavar": "DEG", "help": "Counter-clockwise; left out, straight on."},
-    ),
-    "speed_m_s": (
-        "--speed",
-        {"type": Number(-10, 10), "metavar": "M_S", "help": "Left out, the gait's own."},
-    ),
-    "duration_s": (
-        "--for",
-        {"type": Number(0, 1e7, min_open=True), "metavar": "S", "help": "How long to move."},
-    ),
-    "reach_m": ("--reach", {"type": Numbers(3), "metavar": "X,Y,Z", "help": "Put the nose here, in metres."}),
-    "look_m": ("--look", {"type": Numbers(3), "metavar": "X,Y,Z", "help": "Aim the head here, in metres."}),
-    "path_m": (
-        "--path",
-        {
-            "type": Path,
-            "metavar": "FILE",
-            "callback": _waypoints,
-            "help": "Follow the waypoints in a CSV or YAML file.",
-        },
-    ),
-    "fresh": (
-        "--fresh",
-        {"is_flag": True, "help": "First straighten, measure the gyro, and zero heading and odometry."},
-    ),
-    "label": ("--label", {"callback": _short, "help": "A name for this drive in the log."}),
-}
+def _click_option(name: str) -> Callable[[Decorated], Decorated]:
+    word, kind, meaning, metavar, default = DRIVE_OPTIONS[name]
+    details: dict[str, Any] = {"default": default, "callback": _short if kind is Name else None}
+    match msgspec.inspect.type_info(kind):
+        case msgspec.inspect.FloatType(ge=least, gt=above, le=most):
+            details = {"type": Number(above if least is None else least, most, min_open=least is None)}
+        case msgspec.inspect.TupleType(item_types=items):
+            details = {"type": Numbers(len(items))}
+        case msgspec.inspect.BoolType():
+            details = {"is_flag": True}
+    return click.option(f"--{word}", name, metavar=metavar, help=meaning, **details)
 
 
-def drive_options(function: Decorated) -> Decorated:
-    """Add the options, and pass those that were given as `fields`."""
+def drive_options(*names: str) -> Callable[[Decorated], Decorated]:
+    """Add these options, or all, and pass those that were given as `fields`."""
+    chosen = names or tuple(DRIVE_OPTIONS)
 
-    @functools.wraps(function)
-    def with_fields(**options: Any) -> Any:
-        fields = {name: options.pop(name) for name in _OPTIONS}
-        given = {name: value for name, value in fields.items() if value is not None}
-        return function(
-            fields=given | {name: tuple(given[name]) for name in ("reach_m", "look_m") if name in given},
-            **options,
-        )
+    def decorate(function: Decorated) -> Decorated:
+        @functools.wraps(function)
+        def with_fields(**options: Any) -> Any:
+            fields = drive_fields({name: options.pop(name) for name in chosen}, Path())
+            return function(fields=fields, **options)
 
-    decorated: Decorated = with_fields
-    for name, (flag, details) in reversed(_OPTIONS.items()):
-        decorated = click.option(flag, name, **details)(decorated)
-    return decorated
+        for name in reversed(chosen):
+            _click_option(name)(with_fields)
+        return with_fields
+
+    return decorate

@@ -1,10 +1,8 @@
 """`snakebot experiment`."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -12,18 +10,16 @@ from robot.core.catalogue import load_catalogue
 from robot.core.tuning import is_tunable
 from robot.errors import InputError, RunError, SettingError
 from robot.settings.configuration import Configuration, naming_sources
-from tools.cli.options import configured, json_option, print_json, printable
-from tools.client import Robot
-from tools.client.drive_settings import settings_for_drive
-from tools.lab.experiment.on_robot import run_on_robot
+from robot.text import printable
+from tools.cli.options import FILE, configured, json_option, print_json
 from tools.lab.experiment.plan import Experiment, PlannedTrial, read_experiment
-from tools.lab.experiment.results import Result, Results
-from tools.lab.experiment.simulated import run_simulated
+from tools.lab.experiment.results import Results
+from tools.lab.experiment.running import run_on_robot, run_simulated
 from tools.logs.output import writing
 
 
 @click.command("experiment")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @configured
 @click.option("--robot", "on_robot", is_flag=True, help="On the running robot, instead of in simulation.")
 @click.option(
@@ -64,18 +60,12 @@ def command(
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
 
-    with ExitStack() as stack:
-        runs: Iterator[tuple[PlannedTrial, Result]]
-        if on_robot:
-            robot = stack.enter_context(Robot(socket=configuration.paths.socket))
-            common = settings_for_drive(configuration)
-
-            def settings(trial: PlannedTrial) -> dict[str, Any]:
-                return common | configuration.calibration.with_surface(trial.condition.settings)
-
-            runs = run_on_robot(robot, waiting, settings, None if yes else _pause)
-        else:
-            runs = stack.enter_context(closing(run_simulated(configuration, waiting, folder, jobs)))
+    runs = (
+        run_on_robot(configuration, waiting, None if yes else _pause)
+        if on_robot
+        else run_simulated(configuration, waiting, folder, jobs)
+    )
+    with closing(runs):
         for number, (trial, result) in enumerate(runs, start=len(finished) + 1):
             results.add(trial, result)
             outcome = f"FAILED: {result.failure}" if result.failure else "done"

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import click
 
-from drivers.trouble import DeviceError
+from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
 from robot.link.connection import Connection, NoServiceError, accepted
 from robot.link.messages import Estop, Relax, Reply, Reset, Status, Stop, Zero
@@ -14,10 +14,10 @@ from robot.service.torque_off import broadcast_on, is_locked, release_on, signal
 from robot.settings.configuration import Configuration
 from robot.settings.last_run import RobotAddress, locate
 from tools.cli.options import configuration_options, configured
-from tools.sim.remote import mock_port
 
 ANSWER_S = 0.06  # then the command goes to the port itself
 GIVE_UP_S = 0.7  # a loop that has slept for this long goes limp when it wakes
+UNREACHED = (Fault.ADAPTER_LOST, Fault.SERVO_SILENT, Fault.TORQUE_STUCK)
 SWITCH_OFF = "If the servos have power, switch it off."
 
 
@@ -104,7 +104,7 @@ def zero(configuration: Configuration) -> None:
 
 
 def _ports(robot: RobotAddress) -> list[str]:
-    mock = mock_port(robot.paths)
+    mock = robot.paths.mock_port
     return [str(mock), robot.port] if mock.exists() else [robot.port]
 
 
@@ -134,15 +134,13 @@ def _interrupt(robot: RobotAddress, command: Relax | Estop) -> list[str]:
 
 
 def _check_reached(status: Status) -> None:
-    unreached = [
-        text for text in status.faults if text.startswith(("adapter_lost", "servo_silent", "torque_stuck"))
-    ]
+    unreached = [each for each in status.troubles if each.name in UNREACHED]
     if unreached and all(angle is None for angle in status.joints.angles_deg):
         raise RunError(
             f"The service has stopped, but cannot confirm that torque is off. {unreached[0]} {SWITCH_OFF}"
         )
-    for text in unreached:
-        click.echo(f"Warning: {text} {SWITCH_OFF}", err=True)
+    for trouble in unreached:
+        click.echo(f"Warning: {trouble} {SWITCH_OFF}", err=True)
 
 
 def _through_port(robot: RobotAddress, command: Relax | Estop) -> None:

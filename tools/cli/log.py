@@ -7,8 +7,9 @@ import click
 from robot.errors import InputError
 from robot.recorder.folder import keep_mark
 from robot.settings.configuration import Configuration
+from robot.text import printable
 from tools.cli import log_reading
-from tools.cli.options import configured, json_option, print_json, print_table, printable
+from tools.cli.options import configured, json_option, print_json, print_table
 from tools.logs.listing import Entry, list_folder, locate
 from tools.logs.output import writing
 from tools.logs.pull import pull

@@ -8,8 +8,10 @@ from click.core import ParameterSource
 
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
+from robot.text import printable
 from tools.analysis.plotting import check_figure_path, save_figure
 from tools.cli.options import (
+    FILE,
     NUMBER,
     Decorated,
     Number,
@@ -17,14 +19,12 @@ from tools.cli.options import (
     json_option,
     print_json,
     print_table,
-    printable,
 )
 from tools.logs import rewrite
 from tools.logs.listing import locate
 from tools.logs.output import replacing
 from tools.logs.reader import Log
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 file_argument = click.argument("file", type=click.Path(readable=False))
 
 

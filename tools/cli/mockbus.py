@@ -6,7 +6,8 @@ import signal
 import click
 
 from robot.settings.configuration import load
-from tools.cli.options import configuration_options, world_options, world_settings
+from tools.cli.options import configuration_options, world_options
+from tools.sim.startup import with_world
 
 
 @click.command()
@@ -29,7 +30,7 @@ def command(
     """
     from tools.sim.server import play_robot
 
-    configuration = world_settings(load(config, sets, serving=True), world, inject)
+    configuration = with_world(load(config, sets, serving=True), world, inject)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
 

@@ -3,12 +3,14 @@
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
-from robot.settings.configuration import Configuration, load
+from robot.settings.configuration import load
+from robot.text import printable
 
 Decorated = Callable[..., Any]
 _printed_json: list[bool] = []
@@ -29,6 +31,7 @@ class Number(click.FloatRange):
         return "" if self.min is None and self.max is None else super()._describe_range()
 
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 NUMBER = Number()
 POSITIVE = Number(min=0, min_open=True)
 
@@ -56,7 +59,7 @@ def configured(function: Decorated) -> Decorated:
 
 
 def world_options(function: Decorated) -> Decorated:
-    """Add `--world` and `--inject`, for `world_settings`."""
+    """Add `--world` and `--inject`, for `with_world`."""
     function = click.option(
         "--inject",
         multiple=True,
@@ -66,12 +69,6 @@ def world_options(function: Decorated) -> Decorated:
     return click.option("--world", type=click.Choice(["planar", "mujoco"]), help="The simulated physics.")(
         function
     )
-
-
-def world_settings(configuration: Configuration, world: str | None, inject: Sequence[str]) -> Configuration:
-    sim = configuration.sim
-    world = world or ("mujoco" if sim.channel_width_m else sim.world)  # only that one has walls
-    return configuration.changed({"sim.world": world, "sim.faults": [*sim.faults, *inject]})
 
 
 def print_json(value: Any) -> None:
@@ -92,11 +89,6 @@ def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] | None =
     for number, line in enumerate(lines):
         text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
         click.secho(text, bold=True if header and number == 0 else None)
-
-
-def printable(text: str) -> str:
-    """Users' text, such as a label, without anything that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _plain(value: Any) -> Any:

@@ -8,32 +8,30 @@ from typing import Any
 
 import click
 
-from robot.core.catalogue import load_catalogue
 from robot.core.records import Tick
 from robot.errors import InputError, RunError
-from robot.settings.configuration import Configuration, naming_sources
+from robot.settings.configuration import Configuration
 from tools.analysis.plotting import check_figure_path, new_figure, save_figure
 from tools.cli.drive_options import drive_options
 from tools.cli.options import (
+    FILE,
     configured,
     json_option,
     print_json,
     print_table,
     world_options,
-    world_settings,
 )
-from tools.lab.ground.simulated import calibrate_simulation
+from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.ground.words import surface_facts, surface_rows
 from tools.lab.trial import Trial, longest_duration_s, run_trial
 from tools.lab.trial_plot import draw_trial
 from tools.sim.simulation import Simulation
-
-FILE = click.Path(dir_okay=False, path_type=Path)
+from tools.sim.startup import with_world, world_for
 
 
 @click.command("sim")
 @configured
-@drive_options
+@drive_options()
 @world_options
 @click.option(
     "--calibrate", is_flag=True, help="First run `calibrate ground`, saving nothing; implies --fresh."
@@ -69,8 +67,9 @@ def command(
       snakebot sim --set sim.across=2 --calibrate --path docs/examples/square.csv --plot square.png
       snakebot sim --inject 5:mute:servo=3 --log fault.mcap
     """
-    world = _world(configuration, world, fields["gait"], filmed=bool(video))
-    configuration = world_settings(configuration, world, inject)
+    configuration = with_world(
+        configuration, world_for(configuration, fields["gait"], world, filmed=bool(video)), inject
+    )
     for sentence in configuration.overridden():
         click.echo(f"Note: {sentence}", err=True)
     if plot:
@@ -101,20 +100,6 @@ def command(
         raise RunError(f"{trial.reason.rstrip('.')}.")
 
 
-def _world(configuration: Configuration, chosen: str | None, name: str, *, filmed: bool) -> str | None:
-    """The world that was chosen, or else the one that the run needs."""
-    if not chosen and any("sim.world" in layer.values for layer in configuration.layers):
-        chosen = configuration.sim.world
-    with naming_sources(configuration.layers):
-        gait = load_catalogue(configuration.settings.plugins).gaits.get(name)
-    spatial = gait is not None and gait.spatial
-    if spatial and chosen == "planar":
-        raise InputError(
-            f"The gait {name} lifts the body, which the planar world cannot show; use --world mujoco."
-        )
-    return chosen or ("mujoco" if spatial or filmed else None)
-
-
 def _filming(stack: ExitStack, simulation: Simulation, path: Path) -> Callable[[Tick], None]:
     if simulation.configuration.sim.world != "mujoco":
         raise InputError("--video films the MuJoCo world, not the planar one; use --world mujoco.")
@@ -138,7 +123,7 @@ def _progress(stack: ExitStack, simulation: Simulation, fields: dict[str, Any]) 
 def _rows(trial: Trial, fields: dict[str, Any]) -> list[tuple[str, str]]:
     figures = trial.figures
     asked = f" (asked for {fields['speed_m_s']:g})" if "speed_m_s" in fields else ""
-    rows = [("Result", f"{trial.reason.rstrip('.')} ({trial.times_s[-1]:.1f} s)")]
+    rows = [("Result", f"{trial.reason.rstrip('.')} ({trial.track.times_s[-1]:.1f} s)")]
     if figures.heading_error_deg is not None:
         settled = "never" if figures.settle_3pct_s is None else f"{figures.settle_3pct_s:.1f} s"
         rows += [("Heading error", f"{figures.heading_error_deg:.2f}°"), ("Settled to 3 %", settled)]

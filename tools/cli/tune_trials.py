@@ -10,14 +10,18 @@ from rich.console import Console
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
-from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.cli.drive_options import drive_options
+from tools.cli.options import FILE, Number, configured, json_option, print_json, print_table
 from tools.client import Robot
 from tools.client.drive_settings import settings_for_drive
 from tools.lab.tuning.aim import TURN_DEG, Merit, aim
 from tools.lab.tuning.search import PROOF_SEEDS, Search
-from tools.lab.tuning.step import Step, step_in_simulation, step_on_robot
+from tools.lab.tuning.step import step_heading
 from tools.lab.workers import worker_pool
 from tools.monitor.pictures import Chart
+from tools.sim.client import SimulatedRobot
+from tools.sim.simulation import Simulation
+from tools.sim.startup import with_world, world_for
 
 
 @click.command("step")
@@ -28,12 +32,17 @@ from tools.monitor.pictures import Chart
 @click.option(
     "--for", "duration_s", type=Number(1, 600), default=30.0, metavar="S", help="How long to watch; 30."
 )
-@click.option("--speed", "speed_m_s", type=Number(-10, 10), metavar="M_S", help="Left out, the gait's own.")
-@click.option("--gait", default="serpentine", help="Any gait that holds a heading.")
-@click.option("--law", help="default, published, 2016, or a plugin's.")
+@drive_options("speed_m_s", "gait", "law")
 @click.option("--sim", "simulated", is_flag=True, help="In simulation, instead of on the running robot.")
 @json_option
-def step_command(configuration: Configuration, simulated: bool, as_json: bool, **options: Any) -> None:
+def step_command(
+    configuration: Configuration,
+    fields: dict[str, Any],
+    by_deg: float,
+    duration_s: float,
+    simulated: bool,
+    as_json: bool,
+) -> None:
     """Drive straight for 8 s, step the heading, and show rise, overshoot and settling.
 
     \b
@@ -41,25 +50,29 @@ def step_command(configuration: Configuration, simulated: bool, as_json: bool, *
       snakebot tune step --by 30 --speed 0.05
       snakebot tune step --sim --set gaits.serpentine.steer_gain=2
     """
-    step = Step(**options)
-    if abs(step.by_deg) < 2:
+    if abs(by_deg) < 2:
         raise InputError("--by must be at least 2° either way, to stand out from the gait's ripple.")
     if simulated:
-        response = step_in_simulation(configuration, step)
+        world = world_for(configuration, fields["gait"])
+        robot: Robot = SimulatedRobot(Simulation(with_world(configuration, world)))
     else:
-        with Robot(socket=configuration.paths.socket) as robot:
-            response = step_on_robot(robot, step, settings_for_drive(configuration))
+        fields["settings"], robot = (
+            settings_for_drive(configuration),
+            Robot(socket=configuration.paths.socket),
+        )
+    with robot:
+        response = step_heading(robot, by_deg, duration_s, **fields)
     if as_json:
         print_json(response)
         return
-    goals = [step.by_deg] * len(response.times_s)
-    chart = Chart(response.times_s, response.turned_deg, goals, 1.0, "{:.0f}°".format, step.duration_s)
+    goals = [by_deg] * len(response.times_s)
+    chart = Chart(response.times_s, response.turned_deg, goals, 1.0, "{:.0f}°".format, duration_s)
     Console().print(chart, height=14)
     print_table(
         [
             (
                 "Shown",
-                f"{step.duration_s:g} s of the {'true' if simulated else 'estimated'} heading, cycle by cycle",
+                f"{duration_s:g} s of the {'true' if simulated else 'estimated'} heading, cycle by cycle",
             ),
             ("Rise, 10 to 90 %", _seconds(response.rise_s)),
             ("Overshoot", f"{response.overshoot_pct:.1f} %"),
@@ -72,7 +85,7 @@ def step_command(configuration: Configuration, simulated: bool, as_json: bool, *
 @click.command("auto")
 @configured
 @click.option(
-    "--out", "--output", "-o", "out", type=click.Path(dir_okay=False, path_type=Path), default="tuned.yaml",
+    "--out", "--output", "-o", "out", type=FILE, default="tuned.yaml",
     help="The settings file to write; tuned.yaml.",
 )  # fmt: skip
 @click.option("--speed", type=Number(0.005, 1), default=0.05, metavar="M_S", help="The cruising speed; 0.05.")

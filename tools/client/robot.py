@@ -1,8 +1,4 @@
-"""Steer and watch the robot from a script, on the robot or over Wi-Fi. docs/telemetry.md is the guide.
-
-    with Robot() as robot:
-        robot.drive(heading_deg=45, speed_m_s=0.05, duration_s=20)
-        robot.wait()
+"""Steer and watch the robot, on the robot or over Wi-Fi. docs/telemetry.md is the reference.
 
 Bad arguments raise `InputError`. A refusal, a lost link or a drive cut short raises `RunError`.
 """
@@ -10,15 +6,10 @@ Bad arguments raise `InputError`. A refusal, a lost link or a drive cut short ra
 import contextlib
 import math
 import os
-import secrets
-import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
-from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -27,11 +18,9 @@ from robot.link import messages
 from robot.link.connection import Connection
 from robot.link.messages import LEASE_S, Event, Status
 from robot.settings.configuration import load
-from tools.client.session import Session, Transport
+from tools.client.live import LiveSession, Transport
+from tools.client.session import SILENCE_S, OwnDrive, Session
 
-__all__ = ["CutShort", "InputError", "Robot", "RunError"]
-
-RENEW_S = 0.2
 FIX_CHECK_S = 0.25
 MOST_UNCHECKED_FIXES = 25
 
@@ -43,15 +32,7 @@ class CutShort(RunError):
 
     def __init__(self, ending: Event) -> None:
         super().__init__(f"the drive ended ({ending.outcome}): {ending.text}")
-        self.outcome = ending.outcome
-
-
-@dataclass
-class OwnDrive:
-    detached: bool
-    holder: str = field(default_factory=lambda: f"script-{secrets.token_hex(6)}")
-    ending: Event | None = None
-    over: threading.Event = field(default_factory=threading.Event)
+        self.ending, self.outcome = ending, ending.outcome
 
 
 class Robot:
@@ -66,10 +47,12 @@ class Robot:
         """
         if not 1 <= rate_hz <= 1000:
             raise InputError(f"rate_hz must be from 1 to 1000, not {rate_hz}")
-        self._lease: OwnDrive | None = None
-        self._leases: WeakValueDictionary[str | None, OwnDrive] = WeakValueDictionary()
+        self._begin(LiveSession(_connect(link, socket)), rate_hz)
+
+    def _begin(self, session: Session, rate_hz: float) -> None:
+        self._session = session
+        self._drive: OwnDrive | None = None
         self._fix_checked_s, self._unchecked_fixes = -math.inf, 0
-        self._exchange = Session(_connect(link, socket), self._notice_ending)
         # A client too many may still stop the robot. Any other call will raise the same refusal.
         with contextlib.suppress(RunError):
             self._ask(messages.Subscribe, rate_hz=rate_hz)
@@ -82,48 +65,47 @@ class Robot:
 
     def close(self) -> None:
         """Stop this script's drive, unless it is detached, and disconnect."""
-        lease = self._lease
-        if lease and not lease.over.is_set():
-            lease.over.set()
-            if not lease.detached:
-                with contextlib.suppress(RunError):  # unheard, the lease runs out instead
-                    self._exchange.request(messages.Stop(holder=lease.holder), LEASE_S)
-        self._exchange.close()
+        if self._drive and not self._drive.detached:
+            with contextlib.suppress(RunError):  # unheard, the lease runs out instead
+                self._stop_own_drive(LEASE_S)
+        if self._drive:
+            self._drive.over.set()
+        self._session.close()
 
     def drive(self, gait: str = "serpentine", **goals: Any) -> None:
         """Start moving, and return at once. `goals` are the `drive` message's, such as `heading_deg`."""
-        lease = OwnDrive(detached=bool(goals.get("detach")))
+        drive, session = OwnDrive(detached=bool(goals.get("detach"))), self._session
         self.status()  # a drive must show that it knows the robot's present time
         command = _build(
-            messages.Drive, holder=lease.holder, issued_s=self._exchange.latest_s, gait=gait, **goals
+            messages.Drive, holder=drive.holder, gait=gait, **{"issued_s": session.latest_s} | goals
         )
-        self._leases[lease.holder] = lease  # before sending, since a drive may end before its reply is read
-        self._exchange.request(command)
-        self._lease = lease
-        threading.Thread(target=self._renew, args=[lease], name="snakebot lease", daemon=True).start()
+        session.drives[drive.holder] = drive  # before sending, since a drive may end before its reply is read
+        session.request(command)
+        self._drive = drive
+        session.keep_renewed(drive, self._wants_renewal)
 
     def steer(self, **goals: Any) -> None:
         """Change the goals of this script's drive. Once the drive is over, this raises and nothing moves."""
-        lease = self._own_lease()
+        drive = self._own_drive()
         try:
-            self._ask(messages.Steer, holder=lease.holder, **goals)
+            self._ask(messages.Steer, holder=drive.holder, **goals)
         except RunError:
-            if lease.ending and lease.ending.outcome != "done":
-                raise CutShort(lease.ending) from None
+            if drive.ending and drive.ending.outcome != "done":
+                raise CutShort(drive.ending) from None
             raise
 
     def wait(self, timeout_s: float | None = None) -> Event | None:
         """Wait for this script's drive to end. Returns its `ended` event, or None if time runs out."""
-        lease = self._own_lease()
-        self._exchange.wait_for(lambda: lease.ending is not None, timeout_s)
-        if lease.ending and lease.ending.outcome != "done":
-            raise CutShort(lease.ending)
-        return lease.ending
+        drive = self._own_drive()
+        self._session.wait_for(lambda: drive.ending is not None, timeout_s)
+        if drive.ending and drive.ending.outcome != "done":
+            raise CutShort(drive.ending)
+        return drive.ending
 
     @property
     def driving(self) -> bool:
         """Whether this script's drive is under way."""
-        return self._lease is not None and not self._lease.over.is_set()
+        return self._drive is not None and not self._drive.over.is_set()
 
     def pose(self, angles_deg: Iterable[float]) -> None:
         """Ease to a shape, head to tail, and return when the robot holds it."""
@@ -134,21 +116,21 @@ class Robot:
         """Send each shape in turn, at this rate, and then stop. The robot's joint limits apply."""
         if not 0 < rate_hz <= 200:
             raise InputError(f"rate_hz must be above 0 and at most 200, not {rate_hz}")
-        lease, due_s = None, time.monotonic()
+        session, started = self._session, False
+        due_s = session.now_s()
         try:
             for angles_deg in targets_deg:
-                if lease is None:
-                    self.drive("joints", angles_deg=list(angles_deg))
-                    lease = self._own_lease()
-                else:
+                if started:
                     self.steer(angles_deg=list(angles_deg))
-                now_s = time.monotonic()
+                else:
+                    self.drive("joints", angles_deg=list(angles_deg))
+                    started = True
+                now_s = session.now_s()
                 due_s = max(due_s + 1 / rate_hz, now_s)  # no burst after a stall
-                time.sleep(due_s - now_s)
+                session.wait_for(lambda: False, due_s - now_s)
         finally:
-            if lease and not lease.over.is_set():
-                lease.over.set()
-                self._ask(messages.Stop, holder=lease.holder)
+            if started:
+                self._stop_own_drive()
 
     def stop(self) -> None:
         """Hold still, whoever is driving."""
@@ -193,17 +175,17 @@ class Robot:
             messages.Fix, position_m=position, heading_deg=heading_deg, age_s=age_s, link=link, use=use
         )
         fix = msgspec.structs.replace(
-            fix, time_s=max(self._exchange.robot_time_s() - fix.age_s, 0.0), age_s=0.0
+            fix, time_s=max(self._session.robot_time_s() - fix.age_s, 0.0), age_s=0.0
         )
         if (
-            time.monotonic() - self._fix_checked_s < FIX_CHECK_S
+            self._session.now_s() - self._fix_checked_s < FIX_CHECK_S
             and self._unchecked_fixes < MOST_UNCHECKED_FIXES
         ):
-            self._exchange.send(fix)
+            self._session.send(fix)
             self._unchecked_fixes += 1
         else:
-            self._exchange.request(fix)
-            self._fix_checked_s, self._unchecked_fixes = time.monotonic(), 0
+            self._session.request(fix)
+            self._fix_checked_s, self._unchecked_fixes = self._session.now_s(), 0
 
     def lamp(self, level: float) -> None:
         """Set the lamp, from 0 to 1."""
@@ -220,62 +202,45 @@ class Robot:
     def status(self) -> Status:
         """The robot as it is now."""
         self._ask(messages.Ask)
-        assert self._exchange.status is not None  # it came ahead of the reply
-        return self._exchange.status
+        assert self._session.status is not None  # it came ahead of the reply
+        return self._session.status
 
     def telemetry(self, duration_s: float | None = None, *, backlog: int = 1) -> Iterator[Status]:
         """Statuses as they come, for ever or for a time. A slow reader gets only the newest `backlog`."""
         key, feed = object(), deque[Status](maxlen=backlog)
-        end_s = None if duration_s is None else time.monotonic() + duration_s
-        with self._exchange.changed:
-            self._exchange.feeds[key] = feed
+        end_s = None if duration_s is None else self._session.now_s() + duration_s
+        with self._session.changed:
+            self._session.feeds[key] = feed
         try:
-            while (left_s := None if end_s is None else end_s - time.monotonic()) is None or left_s > 0:
-                if self._exchange.wait_for(lambda: bool(feed), left_s):
+            while (left_s := None if end_s is None else end_s - self._session.now_s()) is None or left_s > 0:
+                if self._session.wait_for(lambda: bool(feed), left_s):
                     yield feed.popleft()
         finally:
-            with self._exchange.changed:
-                del self._exchange.feeds[key]
+            with self._session.changed:
+                del self._session.feeds[key]
 
     def events(self) -> list[Event]:
         """The events since the last call, oldest first. The last 1000 are kept."""
-        with self._exchange.changed:
-            events = list(self._exchange.events)
-            self._exchange.events.clear()
+        with self._session.changed:
+            events = list(self._session.events)
+            self._session.events.clear()
         return events
 
     def _ask(self, kind: type[messages.Command], **fields: Any) -> dict[str, Any]:
-        return self._exchange.request(_build(kind, **fields)).data
+        return self._session.request(_build(kind, **fields)).data
 
-    def _own_lease(self) -> OwnDrive:
-        if self._lease is None:
+    def _own_drive(self) -> OwnDrive:
+        if self._drive is None:
             raise RunError("this script has started no drive; call `drive` first")
-        return self._lease
+        return self._drive
 
-    def _notice_ending(self, event: Event) -> None:
-        if event.kind == "ended" and (lease := self._leases.get(event.holder)):
-            lease.ending = event
-            lease.over.set()
+    def _stop_own_drive(self, timeout_s: float = SILENCE_S) -> None:
+        if self._drive and self.driving:
+            self._drive.over.set()
+            self._session.request(messages.Stop(holder=self._drive.holder), timeout_s)
 
-    def _renew(self, lease: OwnDrive) -> None:
-        """One renewal at a time: if the link stalls either way, none follows, and the robot stops."""
-        sent_s = renewed_s = time.monotonic()
-        while not lease.over.wait(sent_s + RENEW_S - time.monotonic()) and threading.main_thread().is_alive():
-            sent_s = time.monotonic()
-            try:
-                self._exchange.request(messages.Steer(holder=lease.holder))
-                renewed_s = sent_s
-            except RunError as error:
-                if sent_s - renewed_s > 2 * LEASE_S:  # the drive is over, and the robot's word of it was lost
-                    self._presume_ended(lease, str(error))
-
-    def _presume_ended(self, lease: OwnDrive, why: str) -> None:
-        ending = Event(
-            time_s=self._exchange.latest_s, kind="ended", text=why, holder=lease.holder, outcome="expired"
-        )
-        with self._exchange.changed:
-            self._notice_ending(ending)
-            self._exchange.changed.notify_all()
+    def _wants_renewal(self) -> bool:
+        return True
 
 
 def _connect(link: str | None, socket: Path | str | None) -> Transport:
@@ -291,12 +256,19 @@ def _connect(link: str | None, socket: Path | str | None) -> Transport:
 def _build(kind: type[CommandT], **fields: Any) -> CommandT:
     """Checked here, since JSON would turn NaN into null, which means "no goal"."""
     try:
-        return msgspec.convert(msgspec.to_builtins(fields, enc_hook=_from_numpy), kind)
+        return msgspec.convert(plain(fields), kind)
     except msgspec.ValidationError as error:
         raise InputError(f"bad {kind.__name__.lower()}: {error}") from None
 
 
+def plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Without numpy's arrays and numbers, and without paths."""
+    return dict(msgspec.to_builtins(dict(values), enc_hook=_from_numpy))
+
+
 def _from_numpy(value: Any) -> Any:
+    if isinstance(value, Path):
+        return str(value)
     if not hasattr(value, "tolist"):
         raise InputError(f"a {type(value).__name__} cannot be sent to the robot; give numbers, text or lists")
     return value.tolist()

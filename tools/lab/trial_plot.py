@@ -15,10 +15,10 @@ GOAL: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8, "
 
 def draw_trial(figure: "Figure", trial: Trial, fields: dict[str, Any]) -> None:
     axes = figure.subplot_mosaic([["path", "heading"], ["path", "speed"]])
-    times_s, phases_rad = trial.times_s, trial.phases_rad
+    times_s, phases_rad = trial.track.times_s, trial.track.phases_rad
 
     path = axes["path"]
-    path.plot(*trial.positions_m.T, label="centre of mass")
+    path.plot(*trial.track.positions_m.T, label="centre of mass")
     path.plot(0, 0, "o", color="C0")
     if waypoints := fields.get("path_m"):
         path.plot(*np.array([(0, 0), *waypoints]).T, **GOAL)
@@ -26,9 +26,11 @@ def draw_trial(figure: "Figure", trial: Trial, fields: dict[str, Any]) -> None:
     path.set_aspect("equal", adjustable="datalim")
 
     heading = axes["heading"]
-    heading.plot(times_s, np.degrees(trial.head_yaws_rad), color="C1", linewidth=0.8, label="head")
+    heading.plot(times_s, np.degrees(trial.track.head_yaws_rad), color="C1", linewidth=0.8, label="head")
     heading.plot(
-        times_s, np.degrees(cycle_means(times_s, phases_rad, trial.headings_rad)), label="body, over a cycle"
+        times_s,
+        np.degrees(cycle_means(times_s, phases_rad, trial.track.headings_rad)),
+        label="body, over a cycle",
     )
     if trial.goal_rad is not None:
         heading.axhline(np.degrees(trial.goal_rad), **GOAL)
@@ -37,7 +39,8 @@ def draw_trial(figure: "Figure", trial: Trial, fields: dict[str, Any]) -> None:
     speed = axes["speed"]
     if len(times_s) > 1:
         velocity = [
-            cycle_means(times_s, phases_rad, np.gradient(along, times_s)) for along in trial.positions_m.T
+            cycle_means(times_s, phases_rad, np.gradient(along, times_s))
+            for along in trial.track.positions_m.T
         ]
         speed.plot(times_s, np.hypot(*velocity), label="over a cycle")
     if "speed_m_s" in fields:

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import msgspec
 
+from drivers.st3035.registers import STEPS_PER_TURN
 from robot.core.core import Core
 from robot.core.records import Inputs, Outputs, Snapshot, Tick
 from robot.core.tuning import is_tunable
@@ -44,7 +45,7 @@ class Replay(msgspec.Struct, kw_only=True):
         lines = [f"With {key} = {value}" for key, value in self.changes.items()]
         if self.skipped_ticks:
             lines.append(f"{self.skipped_ticks} ticks have no snapshot before them, and were skipped.")
-        by = f" by more than {self.tolerance_counts} in 4096" if self.tolerance_counts else ""
+        by = f" by more than {self.tolerance_counts} in {STEPS_PER_TURN}" if self.tolerance_counts else ""
         first = self.first_difference
         if first is None:
             return [*lines, f"Replayed {self.ticks} ticks: no goal differs{by}."]

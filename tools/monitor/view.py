@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from robot.link.messages import JointStatus, Status
-from tools.cli.options import printable
+from robot.text import printable
 from tools.monitor.history import STALE_S, WINDOW_S, History
 from tools.monitor.pictures import Chart, Map
 

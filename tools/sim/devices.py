@@ -1,46 +1,59 @@
-"""Under `--mock`: a camera and a lamp that follow the mock robot's head, and the faults injected into it."""
+"""The mock robot's devices, for a service or a bring-up tool in another process."""
 
 import math
 import threading
 import time
-from collections.abc import Callable
-from typing import Any
 
+from drivers.imu.chip import I2c
 from drivers.mock.lamp import BROKEN, MockLamp
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.errors import RunError
+from robot.service.devices import Devices, Importer
+from robot.settings.configuration import Configuration
 from robot.settings.paths import Paths
-from tools.sim.remote import RemoteRobot, is_serving
+from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving
 
 START_PATIENCE_S = 10.0
 FAULTS_AGE_S = 0.25  # an idle camera should cost the mock robot next to nothing
 
 
-def camera(paths: Paths) -> Callable[[str], Any]:
-    """What the driver imports in place of picamera2."""
-    try:
-        from drivers.mock.camera import MockCamera
-    except ImportError as error:
-        raise _without_extra("camera_library", "camera", error) from None
-    onlooker = _Onlooker(paths)
-    return MockCamera(onlooker.attitude, onlooker.faults).import_module
+class MockDevices(Devices):
+    """The camera follows the mock robot's head, and it and the lamp suffer the faults injected there."""
+
+    simulated = True
+
+    def port(self, configuration: Configuration) -> str:
+        return str(configuration.paths.mock_port)
+
+    def open_i2c(self, configuration: Configuration) -> I2c:
+        return RemoteI2c(configuration.paths)
+
+    def camera_importer(self, configuration: Configuration) -> Importer:
+        try:
+            from drivers.mock.camera import MockCamera
+        except ImportError as error:
+            raise _without_extra(Fault.CAMERA_LIBRARY, "camera", error) from None
+        watcher = _MockWatcher(configuration.paths)
+        return MockCamera(watcher.attitude, watcher.faults).import_module
+
+    def lamp_importer(self, configuration: Configuration) -> Importer:
+        watcher = _MockWatcher(configuration.paths)
+        try:
+            return MockLamp(lambda: BROKEN in watcher.faults()).import_module
+        except ImportError as error:
+            raise _without_extra(Fault.LAMP_FAILED, "lamp", error) from None
 
 
-def lamp(paths: Paths) -> Callable[[str], Any]:
-    """What the driver imports in place of gpiozero."""
-    onlooker = _Onlooker(paths)
-    try:
-        return MockLamp(lambda: BROKEN in onlooker.faults()).import_module
-    except ImportError as error:
-        raise _without_extra("lamp_failed", "lamp", error) from None
+def devices_for(mock: bool) -> Devices:
+    return MockDevices() if mock else Devices()
 
 
-def _without_extra(name: str, part: str, error: ImportError) -> DeviceError:
+def _without_extra(name: Fault, part: str, error: ImportError) -> DeviceError:
     remedy = "Install snakebot with its `mock` extra (`pip install '.[mock]'` in the checkout), then restart"
     return DeviceError(Trouble(name, part, f"its stand-in cannot be imported ({error})", remedy))
 
 
-class _Onlooker:
+class _MockWatcher:
     """While the mock robot does not answer, what was last seen stands."""
 
     def __init__(self, paths: Paths) -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from drivers.st3035.protocol import HIGHEST_ID, OVERLOAD_FLAG
 from robot.errors import InputError
 
 AT_START = -math.inf  # the time `start`: before the firmware has seen any device
@@ -33,7 +34,7 @@ KINDS = {
     "jam": Kind("A joint cannot turn", of_servos=True),
     "stuck-on": Kind("A servo ignores torque-off", of_servos=True),
     "bad-sync": Kind("A servo's answers to sync reads are corrupt", of_servos=True),
-    "flags": Kind("Every reply carries these error bits", {"bits": 0x20}, of_servos=True),
+    "flags": Kind("Every reply carries these error bits", {"bits": OVERLOAD_FLAG}, of_servos=True),
     "voltage": Kind("A servo gets this voltage", {"volts": None}, of_servos=True),
     "heat": Kind("A servo jumps to this temperature", {"celsius": 68}, lasts=False, of_servos=True),
     "brownout": Kind("A servo restarts, silent for a while", {"silent": 1.8}, lasts=False, of_servos=True),
@@ -68,8 +69,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "silent": (0.0, 3600.0),
     "volts": (0.0, 25.0),
     "celsius": (0.0, 150.0),
-    "servo": (0, 253),
-    "id": (0, 253),
+    "servo": (0, HIGHEST_ID),
+    "id": (0, HIGHEST_ID),
     "bits": (0, 255),
     "turns": (-7, 7),
     "code": (0, 7),

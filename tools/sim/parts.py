@@ -9,8 +9,9 @@ from drivers.mock.i2c import I2cWires
 from drivers.mock.imu import Sensor
 from drivers.mock.imu_chips import make_imu
 from drivers.mock.st3035.bank import ServoBank
-from drivers.mock.st3035.figures import RATED_V, Battery, Mounting, Quirks, ServoRatings
+from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
 from drivers.st3035 import registers as reg
+from drivers.st3035.registers import RATED_V
 from robot.core.model import build_model
 from robot.errors import InputError
 from robot.settings.sections import Joint, Settings

@@ -20,11 +20,6 @@ _PATIENCE_S = 10
 _decoder = msgspec.json.Decoder(Answer)
 
 
-def mock_port(paths: Paths) -> Path:
-    """The name of the servos' pseudo-terminal. It stays the same when the adapter is plugged in again."""
-    return Path(f"{paths.socket}.tty")
-
-
 def mock_socket(paths: Paths) -> Path:
     return Path(f"{paths.socket}.mock")
 

@@ -19,7 +19,7 @@ from robot.errors import InputError, RunError
 from robot.service.launch import Launch
 from robot.settings.configuration import Configuration
 from tools.sim import requests
-from tools.sim.remote import is_serving, mock_port, mock_socket
+from tools.sim.remote import is_serving, mock_socket
 from tools.sim.requests import Answer, MockServoState, MockState
 from tools.sim.rig import Rig
 
@@ -53,7 +53,7 @@ def play_robot(
             endpoint = (
                 SerialEndpoint(rig.wire, device, configuration.settings.bus.baud)
                 if device
-                else TerminalEndpoint(rig.wire, mock_port(paths))
+                else TerminalEndpoint(rig.wire, paths.mock_port)
             )
             stack.callback(endpoint.close)
             listener = _listen(mock_socket(paths), stack)

@@ -5,10 +5,11 @@ from random import Random
 
 from drivers.mock.mechanics import Motors
 from drivers.mock.st3035.drives import Drives, Floats
-from drivers.mock.st3035.figures import RATED_V, Battery, Mounting, Quirks, ServoRatings
+from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
 from drivers.mock.st3035.instructions import Answer, Listeners, obey
 from drivers.mock.st3035.servo import MockServo
 from drivers.st3035.protocol import Frame
+from drivers.st3035.registers import RATED_V
 
 _SLOW_STEP_S = 0.05
 _RESET_V = 3.5  # below this a servo's processor stops

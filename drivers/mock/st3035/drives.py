@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drivers.mock.mechanics import Motors
-from drivers.mock.st3035.figures import RATED_V, ServoRatings
+from drivers.mock.st3035.figures import ServoRatings
+from drivers.st3035.registers import RATED_V
 
 Floats = NDArray[np.float64]
 Shaft = tuple[float, float, float, float]  # angle, rate, duty from -1 to 1, current in amperes

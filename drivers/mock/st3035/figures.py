@@ -7,7 +7,6 @@ from typing import Literal
 from drivers.st3035.registers import STEPS_PER_TURN
 
 STEPS_PER_RAD = STEPS_PER_TURN / math.tau
-RATED_V = 12.0
 AMBIENT_C = 25.0
 
 

@@ -18,7 +18,7 @@ _FACTORY = {
     reg.FIRMWARE_MAJOR: 3,
     reg.FIRMWARE_MINOR: 10,
     reg.RESPONSE_LEVEL: 1,
-    reg.MAX_POSITION: 4095,
+    reg.MAX_POSITION: reg.STEPS_PER_TURN - 1,
     reg.MAX_TEMPERATURE: 70,
     reg.MAX_VOLTAGE: 140,
     reg.MIN_VOLTAGE: 40,

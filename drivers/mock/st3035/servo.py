@@ -5,12 +5,12 @@ import struct
 from random import Random
 
 from drivers.mock.st3035.drives import Drives, Shaft
-from drivers.mock.st3035.figures import AMBIENT_C, RATED_V, STEPS_PER_RAD, Mounting, Quirks
+from drivers.mock.st3035.figures import AMBIENT_C, STEPS_PER_RAD, Mounting, Quirks
 from drivers.mock.st3035.memory import Memory
 from drivers.mock.st3035.protection import Protection
 from drivers.st3035 import registers as reg
 from drivers.st3035.protocol import HEAT_FLAG, to_signed
-from drivers.st3035.registers import COARSE_SPEED_STEPS_S, STEPS_PER_TURN, Register
+from drivers.st3035.registers import COARSE_SPEED_STEPS_S, RATED_V, STEPS_PER_TURN, Register
 
 _POSITION_MODE, _SPEED_MODE, _PWM_MODE, _STEP_MODE = range(4)
 _DAMPING = 2  # in `torque`

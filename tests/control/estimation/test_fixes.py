@@ -158,6 +158,6 @@ def test_the_example_paths_on_dry_ground_with_a_drifting_gyro(name, seed):
     _, surface = calibrated(*ground)
     simulation = ready(*ground, *(f"{key}={value}" for key, value in surface.changes("").items() if value))
     trial = run_trial(simulation, Observer(simulation), path_m=PATHS[name])
-    rms_m = rms_off_path(PATHS[name], trial.positions_m, 0.7 if name == "square" else 0.0)
+    rms_m = rms_off_path(PATHS[name], trial.track.positions_m, 0.7 if name == "square" else 0.0)
     print(f"seed {seed} {name}: {rms_m:.3f} m RMS, ends {trial.path.path_end_m:.3f} m off")
     assert (trial.outcome, rms_m < 0.15, trial.path.path_end_m < 0.1) == ("done", True, True)

@@ -31,7 +31,7 @@ def joints(*axes):
 
 
 def ending(simulation):
-    run_until(simulation, lambda: not simulation.core.state.lease)
+    run_until(simulation, lambda: not simulation.core.motion.state.lease)
     assert outcomes(simulation) == ["failed"]
     return said(simulation, "ended")[-1]
 
@@ -65,7 +65,7 @@ def test_it_advances_on_other_walls_and_stays_put_when_stopped_in_mid_cycle(widt
 def test_it_grips_and_waits_and_presses_harder_only_as_the_channel_tilts():
     slippery = ("sim.wall_friction=0.15", "gaits.concertina.wall_friction=0.15")
     simulation = start(in_channel(0.14, 75, *slippery), speed_m_s=0)
-    run_until(simulation, lambda: simulation.core.state.anchored)
+    run_until(simulation, lambda: simulation.core.motion.state.anchored)
     simulation.run(1)
     level_nm, began_m = signals(simulation)["press_nm"], along_m(simulation)
     simulation.run(1)
@@ -102,7 +102,7 @@ def test_a_lost_link_or_a_fault_keeps_the_grip_and_a_new_drive_carries_on(troubl
         start(simulation, detach=False)  # and never renewed
     else:
         simulation.rig.inject(trouble)
-    run_until(simulation, lambda: not simulation.core.state.lease, 2)
+    run_until(simulation, lambda: not simulation.core.motion.state.lease, 2)
     assert slip_m(simulation, 3) < 0.005
     assert simulation.status().anchored
     assert bool(simulation.status().faults) == (trouble != "lost link")
@@ -221,7 +221,7 @@ def test_study_of_a_five_minute_climb(slope, config):
     hottest_c = max(servo.temperature_c for servo in simulation.rig.servos.servos)
     climbed_m = along_m(simulation)
     start(simulation, detach=False)
-    run_until(simulation, lambda: not simulation.core.state.lease, 2)
+    run_until(simulation, lambda: not simulation.core.motion.state.lease, 2)
     slipped_m = slip_m(simulation)
     print(
         f"\nCLIMB {slope}° {config}: {measured}, {climbed_m:.2f} m, {hottest_c:.1f} °C, slip {slipped_m:.5f} m"

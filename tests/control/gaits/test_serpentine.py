@@ -84,7 +84,7 @@ def test_the_papers_laws_steer_by_the_head_alone_and_g_makes_up_some_speed():
     ]
     for trial in trials:
         assert trial.signals["steer_rad"] == 0
-        assert math.degrees(trial.head_yaws_rad[-250:].mean()) == pytest.approx(20, abs=2.5)
+        assert math.degrees(trial.track.head_yaws_rad[-250:].mean()) == pytest.approx(20, abs=2.5)
         assert trial.figures.head_sway_deg < 1.5
         assert 2 < trial.figures.heading_error_deg < 18
     assert 0.04 < trials[1].figures.speed_m_s < trials[0].figures.speed_m_s < 0.05

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from robot.settings.configuration import load
+from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
-from tools.sim.simulation import Simulation
 
 
 class Case(NamedTuple):
@@ -58,7 +58,7 @@ CASES = {
 
 
 def figures_of(case, seed=1, **fields):
-    simulation = Simulation(load(case.config, [*case.sets, f"sim.seed={seed}"]))
+    simulation = SteppedSimulation(load(case.config, [*case.sets, f"sim.seed={seed}"]))
     trial = run_trial(
         simulation,
         heading_deg=case.heading_deg,

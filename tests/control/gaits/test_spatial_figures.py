@@ -7,8 +7,8 @@ import pytest
 
 from robot.settings.configuration import load
 from tests.support.spatial import COURSES_DEG, GAITS, apart_deg, floor, joints
+from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
-from tools.sim.simulation import Simulation
 
 pytestmark = pytest.mark.study
 
@@ -20,7 +20,7 @@ def falls_short(*values, why):
 
 def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     """Run and print one trial, which must go the gait's way with no trouble and within the rated torque."""
-    simulation, torques = Simulation(load("orthogonal", sets)), []
+    simulation, torques = SteppedSimulation(load("orthogonal", sets)), []
     if heading_deg is not None:
         fields["heading_deg"] = heading_deg
     trial = run_trial(
@@ -44,7 +44,7 @@ def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     if heading_deg is not None:
         assert figures.heading_error_deg < 5
     if gait in COURSES_DEG:
-        x, y = trial.positions_m[-1] - trial.positions_m[len(trial.times_s) * 2 // 3]
+        x, y = trial.track.positions_m[-1] - trial.track.positions_m[len(trial.track.times_s) * 2 // 3]
         assert apart_deg(math.degrees(math.atan2(y, x)), heading_deg + COURSES_DEG[gait]) < 20
     return trial
 
@@ -91,7 +91,7 @@ def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
     ],
 )
 def test_rolling_where_it_steers_weakly(body, heading_deg, duration_s, speed):
-    simulation = Simulation(load("orthogonal", [*floor(0.5), *body]))
+    simulation = SteppedSimulation(load("orthogonal", [*floor(0.5), *body]))
     trial = run_trial(
         simulation, gait="rolling", heading_deg=heading_deg, duration_s=duration_s, speed_m_s=speed
     )

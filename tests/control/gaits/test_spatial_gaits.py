@@ -57,7 +57,7 @@ def test_each_turns_to_its_heading_and_goes_its_own_way_at_about_the_speed_asked
     assert trial.figures.heading_error_deg < 5
     assert trial.figures.speed_m_s == pytest.approx(speed, rel=0.25)
     assert trial.faults == trial.warnings == []
-    x, y = trial.positions_m[-1] - trial.positions_m[len(trial.times_s) // 2]
+    x, y = trial.track.positions_m[-1] - trial.track.positions_m[len(trial.track.times_s) // 2]
     assert apart_deg(math.degrees(math.atan2(sign * y, sign * x)), 25 + COURSES_DEG[gait]) < 20
 
 

@@ -27,7 +27,7 @@ def test_the_gaze_is_steady_while_heading_and_speed_hold(config, look_m, sets, d
         config, look_m, *sets, heading_deg=45, speed_m_s=0.05, duration_s=duration_s
     )
     mean, shake, figures = np.hypot(*errors.mean(axis=0)), np.hypot(*errors.std(axis=0)), trial.figures
-    x, y = trial.positions_m[-1] - trial.positions_m[2 * len(trial.positions_m) // 3]
+    x, y = trial.track.positions_m[-1] - trial.track.positions_m[2 * len(trial.track.positions_m) // 3]
     print(
         f"\n{config} {look_m}: {mean:.2f}° off, {shake:.2f}° RMS, course {np.degrees(np.arctan2(y, x)):.1f}°"
     )

@@ -24,7 +24,7 @@ from robot.link.connection import accepted
 from robot.link.messages import Camera, Drive, Estop
 from robot.settings.configuration import load
 from tests.support.service import wait_for
-from tools.sim import devices as stand_ins
+from tools.sim.devices import MockDevices
 from tools.sim.remote import RemoteRobot
 
 SMALL = ("--set=camera.width_px=320", "--set=camera.height_px=240")
@@ -138,7 +138,7 @@ def test_without_pillow_the_warning_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "PIL", None)
     monkeypatch.delitem(sys.modules, "drivers.mock.camera")
     with pytest.raises(DeviceError, match="`mock` extra"):
-        stand_ins.camera(load().paths)
+        MockDevices().camera_importer(load())
 
 
 @pytest.mark.parametrize("level", ["50", "-1", "nan", "101%", "0,5", "bright", ""])

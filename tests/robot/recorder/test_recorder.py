@@ -26,6 +26,7 @@ from tests.support.service import wait_for
 from tests.support.simulated import ready
 from tools.logs.arrays import load
 from tools.logs.reader import Log
+from tools.sim.devices import MockDevices
 
 
 @pytest.fixture
@@ -294,7 +295,9 @@ def test_a_signal_just_after_the_streams_end_still_leaves_a_whole_log(folder, de
     simulation = ready(on_record=lambda each: lines.append(msgspec.json.encode(each) + b"\n"))
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        process = spawn("robot.recorder.process", Launch(simulation.configuration, True, theirs.fileno()))
+        process = spawn(
+            "robot.recorder.process", Launch(simulation.configuration, MockDevices(), theirs.fileno())
+        )
         ours.sendall(b"".join(lines))
         wait_for(lambda: folder.exists() and logs_in(folder))
         lines.clear()

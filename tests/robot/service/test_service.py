@@ -14,7 +14,7 @@ import pytest
 from robot.link.messages import Drive
 from robot.settings.configuration import load
 from tests.support.service import SNAKEBOT, wait_for
-from tools.sim.remote import RemoteRobot, is_serving, mock_port
+from tools.sim.remote import RemoteRobot, is_serving
 
 QUICK = ("--set=imu.model=mpu6050", "--set=log.enabled=false")
 
@@ -173,8 +173,8 @@ def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
     robot, start_service, snakebot, tmp_path, command, broken
 ):
     port = tmp_path / "adapter"
-    port.symlink_to(mock_port(load().paths).resolve())
-    mock_port(load().paths).unlink()  # so that only the settings know where the robot is
+    port.symlink_to(load().paths.mock_port.resolve())
+    load().paths.mock_port.unlink()  # so that only the settings know where the robot is
     config = tmp_path / "robot.yaml"
     config.write_text(f"bus:\n  port: {port}\nimu: {{model: none}}\n")
     service = start_service("--config", config, mock=False)
@@ -196,7 +196,7 @@ def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
 def test_an_emergency_stop_that_misses_the_socket_still_reaches_the_loop(robot, start_service, snakebot):
     service = start_service(*QUICK)
     set_moving(service, robot)
-    astray = (f"--set=paths.socket={service.paths.socket}2", f"--set=bus.port={mock_port(service.paths)}")
+    astray = (f"--set=paths.socket={service.paths.socket}2", f"--set=bus.port={service.paths.mock_port}")
     snakebot("estop", *astray)  # its read-back shares the wire with the loop's reads, and may not be heard
     service.wait_for_status(lambda status: status.state == "estop")
     wait_for(lambda: not powered(robot), "torque off", timeout_s=1)
@@ -278,7 +278,7 @@ def test_a_second_service_is_refused_and_disturbs_nothing(robot, start_service, 
     same_socket = snakebot("run", "--mock")
     assert (same_socket.returncode, "already running" in same_socket.stderr) == (1, True)
     parts = [f"--set={part}.enabled=false" for part in ("web", "camera", "light", "log")]
-    elsewhere = (f"--set=paths.socket={service.paths.socket}2", f"--set=bus.port={mock_port(service.paths)}")
+    elsewhere = (f"--set=paths.socket={service.paths.socket}2", f"--set=bus.port={service.paths.mock_port}")
     same_bus = snakebot("run", *parts, *elsewhere, "--set=imu.model=none")
     assert (same_bus.returncode, "another process holds the port" in same_bus.stderr) == (1, True)
     assert (service.status().state, powered(robot)) == ("driving", 9)
@@ -292,7 +292,7 @@ def test_a_dead_side_process_is_restarted_holds_no_port_and_the_robot_drives_on(
     second = wait_for(lambda: (now := service.process_ids()["recorder"]) != first and now)
     service.wait_for_status(lambda status: status.parts["recorder"].get("file"))
     held = [os.path.realpath(entry) for entry in os.scandir(f"/proc/{second}/fd")]
-    assert str(mock_port(service.paths).resolve()) not in held
+    assert str(service.paths.mock_port.resolve()) not in held
     assert os.sched_getscheduler(second) == os.SCHED_OTHER
     assert service.status().state == "driving"
 

@@ -13,6 +13,7 @@ from robot.settings.calibration import Calibration, ServoCalibration, save_calib
 from robot.settings.configuration import load
 from tests.support.bringup import Workshop
 from tests.support.simulated import fault_names
+from tests.support.stepped import SteppedSimulation
 from tools.bringup import centring, joint_survey, owner
 from tools.bringup.joint_survey import shortest_way
 from tools.sim import parts, simulation
@@ -134,7 +135,7 @@ def serve(shop, monkeypatch):
         servo.restart(0.0)
     monkeypatch.setattr(simulation, "SimulatedClock", lambda: shop.clock)
     monkeypatch.setattr(simulation, "Rig", lambda *_: shop.rig)
-    firmware = simulation.Simulation(load(shop.config))
+    firmware = SteppedSimulation(load(shop.config))
     firmware.run(1.5)
     return firmware
 
@@ -178,7 +179,7 @@ def test_a_servo_whose_count_ignores_its_offset_is_not_trusted(build, monkeypatc
 
 def test_the_mock_robot_is_built_with_the_saved_offsets(build, four):
     build().run("calibrate joints --no-prompt")
-    firmware = simulation.Simulation(load(four))
+    firmware = SteppedSimulation(load(four))
     firmware.run(1.5)
     assert firmware.status().joints.angles_deg == pytest.approx([0] * 4, abs=1.1)
     assert firmware.status().state == "idle"

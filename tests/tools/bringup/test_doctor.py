@@ -11,6 +11,7 @@ import smbus2
 
 from drivers.mock.i2c import MockSmbus
 from robot.settings.configuration import load
+from robot.settings.last_run import remember
 from robot.settings.sections import Settings
 from robot.settings.sim_section import SimSettings
 from tests.support.bringup import Workshop
@@ -115,7 +116,9 @@ def test_each_fault_of_the_imu_is_named(monkeypatch, port, truth, expected):
 def test_settings_that_do_not_parse_still_leave_the_servos_checked(monkeypatch, port, tmp_path):
     Workshop(monkeypatch, "sim.faults=['start:mode:servo=5']")
     monkeypatch.setattr(head, "CAMERA_PATIENCE_S", 0)
-    (broken := tmp_path / "robot.yaml").write_text(f"bus:\n  port: {port.partition('=')[2]}\nloop: [\n")
+    (broken := tmp_path / "robot.yaml").write_text(f"bus:\n  port: {port.partition('=')[2]}\n")
+    remember(load(str(broken)))
+    broken.write_text("loop: [\n")
     assert_says(
         examine(config=str(broken)), "failed settings...robot.yaml", "failed servo 5", "failed camera"
     )

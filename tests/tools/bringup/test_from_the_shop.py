@@ -10,6 +10,7 @@ from drivers.st3035 import registers as reg
 from robot.settings.configuration import load
 from tests.support.folders import ROOT
 from tests.support.service import SNAKEBOT
+from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 from tools.sim import simulation
 from tools.sim.remote import RemoteRobot
@@ -66,7 +67,7 @@ def test_from_the_shop_to_a_heading_held(snakebot, start_service, monkeypatch):
 
     monkeypatch.setattr(simulation, "Rig", as_left)
     assert documented("9") == [["drive", "--fresh", "--heading", "45", "--speed", "0.05", "--for", "60"]]
-    firmware = simulation.Simulation(configuration)
+    firmware = SteppedSimulation(configuration)
     trial = run_trial(firmware, fresh=True, heading_deg=45, speed_m_s=0.05, duration_s=60)
     figures = trial.figures
     print(figures, configuration.calibration.servo)

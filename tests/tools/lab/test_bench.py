@@ -8,7 +8,7 @@ from robot.settings.configuration import load
 from tests.support.service import SNAKEBOT, wait_for
 from tools.lab.bench import bus
 from tools.lab.bench.rows import Row
-from tools.sim.remote import RemoteRobot, is_serving, mock_port
+from tools.sim.remote import RemoteRobot, is_serving
 
 HEADLESS = ("--set=camera.enabled=false", "--set=light.enabled=false")
 ROW_KEYS = {
@@ -58,7 +58,7 @@ def test_a_real_robot_is_measured_without_one_goal(snakebot):
     with subprocess.Popen([*SNAKEBOT, "mockbus"], stdout=subprocess.DEVNULL) as mockbus:
         try:
             wait_for(lambda: is_serving(paths))
-            robot = (f"--set=bus.port={mock_port(paths)}", "--set=imu.model=none", "--set=loop.rate_hz=50")
+            robot = (f"--set=bus.port={paths.mock_port}", "--set=imu.model=none", "--set=loop.rate_hz=50")
             rows = rows_of(snakebot("bench", "--robot", "--scale=0.1", *robot, *HEADLESS, "--json"))
             with RemoteRobot(paths) as remote:
                 servos = remote.truth().servos

@@ -9,10 +9,10 @@ from robot.settings.configuration import load
 from robot.settings.dotted_keys import flatten
 from tests.support.navigation import Observer, calibrated, dry, joints
 from tests.support.simulated import ready
-from tools.lab.ground.drives import RUN_FILE, keep_run, record
+from tools.lab.ground.drives import RUN_FILE, SAMPLE_HZ, keep_run, record
 from tools.lab.ground.fit import fit_tape
-from tools.lab.ground.simulated import SimulatedPilot
 from tools.lab.trial import run_trial
+from tools.sim.client import SimulatedRobot
 
 HALF_RATE = "loop.rate_hz=50"
 BRISK = "gaits.serpentine.speed_m_s=0.09"
@@ -65,13 +65,13 @@ def test_a_fault_ends_the_calibration_and_is_named():
     simulation = ready()
     simulation.rig.inject("2:mute:servo=3")
     with pytest.raises(RunError, match="servo_silent"):
-        record(SimulatedPilot(simulation), slalom=True)
+        record(SimulatedRobot(simulation, SAMPLE_HZ), slalom=True)
 
 
 def test_a_tape_measure_calibrates_the_kept_drive_with_no_service(snakebot):
     simulation = ready(*dry(0.1, 0.4), HALF_RATE, BRISK)
     mark = nose(simulation)
-    run = record(SimulatedPilot(simulation), slalom=False)
+    run = record(SimulatedRobot(simulation, SAMPLE_HZ), slalom=False)
     measured_m = round(abs(nose(simulation) - mark), 2)
     keep_run(load().paths.state, run)
     done = snakebot("calibrate", "ground", "--distance", measured_m, "--surface", "lab tiles", "--json")

@@ -7,9 +7,9 @@ import pytest
 
 from robot.settings.configuration import load
 from robot.settings.writing import write_settings
+from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 from tools.lab.tuning.step import measure
-from tools.sim.simulation import Simulation
 
 QUICK = ("--set=imu.model=mpu6050", "--set=imu.rest_s=0.5", "--set=log.enabled=false")
 GAIN = "gaits.serpentine.steer_gain"
@@ -84,7 +84,7 @@ def searched(snakebot, tmp_path, joints, *options):
     assert json.loads(done.stdout)["settings"], done.stderr
     figures = []
     for configuration in (load(None, [body, "sim.seed=77"]), load(str(out), ["sim.seed=77"])):
-        simulation = Simulation(configuration)
+        simulation = SteppedSimulation(configuration)
         turn = run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=30).figures
         dash = run_trial(simulation, heading_deg=45, speed_m_s=5, duration_s=10)
         assert (dash.outcome, turn.heading_error_deg < 1) == ("done", True)

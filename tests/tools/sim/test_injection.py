@@ -8,6 +8,7 @@ from robot.errors import InputError
 from robot.settings.configuration import load
 from tests.support.folders import ROOT
 from tools.sim.injection import KINDS, parse_injection
+from tools.sim.startup import with_world
 
 
 @pytest.mark.parametrize("text", ["5:mute:servo=3,for=2", " 5.0 : MUTE : for = 2e0 , servo = 0x03 ,"])
@@ -54,7 +55,7 @@ def test_a_bad_fault_in_a_settings_file_names_the_file(tmp_path):
     path = tmp_path / "robot.yaml"
     path.write_text("sim:\n  faults:\n    - 5:moot\n")
     with pytest.raises(InputError, match=r"robot\.yaml.*faults.*moot"):
-        load(str(path))
+        with_world(load(str(path)))
 
 
 def test_the_manual_lists_every_fault():

@@ -19,7 +19,7 @@ from drivers.st3035.bus import Bus
 from drivers.st3035.port import open_port
 from robot.settings.configuration import load
 from tests.support.service import SNAKEBOT, wait_for
-from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving, mock_port, mock_socket
+from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving, mock_socket
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def aim_until_there(port, robot, joint):
 
 def test_the_real_drivers_move_it_and_feel_it_and_it_tidies_up(mockbus, paths, snakebot):
     process = mockbus("--inject", "mute:servo=9")
-    assert process.port == str(mock_port(paths))
+    assert process.port == str(paths.mock_port)
     sampler = ImuSampler(lambda: RemoteI2c(paths), time, "bno055", None, (0, 0, 0))
     with RemoteRobot(paths) as robot, open_bus(process.port) as port, sampling(sampler):
         aim_until_there(port, robot, 2)
@@ -97,9 +97,9 @@ def test_it_outlives_an_unplugged_adapter_a_stall_nonsense_and_a_kill(mockbus, p
     process = mockbus()
     with RemoteRobot(paths) as robot:
         robot.inject("unplug")
-        wait_for(lambda: not mock_port(paths).exists(), "the port to vanish")
+        wait_for(lambda: not paths.mock_port.exists(), "the port to vanish")
         robot.inject("clear")
-        wait_for(mock_port(paths).exists, "the port to return")
+        wait_for(paths.mock_port.exists, "the port to return")
 
         process.send_signal(signal.SIGSTOP)
         time.sleep(1.2)
@@ -115,13 +115,13 @@ def test_it_outlives_an_unplugged_adapter_a_stall_nonsense_and_a_kill(mockbus, p
             ):
                 raw.send(packet)
                 assert b"refusal" in raw.recv(4096)
-        with open_bus(mock_port(paths)) as port:
+        with open_bus(paths.mock_port) as port:
             aim_until_there(port, robot, 1)
 
     process.kill()
     process.wait()
     assert not is_serving(paths)
-    assert mockbus().port == str(mock_port(paths))
+    assert mockbus().port == str(paths.mock_port)
     assert is_serving(paths)
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robot.errors import InputError
+from tools.tables import reader
 from tools.tables.reader import DEGREES, METRES, Column, read_table
 
 XY = [Column(("x",), METRES), Column(("y",), METRES)]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from drivers.trouble import DeviceError
+from drivers.trouble import DeviceError, Fault
 from robot.errors import InputError
 from robot.service.latch import is_latched
 from robot.settings.calibration import Calibration
@@ -29,7 +29,7 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
         yield Check("settings", "ok", configuration.name or "the defaults")
         yield _check_calibration(configuration)
     except InputError as error:
-        remedy = "Mend that. The checks below use the port that could be made out, and defaults for the rest"
+        remedy = "Mend that. The checks below use the port of the last `run` or of --set, and defaults for the rest"
         yield Check("settings", "failed", str(error).removesuffix("."), remedy)
         configuration, joints = _salvage(config, sets)
     paths = configuration.paths
@@ -61,7 +61,7 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
                 yield from check_bus(bus, configuration.settings, joints)
         except DeviceError as error:
             yield from_trouble("servos", "failed", error.trouble)
-            if error.trouble.name == "bus_in_use":
+            if error.trouble.name == Fault.BUS_IN_USE:
                 yield Check(
                     "devices", "skipped", "whatever holds the bus may hold the IMU and the camera too"
                 )

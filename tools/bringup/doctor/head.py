@@ -1,6 +1,5 @@
 """The IMU and the camera."""
 
-import importlib
 import math
 import multiprocessing
 import time
@@ -9,12 +8,12 @@ from multiprocessing.connection import Connection
 
 from drivers.camera import CHECK_RIBBON, FRAME_PATIENCE_S, OPEN_PATIENCE_S, CameraDriver
 from drivers.imu.chip import GRAVITY_M_S2
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.settings.configuration import Configuration
 from tools.bringup.doctor.check import Check
 from tools.bringup.imu_access import open_imu
 from tools.bringup.imu_survey import AT_REST_DEG_S
-from tools.sim import devices as stand_ins
+from tools.sim.devices import devices_for
 
 CAMERA_PATIENCE_S = OPEN_PATIENCE_S + FRAME_PATIENCE_S + 1
 
@@ -62,13 +61,13 @@ def check_camera(configuration: Configuration, mock: bool) -> Check:
     process = context.Process(target=_try_camera, args=(configuration, mock, sender), daemon=True)
     process.start()
     sender.close()
-    trouble: Trouble | None = Trouble("camera_hung", "camera", "it stopped answering", CHECK_RIBBON)
+    trouble: Trouble | None = Trouble(Fault.CAMERA_HUNG, "camera", "it stopped answering", CHECK_RIBBON)
     try:
         if receiver.poll(CAMERA_PATIENCE_S):
             trouble = receiver.recv()
             process.join(_CLOSING_S)
     except EOFError:
-        trouble = Trouble("camera_failed", "camera", "its library crashed", CHECK_RIBBON)
+        trouble = Trouble(Fault.CAMERA_FAILED, "camera", "its library crashed", CHECK_RIBBON)
     finally:
         receiver.close()
         process.kill()
@@ -81,7 +80,7 @@ def check_camera(configuration: Configuration, mock: bool) -> Check:
 def _try_camera(configuration: Configuration, mock: bool, sender: Connection) -> None:
     camera = configuration.settings.camera
     try:
-        library = stand_ins.camera(configuration.paths) if mock else importlib.import_module
+        library = devices_for(mock).camera_importer(configuration)
     except DeviceError as error:
         sender.send(error.trouble)
         return

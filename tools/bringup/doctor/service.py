@@ -3,15 +3,16 @@
 import time
 from collections.abc import Iterator
 
+from drivers.trouble import Fault
 from robot.errors import RunError
 from robot.link.connection import Connection
 from robot.link.messages import Status
 from robot.settings.paths import Paths
-from tools.bringup.doctor.check import Check, Result
+from tools.bringup.doctor.check import Check
 from tools.bringup.imu_access import FREE_THE_DEVICES
 
 _START_PATIENCE_S = 10.0
-_CAMERA_FAULTS = "camera_"
+_SUPPLY_FAULTS = {Fault.BATTERY_LOW, Fault.BATTERY_EMPTY, Fault.SERVO_VOLTAGE}
 
 
 def check_service(paths: Paths) -> Iterator[Check]:
@@ -27,20 +28,19 @@ def check_service(paths: Paths) -> Iterator[Check]:
         yield Check("service", "failed", "it does not finish starting", "See `journalctl -u snakebot`")
     else:
         yield Check("service", "ok", f"running, in the state {status.state}")
-    for text in status.faults:
-        yield _from_text(text, "failed")
-    for text in status.warnings:
-        yield _from_text(text, "failed" if text.startswith(_CAMERA_FAULTS) else "warning")
+    for each in status.troubles:
+        failed = each.severity == "fault" or (each.part == "camera" and each.name != Fault.PROCESS_ENDED)
+        yield Check(each.name, "failed" if failed else "warning", f"{each.part}: {each.seen}", each.remedy)
 
-    troubles = [text.partition(":")[0] for text in (*status.faults, *status.warnings)]
+    names, parts = {each.name for each in status.troubles}, {each.part for each in status.troubles}
     joints, loop = status.joints, status.loop
     if None not in joints.angles_deg:
         yield Check("chain", "ok", f"all {len(joints.ids)} servos answer the service")
-        if not any(name.startswith("loop_") for name in troubles):
+        if "loop" not in parts:
             yield Check("loop rate", "ok", f"{loop.rate_hz:g} Hz, with {loop.missed_ticks} ticks missed")
-    if status.battery_v is not None and not {"battery_low", "battery_empty", "servo_voltage"} & set(troubles):
+    if status.battery_v is not None and not names & _SUPPLY_FAULTS:
         yield Check("voltage", "ok", f"the servos have {status.battery_v:.1f} V")
-    if status.heading_deg is not None and not any(name.startswith("imu_") for name in troubles):
+    if status.heading_deg is not None and "IMU" not in parts:
         yield Check("imu", "ok", "it gives the service a heading")
     if status.parts.get("camera", {}).get("state") == "running":
         yield Check("camera", "ok", "frames come to the service")
@@ -54,10 +54,3 @@ def _settled_status(paths: Paths) -> Status:
         while (status := connection.status()).state == "starting" and time.monotonic() < give_up_s:
             time.sleep(0.1)
     return status
-
-
-def _from_text(text: str, result: Result) -> Check:
-    """A status has each trouble as `name: part: seen. Remedy.`"""
-    name, _, rest = text.partition(": ")
-    seen, _, remedy = rest.removesuffix(".").partition(". ")
-    return Check(name, result, seen, remedy or "See docs/faults.md")

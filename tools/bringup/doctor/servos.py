@@ -9,7 +9,7 @@ from drivers.st3035.commissioning import Commissioner
 from drivers.st3035.exchange import Exchange
 from drivers.st3035.inspection import IDENTITY, inspect
 from drivers.st3035.plan import PLANS, Timing
-from drivers.trouble import DeviceError, Trouble
+from drivers.trouble import DeviceError, Fault, Trouble
 from robot.settings.sections import Joint, SafetySettings, Settings
 from tools.bringup.doctor.check import Check, from_trouble
 from tools.bringup.numbering import FACTORY_ID
@@ -52,7 +52,7 @@ def _check_chain(bus: Bus, ids: list[int], found: dict[int, ScannedServo]) -> It
         remedy = f"Run `snakebot servo set-id {servo_id} {servo_id}`, which saves the settings' rate in it"
         yield Check("chain", "failed", f"servo {servo_id} answers at {rate} bit/s, not at {baud}", remedy)
     silent = [servo_id for servo_id in absent if servo_id not in elsewhere]
-    twins = any(servo.trouble and servo.trouble.name == "duplicate_id" for servo in found.values())
+    twins = any(servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID for servo in found.values())
     if silent and (twins or strangers):
         seen = f"no servo has id {_listed(silent)}, and some have a shared or unlisted id"
         yield Check("chain", "failed", seen, "Run `snakebot servo set-id --guided`, or correct `body.joints`")

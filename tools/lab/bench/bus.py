@@ -10,10 +10,9 @@ from dataclasses import dataclass
 
 from drivers.st3035 import registers as reg
 from drivers.st3035.chain import ServoChain
-from drivers.st3035.plan import FEEDBACK
+from drivers.st3035.plan import FEEDBACK, READ_SHARE
 from drivers.st3035.port import open_port
 from robot.errors import RunError
-from robot.service.loop import READ_SHARE
 from tools.lab.bench.meters import beats
 from tools.lab.bench.responder import BAUD, reply_wire_s, responding
 from tools.lab.bench.rows import Row

@@ -9,9 +9,7 @@ from contextlib import closing, suppress
 import msgspec
 
 from robot.errors import RunError
-from robot.link.connection import accepted
 from robot.link.hub import RESTING_RATE_HZ
-from robot.link.messages import Steer
 from robot.recorder.archive import Archive
 from robot.recorder.writer import describe
 from robot.settings.configuration import Configuration
@@ -19,6 +17,7 @@ from tools.lab.bench.meters import memory_mb
 from tools.lab.bench.rows import Row
 from tools.lab.bench.service import SERPENTINE
 from tools.lab.trial import run_trial
+from tools.sim.client import SimulatedRobot
 from tools.sim.simulation import Simulation
 
 LEAST_SPEED = 15.0
@@ -46,12 +45,14 @@ def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:
     # One for each second, and whole from the start, so that it does not grow itself.
     sizes_mb = array("d", [0.0]) * max(round(hours * 3600), 3)
     with closing(Archive(configuration.paths.logs, log, describe(configuration, simulated=True))) as archive:
-        simulation = Simulation(configuration, archive.write)
-        accepted(simulation.drive(holder="soak", **SERPENTINE))
+        robot = SimulatedRobot(Simulation(configuration, archive.write), RESTING_RATE_HZ)
+        robot.drive(**SERPENTINE)
         seconds = 0
         with suppress(KeyboardInterrupt):
             while seconds < len(sizes_mb):
-                _live_a_second(simulation, seconds)
+                robot.steer(heading_deg=70.0 * (seconds // TURN_EVERY_S) % 360)
+                for status in robot.telemetry(1 - 1 / configuration.settings.loop.rate_hz):
+                    msgspec.json.encode(status)
                 archive.sync()
                 sizes_mb[seconds] = memory_mb(os.getpid())
                 seconds += 1
@@ -61,14 +62,3 @@ def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:
     early_mb, late_mb = max(sizes_mb[:third]), max(sizes_mb[third:seconds])
     yield Row("soak_span", "Simulated drive, with the recorder", seconds / 3600, "h")
     yield Row("soak_memory", "  peak memory", late_mb, "MB").within(FLAT_MB, early_mb, "first third")
-
-
-def _live_a_second(simulation: Simulation, second: int) -> None:
-    heading_deg = 70.0 * (second // TURN_EVERY_S) % 360
-    if simulation.send(Steer(holder="soak", heading_deg=heading_deg)).refusal:
-        raise RunError(" ".join([f"The drive ended after {second} s.", *simulation.status().faults]))
-    end_s = simulation.last_tick.inputs.time_s + 1 - 1.5 / simulation.configuration.settings.loop.rate_hz
-    while (left_s := end_s - simulation.last_tick.inputs.time_s) > 0:
-        simulation.run(min(left_s, 1 / RESTING_RATE_HZ))
-        msgspec.json.encode(simulation.status())
-    simulation.events.clear()  # the simulation's own list, which a service does not have

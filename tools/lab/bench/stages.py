@@ -32,6 +32,8 @@ from robot.service.side_processes import end_processes
 from robot.settings.configuration import Configuration
 from tools.lab.bench.rows import Row
 from tools.lab.bench.service import PATIENCE_S, SERPENTINE
+from tools.sim.devices import devices_for
+from tools.sim.startup import mock_robot
 
 # By name: the title, and the methods. None of these calls another.
 STAGES: dict[str, tuple[str, list[tuple[type, str]]]] = {
@@ -56,9 +58,9 @@ def stage_rows(configuration: Configuration, mock: bool, seconds: float) -> Iter
             stack.enter_context(end) for end in (*socket.socketpair(), *socket.socketpair())
         )
         if mock:
-            robot = spawn("tools.sim.server", Launch(configuration, mock))
-            stack.callback(end_processes, [robot], 2.0)
-        loop = spawn(__name__, Launch(configuration, mock, loops_records.fileno(), loops_commands.fileno()))
+            stack.enter_context(mock_robot(configuration))
+        launch = Launch(configuration, devices_for(mock), loops_records.fileno(), loops_commands.fileno())
+        loop = spawn(__name__, launch)
         stack.callback(end_processes, [loop], 5.0)
         loops_commands.close()
         _attend(Line(commands, 1 << 20), records, mock, seconds, lambda: loop.send_signal(signal.SIGRTMIN))

@@ -12,27 +12,27 @@ import msgspec
 
 from control.section import Section, within
 from robot.errors import InputError, SettingError
-from robot.link.messages import Name, Point
 from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.yaml_file import read_yaml
-from tools.tables.waypoints import read_waypoints
+from tools.client.options import DRIVE_OPTIONS, drive_fields
 
 PLAN_FORMAT = 1
 MOST_TRIALS = 10_000
 LONGEST_LABEL = 200
 
 
-class Options(Section, frozen=True):
-    """`drive`'s options, without their dashes."""
-
-    gait: Name = "serpentine"
-    law: Name | int | None = None  # 2016 is read as a number
-    heading: Annotated[float, within(-3600, 3600, "")] | None = None
-    speed: Annotated[float, within(-10, 10, "")] | None = None
-    duration: Annotated[float, within(0.01, 1e7, "")] | None = msgspec.field(default=None, name="for")
-    reach: Point | None = None
-    look: Point | None = None
-    path: str | None = None
+# The experiment gives each trial its label, and starts it afresh. YAML reads the law 2016 as a number.
+_OPTIONS = {
+    option.word: (name, option) for name, option in DRIVE_OPTIONS.items() if name not in ("fresh", "label")
+}
+_DriveSection = msgspec.defstruct(
+    "DriveSection",
+    [
+        (word, option.kind | (int | None if word == "law" else None), option.default)
+        for word, (_, option) in _OPTIONS.items()
+    ],
+    bases=(Section,),
+)
 
 
 class _File(Section, frozen=True):
@@ -42,9 +42,6 @@ class _File(Section, frozen=True):
     grid: dict[str, Any] = {}
     repeats: Annotated[int, within(1, MOST_TRIALS, "")] = 1
     seed: Annotated[int, within(0, 2**31, "")] = 1
-
-
-OPTION_NAMES = [field.encode_name for field in msgspec.structs.fields(Options)]
 
 
 @dataclass(frozen=True)
@@ -114,23 +111,15 @@ def _choices(key: str, value: Any) -> list[Any]:
 
 
 def _condition(file: _File, values: dict[str, Any], path: Path, common: dict[str, Any]) -> Condition:
-    varied = {key: value for key, value in values.items() if key in OPTION_NAMES}
-    options = with_changes(Options(), file.drive | varied, "drive.")
-    if not (options.duration or options.path or options.gait == "cosserat"):
+    varied = {key: value for key, value in values.items() if key in _OPTIONS}
+    options = msgspec.structs.asdict(with_changes(_DriveSection(), file.drive | varied, "drive."))
+    fields = drive_fields({_OPTIONS[word][0]: value for word, value in options.items()}, path.parent)
+    if not (fields.keys() & {"duration_s", "path_m"} or fields.get("gait") == "cosserat"):
         raise SettingError("drive.for", "is missing; say for how many seconds each trial drives")
+    if "law" in fields:
+        fields["law"] = str(fields["law"])
     settings = flatten(file.settings) | {key: value for key, value in values.items() if key not in varied}
     label = ", ".join(f"{_short(key, values)}={value}" for key, value in values.items()) or path.stem
-    fields = {
-        "gait": options.gait,
-        "law": None if options.law is None else str(options.law),
-        "heading_deg": options.heading,
-        "speed_m_s": options.speed,
-        "duration_s": options.duration,
-        "reach_m": options.reach,
-        "look_m": options.look,
-        "path_m": read_waypoints(path.parent / options.path) if options.path else None,
-    }
-    fields = {name: value for name, value in fields.items() if value is not None}
     identity = msgspec.json.encode([fields, common | settings, file.seed], order="sorted")
     return Condition(
         values, fields | {"label": label[:LONGEST_LABEL]}, settings, hashlib.sha256(identity).hexdigest()[:8]

@@ -1,9 +1,9 @@
 """The calibration's drives and their recordings. They run alike on the service and on a simulation."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import msgspec
 
@@ -13,6 +13,7 @@ from robot.link.messages import Status
 from robot.settings.dotted_keys import with_changes
 from robot.settings.sections import BodySettings, Settings
 from robot.storage import save_atomically
+from tools.client import Robot
 
 RUN_FORMAT = 1
 RUN_FILE = "ground_drive.json"  # in the state folder, for a tape measure to be given later
@@ -25,25 +26,6 @@ STEER_EVERY_S = 0.5
 COAST_S = 2.5
 LONGEST_S = 400.0
 LONGEST_GAP_S = 0.5
-
-
-class Pilot(Protocol):
-    """The part of `tools.client.Robot` that the drives need."""
-
-    def drive(self, gait: str = ..., **goals: Any) -> None: ...
-
-    def steer(self, **goals: Any) -> None: ...
-
-    def stop(self) -> None: ...
-
-    def wait(self) -> object: ...
-
-    def tune(self, settings: dict[str, Any] | None = None) -> dict[str, Any]: ...
-
-    def telemetry(self, *, backlog: int) -> Iterator[Status]: ...
-
-    @property
-    def driving(self) -> bool: ...
 
 
 class GroundDrive(msgspec.Struct, kw_only=True):
@@ -81,7 +63,7 @@ class GroundDrive(msgspec.Struct, kw_only=True):
 
 
 def record(
-    pilot: Pilot,
+    robot: Robot,
     *,
     slalom: bool,
     changes: dict[str, Any] | None = None,
@@ -89,23 +71,23 @@ def record(
 ) -> GroundDrive:
     """Drive an arc to the left and one to the right, or else straight on.
 
-    `changes` are settings for this drive alone. `progress` is told the share done, and may raise to give up.
+    `changes` are settings for this drive alone. `progress` is told the share done.
     """
     changes = changes or {}
-    in_force = pilot.tune() | {key: value for key, value in changes.items() if key.startswith("ground.")}
+    in_force = robot.tune() | {key: value for key, value in changes.items() if key.startswith("ground.")}
     settings = with_changes(
         Settings(), {key: in_force[key] for key in in_force if key.startswith(("body.", "ground."))}
     )
     run = GroundDrive(body=settings.body, ground=settings.ground)
     steering = {"gaits.serpentine.steer_limit_deg": OFFSET_DEG} if slalom else {}
-    pilot.drive(label="calibrate ground", duration_s=LONGEST_S, settings=changes | steering)
+    robot.drive(label="calibrate ground", duration_s=LONGEST_S, settings=changes | steering)
 
     total = 2 * LEG_CYCLES if slalom else STRAIGHT_CYCLES
-    statuses = pilot.telemetry(backlog=round(10 * SAMPLE_HZ))
+    statuses = robot.telemetry(backlog=round(10 * SAMPLE_HZ))
     first_rad, cycles, side, steered_s = None, 0.0, 0, -math.inf
     for status in statuses:
-        if not pilot.driving:
-            pilot.wait()  # raises, with the reason, unless the time ran out
+        if not robot.driving:
+            robot.wait()  # raises, with the reason, unless the time ran out
             raise RunError(
                 f"{total} gait cycles took over {LONGEST_S:g} s; raise `gaits.serpentine.speed_m_s`."
             )
@@ -121,8 +103,8 @@ def record(
         due = wanted != side or status.time_s - steered_s >= STEER_EVERY_S
         if slalom and due and status.heading_deg is not None:
             side, steered_s = wanted, status.time_s
-            pilot.steer(heading_deg=status.heading_deg + side * PULL_DEG)
-    pilot.stop()
+            robot.steer(heading_deg=status.heading_deg + side * PULL_DEG)
+    robot.stop()
     stopped_s = status.time_s
     while status.time_s < stopped_s + COAST_S:
         status = next(statuses)

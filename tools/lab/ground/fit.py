@@ -20,7 +20,9 @@ from robot.core.model import build_model
 from robot.errors import InputError, RunError
 from robot.settings.calibration import Surface
 from robot.settings.sections import Settings
-from tools.lab.ground.drives import LEG_CYCLES, SAMPLE_HZ, GroundDrive
+from tools.lab.ground.drives import LEG_CYCLES, SAMPLE_HZ, GroundDrive, record
+from tools.sim.client import SimulatedRobot
+from tools.sim.simulation import Simulation
 
 RATIOS = (1.2, 2.2, 3.4, 5.2, 8.5, 18.0, 80.0)  # of the friction across to that along
 REFINEMENTS = 6
@@ -141,6 +143,14 @@ def fit_tape(run: GroundDrive, distance_m: float) -> Surface:
             "Give metres, in a straight line from the nose's start to its end, on level ground."
         )
     return Surface(fit.best.ground, fit.uncertainty(mismatch, TAPE_ERROR_M / distance_m), "tape")
+
+
+def calibrate_simulation(simulation: Simulation) -> Surface:
+    """`sim --calibrate`: drive the slalom, and put the fitted ground in use. Nothing is saved."""
+    with SimulatedRobot(simulation, SAMPLE_HZ) as robot:
+        surface = fit_slalom(record(robot, slalom=True))
+        robot.tune(surface.changes("simulated"))
+    return surface
 
 
 def _best_fit(replayer: _Predictor, mismatch: Callable[[Prediction], float]) -> _Fit:

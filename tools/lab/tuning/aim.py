@@ -53,8 +53,12 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
     )
     if turn.outcome != "done" or dash.outcome != "done":
         return Merit(task.turn_s, 0.0, task.turn_s, 0.0, 0.0, 0.0, 0.0, 0.0, failed=True)
-    errors = cycle_means(turn.times_s, turn.phases_rad, turn.headings_rad) / math.radians(TURN_DEG) - 1
-    narrow_s = settling_time(turn.times_s, errors, SEARCH_BAND * SETTLED_SHARE)
+    errors = (
+        cycle_means(turn.track.times_s, turn.track.phases_rad, turn.track.headings_rad)
+        / math.radians(TURN_DEG)
+        - 1
+    )
+    narrow_s = settling_time(turn.track.times_s, errors, SEARCH_BAND * SETTLED_SHARE)
     figures = turn.figures
     return Merit(
         settle_s=figures.settle_3pct_s or task.turn_s,

@@ -1,8 +1,6 @@
 """A step of the heading goal, and how the robot answered it."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
@@ -10,24 +8,11 @@ import numpy as np
 
 from control.body import Floats
 from robot.errors import RunError
-from robot.link.connection import accepted
-from robot.link.messages import Status, Steer
-from robot.settings.configuration import Configuration
 from tools.analysis.figures import SETTLED_FLOOR_RAD, SETTLED_SHARE, cycle_means, settling_time
 from tools.client import Robot
-from tools.lab.trial import REST_S
-from tools.sim.simulation import Simulation
+from tools.lab.track import TrackRecorder
 
 LEAD_IN_S = 8.0  # straight on, so that the step meets a robot already under way
-
-
-@dataclass
-class Step:
-    by_deg: float
-    duration_s: float
-    gait: str
-    law: str | None
-    speed_m_s: float | None
 
 
 class StepResponse(msgspec.Struct):
@@ -41,54 +26,31 @@ class StepResponse(msgspec.Struct):
     turned_deg: list[float]
 
 
-def step_on_robot(robot: Robot, step: Step, settings: dict[str, Any]) -> StepResponse:
-    """From the robot's own estimate. Raises if the drive is cut short."""
-    robot.drive(step.gait, label="tune step", law=step.law, speed_m_s=step.speed_m_s, settings=settings)
-    statuses, stepped_s, goal_deg = [], None, 0.0
+def step_heading(robot: Robot, by_deg: float, duration_s: float, **fields: Any) -> StepResponse:
+    """Drive with these fields of `Drive`, and step the heading. Raises if the drive is cut short."""
+    goal_deg = robot.status().heading_deg or 0.0
+    robot.drive(label="tune step", heading_deg=goal_deg, **fields)
+    recorder, began_s, stepped_s = TrackRecorder(robot), None, None
     for status in robot.telemetry(backlog=1000):
-        if not robot.driving:
-            robot.wait()
+        if robot.wait(0):
             raise RunError("The drive ended before the step did.")
         if not (status.drive and status.drive.stage == "moving" and status.drive.label == "tune step"):
             continue
-        statuses.append(status)
+        recorder.add(status)
+        began_s = began_s or status.time_s
         if stepped_s is None and status.drive.elapsed_s >= LEAD_IN_S:
-            stepped_s, goal_deg = status.time_s, _goal_deg(status)
-            robot.steer(heading_deg=goal_deg + step.by_deg)
-        if stepped_s is not None and status.time_s >= stepped_s + step.duration_s:
+            stepped_s = status.time_s - began_s
+            robot.steer(heading_deg=goal_deg + by_deg)
+        if stepped_s is not None and status.time_s - began_s >= stepped_s + duration_s:
             break
-    assert stepped_s is not None
-    rows = [
-        (
-            status.time_s - stepped_s,
-            status.drive.phase_rad or 0.0,
-            math.radians(status.heading_deg - goal_deg),
-        )
-        for status in statuses
-        if status.drive and status.heading_deg is not None
-    ]
-    return _response(rows, step)
-
-
-def step_in_simulation(configuration: Configuration, step: Step) -> StepResponse:
-    """From the world's truth."""
-    simulation = Simulation(configuration)
-    simulation.run(REST_S)
-    accepted(
-        simulation.drive(gait=step.gait, law=step.law, speed_m_s=step.speed_m_s, heading_deg=0, holder="step")
+    track = recorder.track()
+    turned_rad = track.headings_rad - math.radians(goal_deg)
+    turned_rad -= math.tau * round(turned_rad[0] / math.tau)
+    times_s, means_rad = (
+        track.times_s - (stepped_s or 0.0),
+        cycle_means(track.times_s, track.phases_rad, turned_rad),
     )
-    rows = []
-    stepped_s = simulation.clock.now_s + LEAD_IN_S
-    for seconds, goal_deg in ((LEAD_IN_S, 0.0), (step.duration_s, step.by_deg)):
-        accepted(simulation.send(Steer(holder="step", heading_deg=goal_deg)))
-        for _ in range(round(seconds * 20)):
-            simulation.run(0.05)
-            if simulation.last_tick.outputs.state != "driving":
-                raise RunError(f"The drive was cut short. {' '.join(simulation.status().faults)}")
-            aims = simulation.last_tick.outputs.aims
-            phase_rad = aims.phase_rad if aims and aims.phase_rad else 0.0
-            rows.append((simulation.clock.now_s - stepped_s, phase_rad, simulation.rig.truth().heading_rad))
-    return _response(rows, step)
+    return measure(times_s[times_s >= 0], means_rad[times_s >= 0], math.radians(by_deg))
 
 
 def measure(times_s: Floats, turned_rad: Floats, by_rad: float) -> StepResponse:
@@ -102,20 +64,4 @@ def measure(times_s: Floats, turned_rad: Floats, by_rad: float) -> StepResponse:
         final_error_deg=math.degrees(turned_rad[-1] - by_rad),
         times_s=times_s.round(3).tolist(),
         turned_deg=np.degrees(turned_rad).round(3).tolist(),
-    )
-
-
-def _goal_deg(status: Status) -> float:
-    if not status.drive or status.drive.heading_deg is None:
-        raise RunError("This gait holds no heading.")
-    return status.drive.heading_deg
-
-
-def _response(rows: Iterable[tuple[float, float, float]], step: Step) -> StepResponse:
-    times_s, phases_rad, turned_rad = np.array(list(rows)).T
-    turned_rad = np.unwrap(turned_rad)
-    turned_rad -= math.tau * round(turned_rad[0] / math.tau)
-    after = times_s >= 0
-    return measure(
-        times_s[after], cycle_means(times_s, phases_rad, turned_rad)[after], math.radians(step.by_deg)
     )

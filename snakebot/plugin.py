@@ -1,0 +1,13 @@
+"""All that a gait or a law needs to import. docs/plugins.md walks through one of each."""
+
+from control.body import Body, Floats, Model, Servo
+from control.crawl import Crawl, Situation
+from control.gait import Action, Gait, Goal
+from control.laws import Default, Laws, Published
+from control.section import Section, about, within
+from control.senses import Senses
+
+__all__ = [
+    "Action", "Body", "Crawl", "Default", "Floats", "Gait", "Goal", "Laws", "Model", "Published", "Section",
+    "Senses", "Servo", "Situation", "about", "within",
+]  # fmt: skip
