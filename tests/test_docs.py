@@ -1,21 +1,44 @@
 """The manual matches the product."""
 
 import os
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 
 from robot.core.faults import RESPONSES
-from tools.cli.manual import PAGES, leaf_commands
+from tools.cli.manual import DOCS, PAGES, leaf_commands
 
-ROOT = Path(__file__).parent.parent
-TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+ROOT = Path(__file__).resolve().parent.parent
+TEXTS = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]}
+
+
+def without_code_blocks(text):
+    return re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    """The file and the anchor of each link that stays within the repository."""
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', without_code_blocks(TEXTS[page])):
+        name, _, anchor = target.partition("#")
+        yield (page.parent / name).resolve() if name else page, anchor
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", without_code_blocks(TEXTS[page]), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def troubles_under(heading):
+    section = (DOCS / "faults.md").read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    return set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE))
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_the_generated_pages_are_current(page):
-    assert TEXTS[ROOT / "docs" / page] == PAGES[page](), "run `python -m tools.cli.manual`"
+    assert (DOCS / page).read_text() == PAGES[page](), "run `python -m tools.cli.manual`"
 
 
 def test_every_setting_has_a_meaning():
@@ -45,11 +68,31 @@ def test_every_fault_and_warning_is_in_the_manual():
     )
     names = set(re.findall(r'Trouble\(\s*"(\w+)"', source)) | set(RESPONSES)
     assert len(names) > 30
-    assert [name for name in sorted(names) if f"`{name}`" not in "".join(TEXTS.values())] == []
+    assert troubles_under("Faults") == set(RESPONSES)
+    assert names - set(RESPONSES) - troubles_under("Warnings") == set()
 
 
-def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    for path, text in TEXTS.items():
-        for target in re.findall(r'(?:\]\(|src=")(?!https?:|#)([^)#"]+)', text):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
-        assert path.name == "README.md" or f"docs/{path.name}" in TEXTS[ROOT / "README.md"]
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in TEXTS:
+        for target, anchor in links(page):
+            assert target.exists(), f"{page.name} links to {target}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {target.name}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = ROOT / "README.md"
+    assert set(TEXTS) - {target for target, _ in links(readme)} == {readme}
+
+
+def test_every_source_and_test_path_that_is_named_exists():
+    folders = r"config|control|docs/examples|drivers|robot|snakebot|systemd|tests|tools|\.ci"
+    paths = set(re.findall(rf"(?<![\w/.~-])(?:{folders})/[\w/.-]*\w", "".join(TEXTS.values())))
+    assert len(paths) > 20
+    assert [path for path in sorted(paths) if not (ROOT / path).exists()] == []
+
+
+def test_every_module_class_and_function_that_is_named_exists():
+    names = set(re.findall(r"`((?:control|drivers|tools|robot\.\w+)(?:\.\w+)+)`", "".join(TEXTS.values())))
+    assert len(names) > 20
+    for name in names:
+        pkgutil.resolve_name(name)

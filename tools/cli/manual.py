@@ -17,20 +17,21 @@ from robot.settings.sim_section import SimSettings
 from robot.settings.yaml_file import MOST_BYTES, MOST_DEPTH, MOST_VALUES
 from tools.cli import snakebot
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 GENERATED = "<!-- Written by `python -m tools.cli.manual`. Change the source, not this page. -->"
 
 SETTINGS_INTRODUCTION = f"""# Settings
 
 {GENERATED}
 
-Settings are laid over one another in this order, so each holds only what differs:
+Settings come from four sources. Each overrides those before it, so it need hold only what differs:
 
-1. The defaults below, which are the profile `planar`.
-2. `--config FILE`, else `SNAKEBOT_CONFIG`, else `/etc/snakebot/config.yaml` if it exists. It is a YAML file or
-   a shipped profile: `planar` or `orthogonal`. A file may start from one, with `profile: orthogonal`.
+1. The defaults below, which are the [profile](../glossary.md#profile) `planar`.
+2. Your settings file. That is `--config FILE`, or else `SNAKEBOT_CONFIG`, or else `/etc/snakebot/config.yaml`
+   if it exists. In place of a YAML file you may name a shipped profile, `planar` or `orthogonal`. A file may
+   also start from one, as below.
 3. What `calibrate` measured, and then what `tune save` kept. Both are in the state folder, and `run` and `sim`
-   say when they replace a key of your file. Joints are calibrated only for the same set of servo ids.
+   say when they replace a key of your file. The joints' calibration applies only to the same set of servo ids.
 4. Each `--set key=value`. An item of a list counts from 0: `--set body.joints.2.sign=-1`.
 
 ```yaml
@@ -41,12 +42,14 @@ gaits:
   serpentine: {{amplitude_deg: 40}}
 ```
 
-An unknown or repeated key, NaN or a value out of range stops start-up, with the file and the key. Paths are
-relative to the file. A file is UTF-8, and may have {MOST_BYTES:,} bytes, {MOST_VALUES:,} values
-and {MOST_DEPTH} levels.
+An unknown or repeated key, NaN or a value out of range stops start-up, and the error names the file and the
+key. Paths are relative to the file. A file is UTF-8, and may have up to {MOST_BYTES:,} bytes,
+{MOST_VALUES:,} values and {MOST_DEPTH} levels.
 
 Keys marked *live* can change while the service runs, by `tune set` or for one `drive`. A drive that gives a
 different value for any other key is refused.
+
+Unless you set `paths`, the firmware keeps its files in these places:
 
 | Path | In the installed service, and for its group | Otherwise |
 |---|---|---|
@@ -59,7 +62,7 @@ COMMANDS_INTRODUCTION = f"""# Commands
 
 {GENERATED}
 
-Every command takes `--config FILE` and `--set KEY=VALUE` after its name ([settings.md](settings.md)), and
+Every command takes `--config FILE` and `--set KEY=VALUE` after its name (see [settings](settings.md)), and
 `--help`. The exit status is 0 when done, 1 when the robot or the run failed, and 2 for bad usage or input.
 `--json` prints one object on standard output and nothing else there; on an early failure it is `{{"error": …}}`.
 
@@ -125,7 +128,7 @@ def _command_section(context: click.Context) -> str:
     rows = [
         f"| `{names.replace('|', ', ')}` | {meaning.replace('|', ', ')} |\n"
         for names, meaning in filter(None, records)
-        if not names.startswith(("--config", "--set "))
+        if meaning and not names.startswith(("--config", "--set "))
     ]
     table = "| Option | Meaning |\n|---|---|\n" + "".join(rows) + "\n" if rows else ""
     shown = examples.replace("\b\n", "").strip()
