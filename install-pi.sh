@@ -4,7 +4,7 @@ set -eu
 umask 022  # the service's user must be able to read what is installed
 
 usage="Usage: sudo ./install-pi.sh [--dry-run] [--keep-brltty] [--user NAME] [--config FILE] [--set KEY=VALUE]...
-The last three go to \`snakebot install\`. docs/service.md says what is changed."
+The last three go to \`snakebot install\`. docs/reference/service.md says what is changed."
 source=$(dirname "$(readlink -f "$0")")
 environment=${SNAKEBOT_VENV:-/opt/snakebot}
 python=${SNAKEBOT_PYTHON:-/usr/bin/python3}  # apt builds picamera2 for this Python alone

@@ -1,4 +1,4 @@
-"""The robot as the maths sees it: SI units, head to tail. docs/conventions.md explains the signs."""
+"""The robot as the maths sees it: SI units, head to tail. docs/reference/conventions.md explains the signs."""
 
 from dataclasses import dataclass
 from functools import cached_property

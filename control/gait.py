@@ -1,4 +1,4 @@
-"""The interface that every gait implements, built in or plugged in. docs/plugins.md walks through one."""
+"""The interface that every gait implements, built in or plugged in. docs/guide/write-a-gait.md walks through one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The serpentine gait's feedback laws, and the choices that `--law` offers. docs/control.md explains them."""
+"""The serpentine gait's feedback laws, and the choices that `--law` offers. docs/reference/control.md explains them."""
 
 import math
 from abc import ABC, abstractmethod

@@ -1,4 +1,4 @@
-"""All that a gait or a law needs to import. docs/plugins.md walks through one of each."""
+"""All that a gait or a law needs to import. docs/guide/write-a-gait.md walks through one of each."""
 
 from control.body import Body, Floats, Model, Servo
 from control.crawl import Crawl, Situation

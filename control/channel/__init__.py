@@ -1,1 +1,1 @@
-"""What the concertina gait is made of. docs/concertina.md explains it."""
+"""What the concertina gait is made of. docs/reference/concertina.md explains it."""

@@ -1,4 +1,4 @@
-"""Climbing between two walls that the robot has to feel for. docs/concertina.md explains it."""
+"""Climbing between two walls that the robot has to feel for. docs/reference/concertina.md explains it."""
 
 import math
 from collections.abc import Mapping

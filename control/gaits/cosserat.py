@@ -1,4 +1,4 @@
-"""Reaching and looking with the front of the body, shaped by a virtual rod. docs/cosserat.md explains it."""
+"""Reaching and looking with the front of the body, shaped by a virtual rod. docs/reference/cosserat.md explains it."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Lateral undulation that holds a heading and a speed. docs/control.md explains it."""
+"""Lateral undulation that holds a heading and a speed. docs/reference/control.md explains it."""
 
 import math
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""What the 3-D gaits share: their pace, and steering to a heading. docs/gaits.md describes them."""
+"""What the 3-D gaits share: their pace, and steering to a heading. docs/reference/gaits.md describes them."""
 
 import math
 from abc import abstractmethod

@@ -1,4 +1,4 @@
-"""The planar model in the published paper's own terms. docs/control.md lists the equations by number."""
+"""The planar model in the published paper's own terms. docs/reference/control.md lists the equations by number."""
 
 from typing import NamedTuple
 

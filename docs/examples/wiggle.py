@@ -1,4 +1,4 @@
-"""A plugin with one gait and one law. docs/plugins.md walks through it."""
+"""A plugin with one gait and one law. docs/guide/write-a-gait.md walks through it."""
 
 import math
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""What each named fault does, and the book that tells each one once. docs/faults.md is the owner's table."""
+"""What each named fault does, and the book that tells each one once. docs/reference/faults.md is the owner's table."""
 
 from enum import IntEnum
 from typing import Literal

@@ -1,4 +1,4 @@
-"""The one place where servo counts and joint angles are converted. docs/conventions.md explains the signs."""
+"""The one place where servo counts and joint angles are converted. docs/reference/conventions.md explains the signs."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The one set of messages that every client speaks, as JSON. docs/telemetry.md is the reference.
+"""The one set of messages that every client speaks, as JSON. docs/reference/telemetry.md is the reference.
 
 People read these, so angles are in degrees. Times are the robot's monotonic clock.
 """

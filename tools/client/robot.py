@@ -1,4 +1,4 @@
-"""Steer and watch the robot, on the robot or over Wi-Fi. docs/telemetry.md is the reference.
+"""Steer and watch the robot, on the robot or over Wi-Fi. docs/reference/python.md is the reference.
 
 Bad arguments raise `InputError`. A refusal, a lost link or a drive cut short raises `RunError`.
 """

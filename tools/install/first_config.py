@@ -11,7 +11,7 @@ from robot.settings.sections import SETTINGS_FORMAT, Settings
 
 ON_A_ROBOT = {"bus.port": "/dev/snakebot-bus", "web.host": "0.0.0.0"}
 PREFACE = """\
-# This robot's settings: only what differs from the profile. docs/settings.md lists every key.
+# This robot's settings: only what differs from the profile. docs/reference/settings.md lists every key.
 # `snakebot install` never changes this file. After you do, run `sudo systemctl restart snakebot`.
 # /dev/snakebot-bus is the lasting name of a URT-1 or a Waveshare adapter.
 # The host 0.0.0.0 opens the cockpit page to the Wi-Fi; `snakebot status` prints its link, with the token.

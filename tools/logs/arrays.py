@@ -1,4 +1,4 @@
-"""A log as numpy arrays. docs/logs.md lists the signals."""
+"""A log as numpy arrays. docs/reference/logs.md lists the signals."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator

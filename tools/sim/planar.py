@@ -16,7 +16,7 @@ CREEP_RAD_S = 5e-3
 
 
 class PlanarWorld:
-    """Equations [22] and [23] of docs/control.md, with the servos' rotors and gears added.
+    """Equations [22] and [23] of docs/reference/control.md, with the servos' rotors and gears added.
 
     The coordinates are the segments' directions, the centre of mass and the pitch joints, which follow
     their servos but lift nothing. Every inertia and every friction acts on one *motion* that is linear in

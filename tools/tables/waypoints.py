@@ -1,4 +1,4 @@
-"""Reading the waypoints of a path from CSV or YAML. docs/navigation.md shows the forms."""
+"""Reading the waypoints of a path from CSV or YAML. docs/reference/navigation.md shows the forms."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Correcting odometry and the gyro with outside fixes. docs/navigation.md explains the frames.
+"""Correcting odometry and the gyro with outside fixes. docs/reference/navigation.md explains the frames.
 
 Points in the plane are complex numbers, x + iy, and pairs where they are saved.
 """

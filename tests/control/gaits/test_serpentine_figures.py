@@ -1,4 +1,4 @@
-"""The figures in docs/control.md, on the world's truth. `pytest -m study -s` on this file prints them."""
+"""The figures in docs/reference/control.md, on the world's truth. `pytest -m study -s` on this file prints them."""
 
 import math
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The runs behind docs/gaits.md: `pytest -m study -s tests/control/gaits/test_spatial_figures.py`."""
+"""The runs behind docs/reference/gaits.md: `pytest -m study -s tests/control/gaits/test_spatial_figures.py`."""
 
 import math
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.study
 
 
 def falls_short(*values, why):
-    """A limit that docs/gaits.md states. The bound stays, and the mark must go once it is met."""
+    """A limit that docs/reference/gaits.md states. The bound stays, and the mark must go once it is met."""
     return pytest.param(*values, marks=pytest.mark.xfail(reason=why, strict=True, raises=AssertionError))
 
 

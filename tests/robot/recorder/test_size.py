@@ -1,4 +1,4 @@
-"""The figures in docs/logs.md: `pytest -m study -s tests/robot/recorder/test_size.py`."""
+"""The figures in docs/reference/logs.md: `pytest -m study -s tests/robot/recorder/test_size.py`."""
 
 import os
 import subprocess

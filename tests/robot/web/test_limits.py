@@ -141,7 +141,7 @@ def test_the_link_names_an_address_that_can_be_visited():
 
 
 def test_the_manual_names_every_message_and_field():
-    manual = (ROOT / "docs/telemetry.md").read_text()
+    manual = (ROOT / "docs/reference/telemetry.md").read_text()
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
     kinds = [*get_args(messages.ClientCommand), *get_args(messages.AnyNotice)]
     parts = [messages.DriveStatus, messages.JointStatus, messages.LoopStatus]

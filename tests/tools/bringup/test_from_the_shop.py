@@ -1,4 +1,4 @@
-"""A robot as it comes from the shop goes through the commands of docs/getting-started.md, read from that page."""
+"""A robot as it comes from the shop goes through the commands of docs/guide/getting-started.md, read from that page."""
 
 import re
 import shlex
@@ -16,7 +16,7 @@ from tools.sim import simulation
 from tools.sim.remote import RemoteRobot
 from tools.sim.rig import Rig
 
-PAGE = (ROOT / "docs/getting-started.md").read_text()
+PAGE = (ROOT / "docs/guide/getting-started.md").read_text()
 ENTER = "\n" * 20
 
 

@@ -59,5 +59,5 @@ def test_a_bad_fault_in_a_settings_file_names_the_file(tmp_path):
 
 
 def test_the_manual_lists_every_fault():
-    manual = (ROOT / "docs/simulation.md").read_text()
+    manual = (ROOT / "docs/reference/simulation.md").read_text()
     assert [kind for kind in KINDS if f"`{kind}`" not in manual] == []

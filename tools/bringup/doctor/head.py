@@ -45,7 +45,9 @@ def check_imu(configuration: Configuration, mock: bool) -> Iterator[Check]:
         checks.append(Check("imu", "warning", f"it says that the head is {tilt_deg:.0f}° from level", remedy))
     if measured.shake_deg_s > AT_REST_DEG_S:
         seen = f"the gyro shakes by {measured.shake_deg_s:.1f}°/s, too much to measure its bias"
-        checks.append(Check("imu", "warning", seen, "Keep the robot still. If it was, see docs/imu.md"))
+        checks.append(
+            Check("imu", "warning", seen, "Keep the robot still. If it was, see docs/reference/imu.md")
+        )
     bias = "{:.1f}, {:.1f}, {:.1f}°/s".format(*measured.rate_deg_s)
     seen = f"{settings.model}, {force_g:.2f} g, {tilt_deg:.0f}° from level, gyro bias {bias}"
     yield from checks or [Check("imu", "ok", seen)]

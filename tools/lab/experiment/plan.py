@@ -80,7 +80,9 @@ def read_experiment(path: Path, common: dict[str, Any]) -> Experiment:
     """`common` holds the settings that the command itself was given."""
     tree = read_yaml(path)
     if not isinstance(tree, dict):
-        raise InputError(f"{path} must hold `drive:`, `grid:` and `repeats:`; docs/tuning.md has an example.")
+        raise InputError(
+            f"{path} must hold `drive:`, `grid:` and `repeats:`; docs/reference/tuning.md has an example."
+        )
     try:
         file = with_changes(_File(), tree)
         grid = {key.removeprefix("drive."): _choices(key, value) for key, value in flatten(file.grid).items()}
