@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from robot.core.faults import RESPONSES
+from drivers.trouble import Fault, Response
 from tools.cli.manual import DOCS, PAGES, leaf_commands
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,14 +62,14 @@ def test_the_shell_completes_commands_and_options(snakebot):
         assert f"plain,{expected}" in snakebot(env=os.environ | asking).stdout
 
 
-def test_every_fault_and_warning_is_in_the_manual():
-    source = "".join(
-        path.read_text() for name in ("robot", "drivers", "tools") for path in (ROOT / name).rglob("*.py")
+def test_the_manual_lists_every_fault_and_warning_with_what_the_robot_does():
+    warnings = {name for name in Fault if name.response is Response.WARN}
+    assert (troubles_under("Faults"), troubles_under("Warnings")) == (set(Fault) - warnings, warnings)
+    rows = re.findall(
+        r"^\| `(\w+)` \|[^|]*\|([^|]*)\|[^|]*\|$", (DOCS / "faults.md").read_text(), re.MULTILINE
     )
-    names = set(re.findall(r'Trouble\(\s*"(\w+)"', source)) | set(RESPONSES)
-    assert len(names) > 30
-    assert troubles_under("Faults") == set(RESPONSES)
-    assert names - set(RESPONSES) - troubles_under("Warnings") == set()
+    limp = {name for name, does in rows if "goes limp" in does.lower()}
+    assert limp == {name for name in Fault if name.response >= Response.LIMP}
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

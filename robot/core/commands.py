@@ -6,7 +6,7 @@ from typing import Any, assert_never
 from control.estimation.fixes.tracker import ObservedPose
 from control.gait import AnyGait, Goal
 from control.senses import Senses
-from robot.core.faults import Response
+from drivers.trouble import Response
 from robot.core.gait_errors import BlameGait, GaitError
 from robot.core.goals import first_goal, given, steered
 from robot.core.motion import Motion

@@ -8,10 +8,9 @@ import msgspec
 import numpy as np
 
 from control.senses import Senses
-from drivers.trouble import Fault, Trouble
+from drivers.trouble import Fault, Response, Trouble
 from robot.core.commands import obey
 from robot.core.events import TickEvents
-from robot.core.faults import Response
 from robot.core.motion import Motion
 from robot.core.readings import Readings
 from robot.core.records import Estimates, Inputs, Outputs

@@ -1,11 +1,10 @@
-"""What each named fault does, and the book that tells each one once. docs/reference/faults.md is the owner's table."""
+"""The book of faults and warnings, which tells each one once. docs/reference/faults.md is the owner's table."""
 
-from enum import IntEnum
 from typing import Literal
 
 import msgspec
 
-from drivers.trouble import Fault, Trouble
+from drivers.trouble import Response, Trouble
 from robot.core.events import TickEvents
 from robot.errors import RunError
 from robot.link.messages import TroubleStatus
@@ -13,45 +12,8 @@ from robot.link.messages import TroubleStatus
 WARNING_LINGERS_S = 2.0  # so that a reading at its threshold is not announced again and again
 
 
-class Response(IntEnum):
-    WARN = 0
-    HOLD_IF_STEERING = 1  # as HOLD for a gait that needs the IMU; any other carries on
-    HOLD = 2
-    LIMP = 3  # but a robot anchored in a channel keeps its grip
-    LET_GO = 4  # limp even then
-
-
-# Any other is a warning. A test holds both lists to the manual's tables.
-RESPONSES = {
-    Fault.IMU_MISSING: Response.HOLD_IF_STEERING,
-    Fault.IMU_STALE: Response.HOLD_IF_STEERING,
-    Fault.GAIT_FAILED: Response.HOLD,
-    Fault.GAIT_OVERRAN: Response.HOLD,
-    Fault.LOOP_OVERLOADED: Response.HOLD,
-    Fault.SERVO_SILENT: Response.LIMP,  # held, it would jump to its last goal on coming back
-    Fault.ADAPTER_LOST: Response.LIMP,
-    Fault.BUS_IN_USE: Response.LIMP,
-    Fault.BROWN_OUT: Response.LIMP,
-    Fault.DUPLICATE_ID: Response.LIMP,
-    Fault.RATE_TOO_HIGH: Response.LIMP,
-    Fault.SERVO_SETUP: Response.LIMP,
-    Fault.TORQUE_STUCK: Response.LIMP,
-    Fault.STALLED: Response.LIMP,
-    Fault.TRACKING: Response.LIMP,
-    Fault.SERVO_OVERLOAD: Response.LIMP,
-    Fault.ENCODER: Response.LIMP,
-    Fault.OVERHEATED: Response.LET_GO,
-    Fault.BATTERY_EMPTY: Response.LET_GO,
-    Fault.LOOP_STALLED: Response.LET_GO,  # someone may have taken torque off meanwhile, past the loop
-}
-
-
-def response_to(trouble: Trouble) -> Response:
-    return RESPONSES.get(trouble.name, Response.WARN)
-
-
 def severity(trouble: Trouble) -> Literal["fault", "warning"]:
-    return "warning" if response_to(trouble) is Response.WARN else "fault"
+    return "warning" if trouble.name.response is Response.WARN else "fault"
 
 
 class FaultBook(msgspec.Struct):
@@ -64,7 +26,7 @@ class FaultBook(msgspec.Struct):
         for trouble in troubles:
             self.note(trouble, events)
         for key, trouble in list(self.present.items()):
-            lingers_s = WARNING_LINGERS_S if response_to(trouble) is Response.WARN else 0.0
+            lingers_s = WARNING_LINGERS_S if trouble.name.response is Response.WARN else 0.0
             if events.now_s - self.last_seen_s[key] > lingers_s:
                 del self.present[key], self.last_seen_s[key]
                 if key not in self.latched:
@@ -91,8 +53,8 @@ class FaultBook(msgspec.Struct):
 
     def at_least(self, response: Response) -> list[Trouble]:
         """The present faults that call for this response or a graver one, the gravest first."""
-        found = [trouble for trouble in self.present.values() if response_to(trouble) >= response]
-        return sorted(found, key=response_to, reverse=True)
+        found = [trouble for trouble in self.present.values() if trouble.name.response >= response]
+        return sorted(found, key=lambda trouble: trouble.name.response, reverse=True)
 
     def listed(self, now_s: float) -> list[TroubleStatus]:
         """The first cause first, each in its latest words."""

@@ -8,9 +8,8 @@ import numpy as np
 from control.gait import Action, Goal
 from control.path import PathState, follow_path, start_path
 from control.senses import Senses
-from drivers.trouble import Fault, Trouble
+from drivers.trouble import Fault, Response, Trouble
 from robot.core.events import TickEvents
-from robot.core.faults import Response, response_to
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
 from robot.core.records import Aims
@@ -115,7 +114,7 @@ class Motion:
 
     def respond(self, trouble: Trouble) -> None:
         """Do what a fault calls for. It latches if it met a robot that was moving or holding."""
-        state, response = self.state, response_to(trouble)
+        state, response = self.state, trouble.name.response
         steering = state.lease and self.setup.catalogue.gaits[state.lease.command.gait].needs_imu
         if response is Response.HOLD_IF_STEERING and not steering:
             return

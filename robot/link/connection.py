@@ -4,8 +4,9 @@ import select
 import socket
 import time
 from collections import deque
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
+from typing import Any
 
 import msgspec
 
@@ -21,7 +22,7 @@ class NoServiceError(RunError):
     """Nothing is listening on the socket, or it has gone away."""
 
 
-class Connection:
+class Connection(AbstractContextManager["Connection"]):
     """Not for use from two threads at once, except that one may `send` while another receives."""
 
     def __init__(self, path: Path, timeout_s: float = 2.0) -> None:
@@ -43,17 +44,11 @@ class Connection:
                 "or `sudo systemctl start snakebot`."
             ) from None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
         self._socket.close()
-
-    def fileno(self) -> int:
-        return self._socket.fileno()
 
     def send(self, message: Command | Notice) -> None:
         try:
@@ -76,8 +71,12 @@ class Connection:
             self._kept.append(message)
         raise RunError("The service does not answer. `snakebot estop` takes torque off without it.")
 
+    def ask(self, command: Command) -> dict[str, Any]:
+        """The reply's data. A refusal is raised."""
+        return accepted(self.request(command)).data
+
     def status(self) -> Status:
-        accepted(self.request(Ask()))
+        self.ask(Ask())
         status = next(message for message in reversed(self._kept) if isinstance(message, Status))
         self._kept.remove(status)
         return status
@@ -102,6 +101,11 @@ class Connection:
             raise RunError(
                 f"The service speaks another version ({error}). Restart it after an upgrade."
             ) from None
+
+
+def ask_service(path: Path, command: Command) -> dict[str, Any]:
+    with Connection(path) as connection:
+        return connection.ask(command)
 
 
 def accepted(reply: Reply) -> Reply:

@@ -214,7 +214,7 @@ class DriveStatus(msgspec.Struct, kw_only=True):
     phase_rad: float | None
 
 
-class JointStatus(msgspec.Struct, kw_only=True):
+class JointStatus(msgspec.Struct):
     """One entry a joint, head to tail. None means not measured lately."""
 
     ids: list[int]
@@ -227,31 +227,31 @@ class JointStatus(msgspec.Struct, kw_only=True):
 
 class LoopStatus(msgspec.Struct, kw_only=True):
     rate_hz: float
-    ticks: int
-    missed_ticks: int
-    lateness_s: float  # the worst since the previous status
-    busy_s: float  # likewise: from waking to the end of the tick
+    ticks: int = 0
+    missed_ticks: int = 0
+    lateness_s: float = 0.0  # the worst since the previous status
+    busy_s: float = 0.0  # likewise: from waking to the end of the tick
 
 
 class Status(Notice, kw_only=True):
     state: State
-    faults: list[str]
-    warnings: list[str]
+    faults: list[str] = []
+    warnings: list[str] = []
     troubles: list[TroubleStatus] = []  # the two lists above, as data
-    torque: bool
-    anchored: bool
-    heading_deg: float | None  # from -180 to 180
-    head_yaw_deg: float | None
-    speed_m_s: float | None
+    torque: bool = False
+    anchored: bool = False
+    heading_deg: float | None = None  # from -180 to 180
+    head_yaw_deg: float | None = None
+    speed_m_s: float | None = None
     speed_source: Literal["assumed", "calibrated"]
-    position_m: tuple[float, float] | None
-    fixes: Literal["none", "live", "lost"]
-    battery_v: float | None
-    drive: DriveStatus | None
+    position_m: tuple[float, float] | None = None
+    fixes: Literal["none", "live", "lost"] = "none"
+    battery_v: float | None = None
+    drive: DriveStatus | None = None
     joints: JointStatus
     link_lengths_m: list[float]
-    signals: dict[str, float]
-    counters: dict[str, int]
+    signals: dict[str, float] = {}
+    counters: dict[str, int] = {}
     loop: LoopStatus
     parts: dict[str, dict[str, Any]] = {}
 

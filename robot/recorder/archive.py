@@ -15,6 +15,7 @@ from robot.recorder.names import open_next
 from robot.recorder.thinning import IdleThinner
 from robot.recorder.writer import RecordWriter
 from robot.settings.sections import LogSettings
+from robot.storage import sync_folder
 
 IDLE_FILE_S = 3600.0  # the index stays in memory until a file is closed, so even a small one must end
 FEWEST_FILES = 4  # the budget removes whole files, so each must be a small part of it
@@ -59,12 +60,8 @@ class PatientFile:
 
     def sync(self) -> None:
         os.fsync(self._file.fileno())
-        if not self._entry_synced:  # or a power cut could take the file's name with it
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+        if not self._entry_synced:
+            sync_folder(self.path.parent)
             self._entry_synced = True
 
     def removed(self) -> bool:

@@ -20,6 +20,8 @@ from robot.link.messages import (
     Command,
     Estop,
     Event,
+    JointStatus,
+    LoopStatus,
     Reply,
     Report,
     Reset,
@@ -33,7 +35,6 @@ from robot.service.latch import is_latched, set_latch
 from robot.service.launch import ENDING_SIGNALS, Launch, spawn
 from robot.service.notify import notify
 from robot.service.side_processes import SideProcesses, end_processes
-from robot.service.starting import starting_status
 from robot.service.torque_off import LOOP_MODULE, broadcast_on, release_on
 from robot.settings.dotted_keys import flatten
 from robot.text import printable
@@ -74,7 +75,7 @@ class Supervisor:
         self._heard_s: float | None = None
         self._fed_s = 0.0
         self._told = ""
-        status = starting_status(self._settings, time.monotonic(), estopped=self._estopped)
+        status = self._starting_status()
         self._hub = Hub(listener, self._selector, self._to_loop, status, self._facts)
         self._hub.on_warning = lambda text: self._say(f"warning: {text}")
         self._other_processes = other_processes
@@ -129,6 +130,22 @@ class Supervisor:
             self._side_processes.keep("camera", "robot.head.camera", launch)
         if settings.light.enabled:
             self._side_processes.keep("lamp", "robot.head.lamp", launch)
+
+    def _starting_status(self) -> Status:
+        """For while the loop has not spoken yet."""
+        settings, body = self._settings, self._settings.body
+        unknown: list[float | None] = [None] * len(body.joints)
+        lengths = body.link_length_m
+        return Status(
+            time_s=time.monotonic(),
+            state="estop" if self._estopped else "starting",
+            speed_source="assumed" if settings.ground.surface is None else "calibrated",
+            joints=JointStatus(
+                body.ids, [joint.axis for joint in body.joints], unknown, None, unknown, unknown
+            ),
+            link_lengths_m=list(lengths) if isinstance(lengths, tuple) else [lengths] * (len(unknown) + 1),
+            loop=LoopStatus(rate_hz=settings.loop.rate_hz),
+        )
 
     def _facts(self) -> dict[str, Any]:
         configuration = self._launch.configuration
@@ -239,7 +256,7 @@ class Supervisor:
                 time_s=now_s, kind="ended", text="The loop hung", holder=drive.holder, outcome="fault"
             )
             self._hub.publish(ended)
-        self._hub.status = starting_status(self._settings, now_s, estopped=self._estopped)
+        self._hub.status = self._starting_status()
         self._answer_halts()
         self._hub.own_warnings = [TroubleStatus.of(_REPLACED, present=False, latched=True)]
         self._hub.refuse_pending("The loop hung, and is starting again.")

@@ -40,7 +40,7 @@ def find_paths(settings: PathSettings, *, serving: bool = False) -> Paths:
         address = Path(settings.socket)
     elif "RUNTIME_DIRECTORY" in os.environ:
         address = Path(os.environ["RUNTIME_DIRECTORY"]) / INSTALLED_SOCKET.name
-    elif not serving and _is_served(INSTALLED_SOCKET):
+    elif not serving and is_served(INSTALLED_SOCKET):
         address = INSTALLED_SOCKET
     else:
         runtime = os.environ.get("XDG_RUNTIME_DIR")
@@ -52,8 +52,8 @@ def find_paths(settings: PathSettings, *, serving: bool = False) -> Paths:
     return Paths(Path(state), Path(logs), address)
 
 
-def _is_served(path: Path) -> bool:
-    """Being refused permission counts, so that the client can say how to get it."""
+def is_served(path: Path) -> bool:
+    """Being refused permission counts, since a service may well be behind it."""
     with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as probe:
         return probe.connect_ex(str(path)) in (0, errno.EAGAIN, errno.EACCES)
 

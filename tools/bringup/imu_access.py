@@ -1,7 +1,6 @@
 """How a bring-up tool gets at the IMU, and measures it at rest."""
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,9 +13,7 @@ from drivers.imu.probe import missing
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.reports import ImuReport
 from drivers.trouble import DeviceError, Fault
-from robot.link.connection import Connection, NoServiceError
 from robot.settings.configuration import Configuration
-from robot.settings.paths import Paths
 from tools.sim.devices import devices_for
 
 FREE_THE_DEVICES = "Stop the service first: `sudo systemctl stop snakebot`, or Ctrl-C in `snakebot run`"
@@ -24,15 +21,6 @@ FREE_THE_DEVICES = "Stop the service first: `sudo systemctl stop snakebot`, or C
 _POLL_S = 0.05
 _SILENCE_S = 5.0  # a chip that restarts is back well within this
 _FEWEST_SAMPLES = 10
-
-
-def is_service_running(paths: Paths) -> bool:
-    """A socket that this user may not open counts, since a service may well be behind it."""
-    try:
-        with Connection(paths.socket):
-            return True
-    except NoServiceError:
-        return os.path.exists(paths.socket) and not os.access(paths.socket, os.W_OK)  # noqa: PTH110
 
 
 @dataclass

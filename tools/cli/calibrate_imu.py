@@ -5,8 +5,9 @@ import msgspec
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
+from robot.settings.paths import is_served
 from tools.bringup.bus_access import mock_option, require_mock
-from tools.bringup.imu_access import FREE_THE_DEVICES, is_service_running, open_imu
+from tools.bringup.imu_access import FREE_THE_DEVICES, open_imu
 from tools.bringup.imu_survey import from_lying, guide, measure_lying
 from tools.bringup.owner import attending
 from tools.bringup.saving import save_part, saved_note
@@ -49,7 +50,7 @@ def command(
         raise click.UsageError("--forward goes with --no-prompt; the guided poses find it.")
     if settings.model == "none":
         raise InputError("`imu.model` is none, so there is no IMU to calibrate.")
-    if is_service_running(configuration.paths):
+    if is_served(configuration.paths.socket):
         raise RunError(f"The service is using the IMU. {FREE_THE_DEVICES}.")
     if mock:
         require_mock(configuration)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import click
 
-from robot.link.connection import Connection, accepted
+from robot.link.connection import ask_service
 from robot.link.messages import Camera
 from robot.settings.configuration import Configuration
 from tools.cli.options import configured, json_option, print_json
@@ -79,5 +79,4 @@ def stop(configuration: Configuration, as_json: bool) -> None:
 
 
 def _ask(configuration: Configuration, action: Literal["still", "record", "stop"]) -> dict[str, Any]:
-    with Connection(configuration.paths.socket) as connection:
-        return accepted(connection.request(Camera(action=action))).data
+    return ask_service(configuration.paths.socket, Camera(action=action))

@@ -7,7 +7,7 @@ import click
 
 from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
-from robot.link.connection import Connection, NoServiceError, accepted
+from robot.link.connection import Connection, NoServiceError, ask_service
 from robot.link.messages import Estop, Relax, Reply, Reset, Status, Stop, Zero
 from robot.service.latch import is_latched, set_latch
 from robot.service.torque_off import broadcast_on, is_locked, release_on, signal_loop
@@ -31,7 +31,7 @@ def stop(config: str | None, sets: tuple[str, ...]) -> None:
       snakebot stop
     """
     with Connection(locate(config, sets).paths.socket) as connection:
-        accepted(connection.request(Stop()))
+        connection.ask(Stop())
         click.echo(f"Stopped. The state is {connection.status().state}.")
 
 
@@ -80,7 +80,7 @@ def reset(configuration: Configuration) -> None:
     """
     try:
         with Connection(configuration.paths.socket) as connection:
-            accepted(connection.request(Reset()))
+            connection.ask(Reset())
             click.echo(f"Reset. The state is {connection.status().state}.")
     except NoServiceError:
         if not is_latched(configuration.paths.state):
@@ -98,8 +98,7 @@ def zero(configuration: Configuration) -> None:
     Example:
       snakebot zero
     """
-    with Connection(configuration.paths.socket) as connection:
-        accepted(connection.request(Zero()))
+    ask_service(configuration.paths.socket, Zero())
     click.echo("The present heading is 0.")
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from robot.link.connection import Connection, accepted
+from robot.link.connection import ask_service
 from robot.link.messages import Lamp
 from robot.settings.configuration import Configuration
 from tools.cli.options import configured, json_option, print_json
@@ -36,8 +36,7 @@ def command(configuration: Configuration, level: float, as_json: bool) -> None:
       snakebot lamp 0.4
       snakebot lamp 40%
     """
-    with Connection(configuration.paths.socket) as connection:
-        data = accepted(connection.request(Lamp(level=level))).data
+    data = ask_service(configuration.paths.socket, Lamp(level=level))
     if as_json:
         print_json(data)
     else:

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from robot.errors import InputError
-from robot.link.connection import Connection, accepted
+from robot.link.connection import ask_service
 from robot.link.messages import Ask
 from robot.settings.configuration import Configuration
 from robot.settings.dotted_keys import flatten
@@ -13,8 +13,7 @@ from robot.settings.dotted_keys import flatten
 
 def settings_for_drive(configuration: Configuration) -> dict[str, Any]:
     """All that the command was told. Where its file agrees with the service's, any tuning since then stands."""
-    with Connection(configuration.paths.socket) as connection:
-        service = accepted(connection.request(Ask())).data
+    service = ask_service(configuration.paths.socket, Ask())
     theirs = service["stated"]
     stated = {
         key: value for key, value in configuration.stated.items() if key not in theirs or theirs[key] != value

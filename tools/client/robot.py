@@ -213,8 +213,9 @@ class Robot:
             self._session.feeds[key] = feed
         try:
             while (left_s := None if end_s is None else end_s - self._session.now_s()) is None or left_s > 0:
-                if self._session.wait_for(lambda: bool(feed), left_s):
-                    yield feed.popleft()
+                if not self._session.wait_for(lambda: bool(feed), left_s):
+                    return
+                yield feed.popleft()
         finally:
             with self._session.changed:
                 del self._session.feeds[key]

@@ -1,5 +1,6 @@
 """The real processes, in real time, over a pseudo-terminal."""
 
+import fcntl
 import json
 import os
 import pty
@@ -227,6 +228,16 @@ def test_the_robot_stops_when_drive_dies_unless_it_was_detached(start_service, s
     assert snakebot("drive", "--gait=open-loop", "--detach").returncode == 0
     status = service.wait_for_status(lambda status: not status.drive or status.drive.elapsed_s > 1.5)
     assert status.state == "driving"
+
+
+def test_the_robot_stops_when_drive_is_stuck_on_output_that_nobody_reads(start_service, spawn):
+    service = start_service(*QUICK)
+    reading, writing = os.pipe()
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+    spawn("drive", "--gait=open-loop", stderr=writing)
+    wait_for(lambda: "ended: Its holder was silent" in service.output, "the lease to run out")
+    os.close(reading)
+    os.close(writing)
 
 
 def test_the_robot_stops_when_the_far_terminal_stops_answering(start_service, spawn):

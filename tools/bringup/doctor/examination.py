@@ -10,6 +10,7 @@ from robot.service.latch import is_latched
 from robot.settings.calibration import Calibration
 from robot.settings.configuration import Configuration, load
 from robot.settings.last_run import locate
+from robot.settings.paths import is_served
 from robot.settings.sections import BusSettings, Joint, Settings
 from robot.settings.sim_section import SimSettings
 from tools.bringup.bus_access import open_bus, port_name
@@ -18,7 +19,6 @@ from tools.bringup.doctor.check import Check, from_trouble
 from tools.bringup.doctor.head import check_camera, check_imu
 from tools.bringup.doctor.service import check_service
 from tools.bringup.doctor.servos import check_bus
-from tools.bringup.imu_access import is_service_running
 from tools.sim.remote import is_serving
 
 
@@ -40,7 +40,7 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
     yield host.check_clock()
     yield host.check_pi_supply()
 
-    service_runs = is_service_running(paths)
+    service_runs = is_served(paths.socket)
     name = port_name(configuration, mock or (service_runs and is_serving(paths)))
     port = host.check_port(name)
     if port.result == "ok" or not service_runs:  # the service says which port it misses

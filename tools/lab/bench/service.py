@@ -87,7 +87,7 @@ class Service:
     def processes(self) -> dict[str, int]:
         """Their ids by part. The mock's process stands for the robot, and is not among them."""
         with self.connect() as connection:
-            found: dict[str, int] = accepted(connection.request(Ask())).data["processes"]
+            found: dict[str, int] = connection.ask(Ask())["processes"]
         found.pop("mock", None)
         return found
 
@@ -147,7 +147,7 @@ class Service:
         """Of every tick. That takes a status from each, so the loop works harder than it usually does."""
         found: list[float] = []
         with self.connect() as connection:
-            accepted(connection.request(Subscribe(rate_hz=1000)))
+            connection.ask(Subscribe(rate_hz=1000))
             end_s = time.monotonic() + seconds
             while time.monotonic() < end_s or len(found) < 4:
                 if isinstance(message := connection.receive(PATIENCE_S), Status):

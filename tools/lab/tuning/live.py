@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from robot.link.connection import Connection, accepted
+from robot.link.connection import Connection
 from robot.link.messages import Ask, Tune
 from robot.settings.configuration import TUNING_FILE, Configuration, read_layers
 from robot.settings.dotted_keys import flatten
@@ -15,7 +15,7 @@ class LiveSettings:
 
     def __init__(self, connection: Connection, configuration: Configuration) -> None:
         self._connection, self._configuration = connection, configuration
-        self.path = Path(accepted(connection.request(Ask())).data["state_folder"]) / TUNING_FILE
+        self.path = Path(connection.ask(Ask())["state_folder"]) / TUNING_FILE
         layers = read_layers(self.path) if self.path.exists() else []
         self._saved = layers[-1].values if layers else {}
         self.now: dict[str, Any] = {}
@@ -59,5 +59,5 @@ class LiveSettings:
         self._saved = values
 
     def _send(self, command: Tune) -> None:
-        data = accepted(self._connection.request(command)).data
+        data = self._connection.ask(command)
         self.now, self._started = data["settings"], data["started"]

@@ -1,0 +1,35 @@
+"""What the processes of a real robot load. Its devices are missing, which the service waits out."""
+
+import re
+
+from tests.support.folders import ROOT
+
+SIMULATOR = r"tools\.sim\S*|drivers\.mock\S*"
+
+
+def imported(text, pattern):
+    """From what `python -v` writes, which unlike `-X importtime` covers modules that are loaded by name."""
+    return set(re.findall(rf"import '({pattern})'", text))
+
+
+def test_no_process_of_a_real_robot_loads_the_simulator(start_service, snakebot, monkeypatch, tmp_path):
+    config = tmp_path / "robot.yaml"
+    config.write_text(
+        f"bus: {{port: {tmp_path}/absent}}\nimu: {{bus: 250}}\nplugins: [{ROOT}/docs/examples/wiggle.py]\n"
+        "sim: {across: 2, faults: ['1:mute']}\n"
+    )
+    monkeypatch.setenv("PYTHONVERBOSE", "1")
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "mock")  # so that no pin of this machine is driven
+    service = start_service("--config", config, mock=False, web=True, camera=True, light=True)
+    service.wait_for_status(lambda status: set(status.parts) == {"recorder", "web", "camera", "lamp"})
+    output = service.output + snakebot("estop", "--config", config).stderr
+    processes = {
+        "robot.service.loop_process",
+        "robot.recorder.process",
+        "robot.web.server",
+        "robot.head.lamp",
+    }
+    assert imported(output, r"robot\S*") >= processes
+    assert imported(output, SIMULATOR) == set()
+    commands = {"tools.cli", "tools.cli.lazy", "tools.cli.options", "tools.cli.run", "tools.cli.halt"}
+    assert imported(output, r"tools\.\S*") == commands
