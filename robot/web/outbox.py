@@ -19,6 +19,11 @@ class Outbox:
         self._waiting_bytes = 0
         self._dropped = 0
         self._filled = asyncio.Event()
+        self.pings: deque[bytes] = deque(maxlen=1)  # an answer to the latest stands for all
+
+    def add_ping(self, payload: bytes) -> None:
+        self.pings.append(payload)
+        self._filled.set()
 
     def add(self, notice: bytes) -> None:
         """A status replaces the one before it. Replies and events queue, and the oldest are dropped."""

@@ -1,5 +1,11 @@
 """The web server's process: opens the port, and tells the service the link, or why there is none."""
 
+# ruff: noqa: E402
+import sys
+
+# This process speaks no TLS. Given `ssl`, aiohttp would load every certificate on the machine, twice.
+sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
+
 import asyncio
 import contextlib
 import logging
@@ -20,10 +26,7 @@ RECHECK_S = 2.0
 
 
 def serve(launch: Launch) -> None:
-    # Whatever reaches the port could otherwise fill the journal, and with the token too.
-    library_log = logging.getLogger("websockets.server")
-    library_log.setLevel(logging.ERROR)
-    library_log.addFilter(lambda record: record.msg != "opening handshake failed")
+    logging.getLogger("aiohttp").setLevel(logging.ERROR)  # below that it tells of visitors, and their tokens
     with contextlib.suppress(asyncio.CancelledError):
         asyncio.run(_run(launch.configuration))
 
@@ -62,21 +65,15 @@ async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable
         except (OSError, InputError) as error:
             await tell(_warning(Fault.WEB_TOKEN, str(error), "The page is off until that is mended"))
             continue
-        site = Site(token, configuration.paths.socket)
         try:
-            server = await site.listen(web.host, web.port)
+            server = await Site(token, configuration.paths.socket).listen(web.host, web.port)
             break
         except (OSError, ValueError) as error:
             seen = f"cannot listen on {web.host} port {web.port} ({error})"
             await tell(_warning(Fault.WEB_PORT, seen, "Free the port, or set `web.host` and `web.port`"))
     address, port = min(server.sockets, key=lambda listener: listener.family).getsockname()[:2]
-    async with server:
-        try:
-            while True:
-                await tell(Report(part="web", data={"link": make_link(address, port, token)}))
-        finally:
-            server.server.close()
-            site.cut_everyone_off()
+    while True:
+        await tell(Report(part="web", data={"link": make_link(address, port, token)}))
 
 
 def _warning(name: Fault, seen: str, remedy: str) -> Report:

@@ -3,33 +3,28 @@
 import asyncio
 import contextlib
 from pathlib import Path
+from typing import NoReturn
 
-from websockets import Headers, Response
-from websockets.asyncio.server import ServerConnection
+from aiohttp import web
 
 from robot.head.frames import read_frames
+from robot.web.visitor import COMMON_HEADERS
 
-CONTENT_TYPE = "multipart/x-mixed-replace; boundary=frame"
+HEADERS = COMMON_HEADERS | {"Content-Type": "multipart/x-mixed-replace; boundary=frame"}
 BOUNDARY = b"\r\n--frame\r\n"
 RETRY_S = 1.0
 
 
-async def stream_video(viewer: ServerConnection, headers: Headers, frames_socket: Path) -> None:
-    """Answer the viewer's request with pictures until it leaves."""
-    viewer.transport.write(Response(200, "OK", headers).serialize() + BOUNDARY.lstrip())
-    sending = asyncio.create_task(_send_frames(viewer.transport, frames_socket))
-    try:
-        await viewer.wait_closed()
-    finally:
-        sending.cancel()
-
-
-async def _send_frames(viewer: asyncio.Transport, frames_socket: Path) -> None:
+async def stream_video(request: web.BaseRequest, frames_socket: Path) -> NoReturn:
+    """Answer the request with pictures, until the viewer's leaving cancels it."""
+    # A prepared response would be cut into HTTP chunks, which simple MJPEG readers cannot join.
+    await request.writer.write_headers("HTTP/1.1 200 OK", web.StreamResponse(headers=HEADERS).headers)
+    await request.writer.write(BOUNDARY.lstrip())
     while True:
         async with contextlib.aclosing(read_frames(frames_socket)) as frames:
             async for jpeg in frames:
-                if viewer.get_write_buffer_size() == 0:  # a slow viewer skips pictures
-                    # A browser shows a picture once it has the boundary after it.
-                    heading = b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
-                    viewer.write(heading + jpeg + BOUNDARY)
+                # A browser shows a picture once it has the boundary after it.
+                heading = b"Content-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(jpeg)
+                await request.writer.write(heading + jpeg + BOUNDARY)
+                await request.writer.drain()  # a slow viewer skips the pictures taken meanwhile
         await asyncio.sleep(RETRY_S)

@@ -93,6 +93,16 @@ def drive_until(service, go, condition=lambda drive: drive.stage == "moving"):
     return wait_for(reached, "the drive")
 
 
+def repeat_until(service, act, condition):
+    """The page sends nothing but stops while its data is stale, as it may be on a busy machine."""
+
+    def reached():
+        act()
+        return condition(service.status())
+
+    wait_for(reached, "the page's command")
+
+
 def assert_stops_for_good(service, page, recover):
     service.wait_for_status(lambda status: status.state == "holding", "the robot to stop")
     recover()
@@ -128,10 +138,14 @@ def test_on_a_laptop_it_draws_steers_by_keys_and_stops(service, visit):
     page.keyboard.press("Escape")
     assert not service.wait_for_status(lambda status: status.state == "estop").torque
     expect(page.locator("#go")).to_be_disabled()
-    page.click("#reset")
+    expect(page.locator("#reset")).to_be_visible()
+    repeat_until(
+        service, lambda: page.dispatch_event("#reset", "click"), lambda status: status.state == "idle"
+    )
     expect(page.locator("#state")).to_have_text("idle")
-    page.locator("#lamp").fill("0.5")
-    service.wait_for_status(lambda status: status.parts["lamp"]["level"] == 0.5)
+    repeat_until(
+        service, lambda: page.fill("#lamp", "0.5"), lambda status: status.parts["lamp"]["level"] == 0.5
+    )
 
 
 def test_on_a_phone_it_steers_by_touch_and_the_emergency_stop_is_always_in_reach(service, visit):

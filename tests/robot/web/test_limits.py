@@ -8,7 +8,7 @@ from typing import get_args
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from robot.errors import InputError
@@ -84,7 +84,7 @@ def test_what_is_not_a_clients_command_is_refused_with_its_cause(message, number
     assert words in reply.refusal
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 @given(st.text(max_size=50), st.binary(max_size=4), st.integers(0, 60))
 def test_any_bytes_give_one_line_or_one_refusal(holder, noise, where):
     message = json.dumps({"type": "steer", "holder": holder}, indent=1).encode()
