@@ -253,11 +253,12 @@ def test_bad_messages_are_refused_and_the_connection_goes_on(link):
         assert json.loads(client.recv(60))["id"] == 4
 
 
-def test_a_huge_message_closes_its_connection(still):
+@pytest.mark.parametrize("excess", [1, 20_000_000])  # the second is still being sent when it is refused
+def test_a_huge_message_closes_its_connection(still, excess):
     with open_socket(still.link) as client:
         client.send("x" * relay.MOST_FRAME_BYTES)
         assert next_of(client, "reply")["bad_input"]
-        client.send("x" * (relay.MOST_FRAME_BYTES + 1))
+        client.send("x" * (relay.MOST_FRAME_BYTES + excess))
         assert closing_of(client)[0] == 1009
 
 
