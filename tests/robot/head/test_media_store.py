@@ -76,8 +76,8 @@ def test_after_a_power_cut_all_that_was_synced_plays(store, jpeg, clock, tmp_pat
     for _ in range(50):
         store.offer(Picture(jpeg, clock.monotonic()))
         store.tend()
+        store.record().result()  # waits for the disk, which the clock would otherwise outrun as if it had stalled
         clock.sleep(1 / 15)
-    store.record().result()  # waits for all that is queued
     times = video.with_suffix(".csv")
     assert times.read_bytes()[: synced[times.stat().st_ino]].count(b"\n") > 50 - 15
     for into_next_frame in (0, 5, 700):

@@ -205,7 +205,7 @@ class Piped:
         self._pipe.flush()
 
     def wait_for_warning(self, words):
-        wait_for(lambda: words in (self.recorder.report().warning or "all is well"), words)
+        wait_for(lambda: words in str(self.recorder.report().trouble or "all is well"), words)
 
     def close(self):
         self._pipe.close()
@@ -225,7 +225,7 @@ def test_a_disk_that_is_stalled_or_full_for_seven_seconds_is_a_warning_and_loses
         piped.room = 9000
     piped.feed(records[: 8 * RATE_HZ])
     piped.wait_for_warning(trouble)
-    assert piped.recorder.report().warning.startswith("log_disk: recorder: ")
+    assert piped.recorder.report().trouble.key == "log_disk recorder"
     piped.room = float("inf")
     piped.flowing.set()
     piped.feed(records[8 * RATE_HZ :])
