@@ -54,10 +54,6 @@ class Attitude(msgspec.Struct):
         return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
 
     @property
-    def bias_rad_s(self) -> Vector:
-        return self.watch.bias_rad_s
-
-    @property
     def rest_s(self) -> float:
         """Seconds of rest behind the bias. It grows by half a second at a time."""
         return self.watch.rest_s

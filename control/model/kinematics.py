@@ -19,11 +19,6 @@ class LinkFrames(NamedTuple):
     rotations: Floats  # (links, 3, 3); the columns are the link's x, y and z
     centres_m: Floats  # (links, 3)
 
-    def seen_from(self, link: int) -> "LinkFrames":
-        """The same poses in the frame of one link."""
-        rotation = self.rotations[link]
-        return LinkFrames(rotation.T @ self.rotations, (self.centres_m - self.centres_m[link]) @ rotation)
-
     def fronts_m(self, lengths_m: Floats) -> Floats:
         """Each link's front end: the nose, then joint 0, joint 1 and so on."""
         return self.centres_m + self.rotations[:, :, 0] * (0.5 * lengths_m[:, None])

@@ -158,9 +158,3 @@ class Rod:
         weights = self._inertias * (shape.inverse_poses @ self._gravity)[:, :, None]
         force: Floats = self.stiffness * q - self._project(shape, weights)[:, 0]
         return force
-
-    def energy(self, q: Floats, rates: Floats) -> float:
-        """The Hamiltonian H: kinetic, elastic and gravitational."""
-        shape = self.shape(q)
-        gravitational = -self._inertias[:, STRETCH, 0] @ positions(shape.poses) @ self._gravity[3:]
-        return float((rates @ self.mass(shape) @ rates + q @ (self.stiffness * q)) / 2 + gravitational)

@@ -43,7 +43,6 @@ class ImuSampler:
     def __init__(
         self, open_i2c: Callable[[], I2c], clock: Clock, model: str, address: int | None, mounting_deg: Triple
     ) -> None:
-        self.identity: Identity | None = None
         self._open_i2c = open_i2c
         self._clock = clock
         self._samples: deque[ImuSample] = deque(maxlen=200)
@@ -94,7 +93,7 @@ class ImuSampler:
     def _serve(self, chip: Chip, screen: Screen) -> Iterator[float]:
         """Set the chip up and sample it. Ends only in a DeviceError that says what went wrong."""
         try:
-            identity = self.identity = yield from self._identify(chip)
+            identity = yield from self._identify(chip)
             yield from chip.set_up()
             if not chip.is_set_up():
                 raise DeviceError(_UNSET)

@@ -43,10 +43,8 @@ class I2cWires:
             return [byte | 0x80 if self._random.random() < self.glitch_rate else byte for byte in data]
         return data
 
-    def write(self, now_s: float, address: int, register: int, data: list[int]) -> None:
-        chip = self._reach(now_s, address)
-        for offset, value in enumerate(data):
-            chip.write(now_s, (register + offset) & 0xFF, value & 0xFF)
+    def write(self, now_s: float, address: int, register: int, value: int) -> None:
+        self._reach(now_s, address).write(now_s, register & 0xFF, value & 0xFF)
 
     def _reach(self, now_s: float, address: int) -> MockImu:
         if not (self.chip and self._plugged and address == self.address and self.chip.is_awake(now_s)):
@@ -60,10 +58,7 @@ class I2cWires:
 class MockSmbus:
     """Stands in for `smbus2.SMBus`. Each call takes its wire time on `clock`."""
 
-    def __init__(
-        self, wires: I2cWires, clock: Clock, catch_up: Callable[[float], None] | None = None
-    ) -> None:
-        self._catch_up = catch_up
+    def __init__(self, wires: I2cWires, clock: Clock) -> None:
         self._wires = wires
         self._clock = clock
 
@@ -71,13 +66,10 @@ class MockSmbus:
         return self.read_i2c_block_data(address, register, 1)[0]
 
     def write_byte_data(self, address: int, register: int, value: int) -> None:
-        self.write_i2c_block_data(address, register, [value])
+        self._wires.write(self._occupy(1), address, register, value)
 
     def read_i2c_block_data(self, address: int, register: int, length: int) -> list[int]:
         return self._wires.read(self._occupy(length), address, register, length)
-
-    def write_i2c_block_data(self, address: int, register: int, data: list[int]) -> None:
-        self._wires.write(self._occupy(len(data)), address, register, data)
 
     def close(self) -> None:
         """There is nothing to let go of."""
@@ -87,8 +79,6 @@ class MockSmbus:
         if length > _LONGEST_BLOCK:
             raise ValueError(f"SMBus moves at most {_LONGEST_BLOCK} bytes at a time")
         began_s = self._clock.monotonic()
-        if self._catch_up:
-            self._catch_up(began_s)
         self._clock.sleep(self._wires.duration_s(length))
         return began_s
 

@@ -7,6 +7,12 @@ from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 
 
+def nose_m(world):
+    """The front end of the head link's axis, in the MuJoCo world."""
+    centres, attitudes = world.link_poses()
+    return centres[0] + attitudes[0, :, 0] * world.body.link_lengths_m[0] / 2
+
+
 def crawl_and_look(config, look_m, *sets, heading_deg=0.0, duration_s=45.0, **fields):
     """The trial, and the gaze's errors in degrees (across, up) over its last third."""
     simulation = SteppedSimulation(load(config, sets))
@@ -21,7 +27,7 @@ def crawl_and_look(config, look_m, *sets, heading_deg=0.0, duration_s=45.0, **fi
     def watch(tick):
         if hasattr(world, "link_poses"):
             centres, attitudes = world.link_poses()
-            gaze, nose = attitudes[0][:, 0], world.nose_m() - [*centres.mean(axis=0)[:2], centres[4, 2]]
+            gaze, nose = attitudes[0][:, 0], nose_m(world) - [*centres.mean(axis=0)[:2], centres[4, 2]]
             yaw, elevation, place, height = (
                 np.arctan2(gaze[1], gaze[0]),
                 np.arcsin(gaze[2]),

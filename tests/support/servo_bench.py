@@ -51,6 +51,11 @@ class Bench:
         self.clock.sleep(seconds)
         self.catch_up(self.clock.now_s)
 
+    def plug_only(self, index):
+        """Leave one servo on the bus, as when numbering them. None plugs them all in."""
+        for place, servo in enumerate(self.servos):
+            servo.plugged = index in (None, place)
+
     def open_port(self, baud=1_000_000):
         return SimulatedPort(self.wire, self.clock, self.catch_up, baud)
 

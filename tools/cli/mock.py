@@ -16,6 +16,7 @@ from tools.cli.options import (
 )
 from tools.sim.injection import KINDS, parse_injection
 from tools.sim.remote import RemoteRobot
+from tools.sim.requests import BendJoints, HoldHead, Release
 
 ANGLE = Number(-180, 180)
 JOINT = click.IntRange(1, 24)
@@ -151,7 +152,7 @@ def bend(robot: RemoteRobot, joint: int, degrees: float) -> None:
     Examples:
       snakebot mock hand bend 3 -30
     """
-    robot.bend({joint: degrees})
+    robot.handle(BendJoints({joint: degrees}))
 
 
 @hand.command()
@@ -163,7 +164,7 @@ def straight(robot: RemoteRobot) -> None:
     Examples:
       snakebot mock hand straight
     """
-    robot.straighten()
+    robot.handle(BendJoints(None))
 
 
 @hand.command()
@@ -178,7 +179,7 @@ def hold(robot: RemoteRobot, roll: float, pitch: float, yaw: float) -> None:
     Examples:
       snakebot mock hand hold --pitch -90      # nose up
     """
-    robot.hold_head(roll, pitch, yaw)
+    robot.handle(HoldHead((roll, pitch, yaw)))
 
 
 @hand.command()
@@ -190,4 +191,4 @@ def release(robot: RemoteRobot) -> None:
     Examples:
       snakebot mock hand release
     """
-    robot.release()
+    robot.handle(Release())

@@ -120,11 +120,6 @@ class MujocoWorld:
         mujoco.mj_kinematics(self._model, self._data)
         return self._data.xpos[1:].copy(), self._data.xmat[1:].reshape(-1, 3, 3).copy()
 
-    def nose_m(self) -> Floats:
-        """The front end of the head link's axis."""
-        centres, attitudes = self.link_poses()
-        return np.asarray(centres[0] + attitudes[0, :, 0] * self.body.link_lengths_m[0] / 2)
-
     def wall_forces_n(self) -> tuple[float, float]:
         """How hard the robot presses on the left wall and on the right."""
         if not self._walls:

@@ -5,7 +5,7 @@ import os
 import socket
 import struct
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -36,7 +36,6 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
     """Look at the mock robot, inject faults, and handle it as its owner would.
 
     Raises RunError if it is not there, and InputError for what it refuses. Joints count from 1 at the head.
-    The hands' methods return when the movement is over.
     """
 
     def __init__(self, paths: Paths) -> None:
@@ -71,19 +70,11 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
         """Leave only these joints' servos on the bus, or with None all of them."""
         self.ask(requests.Plug(None if joints is None else list(joints)))
 
-    def bend(self, angles_deg: Mapping[int, float]) -> None:
-        """Bend these joints and hold every joint, until `release` or until a servo's torque comes on."""
-        self._handle(requests.BendJoints(dict(angles_deg)))
-
-    def straighten(self) -> None:
-        self._handle(requests.BendJoints(None))
-
-    def hold_head(self, roll_deg: float = 0.0, pitch_deg: float = 0.0, yaw_deg: float = 0.0) -> None:
-        """Turn the head from how it lies, by the right-hand rule: a pitch of -90° points the nose up."""
-        self._handle(requests.HoldHead((roll_deg, pitch_deg, yaw_deg)))
-
-    def release(self) -> None:
-        self._handle(requests.Release())
+    def handle(self, movement: requests.BendJoints | requests.HoldHead | requests.Release) -> None:
+        """Returns when the hands have finished."""
+        self.ask(movement)
+        while self.truth().hands_busy:
+            time.sleep(0.03)
 
     def ask(self, request: requests.AnyRequest, pause_s: float = 0.0) -> Answer:
         """`pause_s` is slept before the answer is looked for."""
@@ -102,11 +93,6 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
             raise InputError(answer.refusal)
         return answer
 
-    def _handle(self, request: requests.AnyRequest) -> None:
-        self.ask(request)
-        while self.truth().hands_busy:
-            time.sleep(0.03)
-
 
 class RemoteI2c:
     """`smbus2.SMBus`'s plain methods, on the mock robot's IMU. Each takes as long as it would on wires."""
@@ -122,13 +108,10 @@ class RemoteI2c:
         return self.read_i2c_block_data(address, register, 1)[0]
 
     def write_byte_data(self, address: int, register: int, value: int) -> None:
-        self.write_i2c_block_data(address, register, [value])
+        self._transact(requests.I2cWrite(address, register, value), 1)
 
     def read_i2c_block_data(self, address: int, register: int, length: int) -> list[int]:
         return self._transact(requests.I2cRead(address, register, length), length)
-
-    def write_i2c_block_data(self, address: int, register: int, data: Sequence[int]) -> None:
-        self._transact(requests.I2cWrite(address, register, list(data)), len(data))
 
     def close(self) -> None:
         self._robot.close()

@@ -22,7 +22,7 @@ class I2cRead(Request):
 class I2cWrite(Request):
     address: Byte
     register: Byte
-    data: Annotated[list[Byte], msgspec.Meta(max_length=32)]
+    value: Byte
 
 
 class AskState(Request):

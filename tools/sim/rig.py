@@ -53,10 +53,6 @@ class Rig:
         self.catch_up(self._clock.now_s)
         return SimulatedPort(self.wire, self._clock, self.catch_up, self._settings.bus.baud)
 
-    def open_i2c(self) -> MockSmbus:
-        """The I2C bus for a tool that waits for each read. The loop uses `start_sampler`."""
-        return MockSmbus(self.i2c, self._clock, self.catch_up)
-
     def start_sampler(self) -> SteppedSampler:
         """The firmware's sampler, which runs whenever the rig catches up, as its thread would."""
         imu, own_clock = self._settings.imu, SimulatedClock(self._clock.monotonic())

@@ -174,8 +174,8 @@ class Server:
                 answer.busy_s = wires.duration_s(request.length)
                 answer.data = wires.read(now_s, request.address, request.register, request.length)
             else:
-                answer.busy_s = wires.duration_s(len(request.data))
-                wires.write(now_s, request.address, request.register, request.data)
+                answer.busy_s = wires.duration_s(1)
+                wires.write(now_s, request.address, request.register, request.value)
         except OSError as error:
             answer.errno = error.errno or 0
         return answer

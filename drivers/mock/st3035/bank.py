@@ -50,19 +50,6 @@ class ServoBank:
     def any_torque_on(self) -> bool:
         return any(servo.torque_on for servo in self.servos)
 
-    def by_id(self, servo_id: int) -> MockServo:
-        """The first servo with this id. Raises KeyError."""
-        return {servo.id: servo for servo in reversed(self.servos)}[servo_id]
-
-    def plug_only(self, index: int | None) -> None:
-        """Leave one servo on the bus, as when numbering them. None plugs them all in."""
-        for place, servo in enumerate(self.servos):
-            servo.plugged = index in (None, place)
-
-    def place(self, angles_rad: Floats) -> None:
-        """Tell the encoders at once that the robot was laid down in another shape."""
-        self._drives.place(angles_rad)
-
     def advance(self, step_s: float, angles_rad: Floats, rates_rad_s: Floats) -> Motors:
         """Call before each step of the world. The same `Motors` comes back each time, changed in place."""
         self._unaged_s += step_s

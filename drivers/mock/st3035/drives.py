@@ -43,11 +43,6 @@ class Drives:
             inertia_kg_m2=figures.inertia_kg_m2,
         )
 
-    def place(self, angles_rad: Floats) -> None:
-        self._angles_rad = np.array(angles_rad, dtype=np.float64)
-        self._rates_rad_s = np.zeros_like(self._angles_rad)
-        self._shafts = None
-
     def angle_rad(self, index: int) -> float:
         return float(self._angles_rad[index])
 

@@ -21,9 +21,7 @@ _FEEDBACK = struct.Struct("<HHHBBBBBHH")
 
 # Plain integers, since these are used for every servo on every tick.
 _TORQUE, _ACCELERATION, _GOAL, _PWM = (r.address for r in (reg.TORQUE, reg.ACCELERATION, reg.GOAL, reg.PWM))
-_SPEED_LIMIT, _TORQUE_LIMIT, _POSITION = (
-    r.address for r in (reg.SPEED_LIMIT, reg.TORQUE_LIMIT, reg.POSITION)
-)
+_TORQUE_LIMIT, _POSITION = reg.TORQUE_LIMIT.address, reg.POSITION.address
 
 
 class MockServo:

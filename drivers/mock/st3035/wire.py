@@ -52,11 +52,6 @@ class Wire:
         self._arrivals: deque[tuple[float, bytes]] = deque()
         self._half_frame = b""
         self._free_s = self._burst_end_s = -math.inf
-        self._next_burst_s = 0.0
-
-    def burst(self, seconds: float) -> None:
-        """Lose every frame for this long, from the next request on."""
-        self._next_burst_s = seconds
 
     def leave_timing_to_hardware(self) -> None:
         """For use behind a real port, which takes its own time and hands a frame over in pieces."""
@@ -125,9 +120,7 @@ class Wire:
 
     def _is_noisy(self, now_s: float) -> bool:
         if self.burst_rate and now_s > self._burst_end_s and self._random.random() < self.burst_rate:
-            self._next_burst_s = self.burst_s
-        if self._next_burst_s:
-            self._burst_end_s, self._next_burst_s = now_s + self._next_burst_s, 0.0
+            self._burst_end_s = now_s + self.burst_s
         return bool(self.drop_rate or self.corrupt_rate or now_s < self._burst_end_s)
 
     def _disturb(self, frame: bytes) -> bytes:

@@ -50,7 +50,7 @@ class Head:
 
     @property
     def bias_error_deg_s(self):
-        return math.dist([b / DEGREE for b in self.filter.bias_rad_s], self.bias_deg_s)
+        return math.dist([b / DEGREE for b in self.filter.watch.bias_rad_s], self.bias_deg_s)
 
 
 def swaying(t):

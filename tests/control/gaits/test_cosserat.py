@@ -11,6 +11,7 @@ from robot.core.model import build_model
 from robot.link.messages import Steer
 from robot.settings.configuration import load
 from tests.support.chain import link_fronts, nose_pose
+from tests.support.gaze import nose_m
 from tests.support.simulated import outcomes, ready, said
 
 BUILDS = ["planar", "orthogonal"]
@@ -89,7 +90,7 @@ def test_the_true_nose_in_mujoco(config, count):
         before = [poses[4].copy() for poses in world.link_poses()]
         endings.append(finish(simulation, reach_m=target)[0])
         after = [poses[4] for poses in world.link_poses()]
-        errors_m.append([np.linalg.norm(at + turn @ target - world.nose_m()) for at, turn in (after, before)])
+        errors_m.append([np.linalg.norm(at + turn @ target - nose_m(world)) for at, turn in (after, before)])
     median, worst = np.median(errors_m, axis=0) * 1e3, np.max(errors_m, axis=0) * 1e3
     print(f"\n{config}: from the anchor {median[0]:.0f} / {worst[0]:.0f} mm, from where it first lay")
     print(f"{median[1]:.0f} / {worst[1]:.0f} mm; {endings.count('done')} of {count} said to be reached")

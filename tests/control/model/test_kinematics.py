@@ -8,8 +8,9 @@ LENGTHS = np.array([0.2, 0.1])
 
 
 def nose_from_tail(lengths, axes, angles):
-    frames = link_frames(lengths, axes, np.array(angles)).seen_from(-1)
-    return frames.rotations[0], frames.fronts_m(lengths)[0]
+    frames = link_frames(lengths, axes, np.array(angles))
+    to_tail = frames.rotations[-1].T
+    return to_tail @ frames.rotations[0], to_tail @ (frames.fronts_m(lengths)[0] - frames.centres_m[-1])
 
 
 def test_positive_yaw_turns_the_head_left():

@@ -30,6 +30,13 @@ def tip_load(load):
     return lambda q, shape: shape.jacobians[-1, 3:].T @ shape.poses[-1, :3, :3].T @ force
 
 
+def energy(rod, q, rates):
+    """The Hamiltonian H: kinetic, elastic and gravitational."""
+    shape = rod.shape(q)
+    gravitational = -rod._inertias[:, STRETCH, 0] @ positions(shape.poses) @ rod._gravity[3:]
+    return (rates @ rod.mass(shape) @ rates + q @ (rod.stiffness * q)) / 2 + gravitational
+
+
 def resting_tip(rod, *load):
     return rod.shape(rest(rod, *load)).tip_m
 
@@ -99,7 +106,7 @@ def test_without_damping_energy_is_kept():
     motion = RodState(0.0, rest(planar(), tip_load(1)), np.zeros(8))
     energies, heights = [], []
     for _ in range(500):
-        energies.append(rod.energy(motion.q, motion.rates))
+        energies.append(energy(rod, motion.q, motion.rates))
         heights.append(rod.shape(motion.q).tip_m[2])
         motion = advance(rod, motion, 0.001)
     assert max(heights) > 0.25 * LENGTH  # it did swing
@@ -123,7 +130,7 @@ class TestInThreeDimensions:
 
     def test_gravity_is_the_gradient_of_its_potential(self):
         gravity = self.rod.restoring_force(self.q, self.rod.shape(self.q)) - self.rod.stiffness * self.q
-        slope = self.derivative(lambda q: self.rod.energy(q, 0 * q) - q @ (self.rod.stiffness * q) / 2)
+        slope = self.derivative(lambda q: energy(self.rod, q, 0 * q) - q @ (self.rod.stiffness * q) / 2)
         self.assert_close(gravity @ self.rates, slope)
 
     def test_the_mass_changes_by_c_plus_its_transpose(self):

@@ -106,7 +106,7 @@ def test_a_twin_among_good_servos_is_named_and_never_driven():
 def test_a_silent_servo_is_named_after_300_ms_and_the_others_go_on(silent_after_gap, mute):
     loop = holding(silent_after_gap=silent_after_gap)
     for servo_id in mute:
-        loop.bench.bank.by_id(servo_id).mute = True
+        loop.bench.servos[servo_id - 1].mute = True
     loop.run(0.28, HOLD)
     assert (loop.seen, loop.report.ready) == (set(), True)
     loop.run(0.04, HOLD)

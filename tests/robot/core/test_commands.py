@@ -246,11 +246,11 @@ def test_fresh_does_not_take_creep_on_a_dry_floor_for_the_gyros_bias():
     dry = ("sim.friction=coulomb", "sim.along=0.05", "sim.across=0.5", "sim.seed=2", "loop.rate_hz=50")
     simulation = ready(*dry)
     simulation.run(8)
-    before = simulation.core.state.estimator.attitude.bias_rad_s[2]
+    before = simulation.core.state.estimator.attitude.watch.bias_rad_s[2]
     simulation.drive(heading_deg=60)
     simulation.run(12)
     simulation.drive(fresh=True)
     while len(said(simulation, "began")) < 2:
         assert simulation.tick().outputs.state == "driving"
-    after = simulation.core.state.estimator.attitude.bias_rad_s[2]
+    after = simulation.core.state.estimator.attitude.watch.bias_rad_s[2]
     assert math.degrees(abs(after - before)) < 0.015

@@ -26,6 +26,7 @@ from robot.settings.configuration import load
 from tests.support.service import wait_for
 from tools.sim.devices import MockDevices
 from tools.sim.remote import RemoteRobot
+from tools.sim.requests import HoldHead
 
 SMALL = ("--set=camera.width_px=320", "--set=camera.height_px=240")
 
@@ -66,7 +67,7 @@ def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
     assert service.status().parts["camera"]["recording"] == video.name
 
     with RemoteRobot(service.paths) as robot:
-        robot.hold_head(yaw_deg=60 - robot.truth().head_deg[2])
+        robot.handle(HoldHead((0, 0, 60 - robot.truth().head_deg[2])))
     still = Image.open(snakebot("camera", "still").stdout.strip())
     for picture in (still, live_picture(service.paths)):
         assert math.dist(picture.getpixel((160, 110)), post_colour(60)) < 30

@@ -133,7 +133,7 @@ def test_guided_numbering_asks_again_until_the_right_servo_is_alone(servo, monke
     plugs = [None, 0, 1, 1, 2, 3]
 
     def press_enter(*_, **__):
-        bench.bank.plug_only(plugs.pop(0))
+        bench.plug_only(plugs.pop(0))
         bench.wait(0.5)
 
     monkeypatch.setattr(click, "prompt", press_enter)
@@ -148,7 +148,7 @@ def test_numbering_without_prompts_watches_the_owner_swap_servos(servo):
 
     def with_an_owner(time_s):
         turn, within_s = divmod(time_s, 15)
-        bench.bank.plug_only(int(turn) if within_s < 13 else -1)
+        bench.plug_only(int(turn) if within_s < 13 else -1)
         catch_up(time_s)
 
     bench.catch_up = with_an_owner
@@ -158,7 +158,7 @@ def test_numbering_without_prompts_watches_the_owner_swap_servos(servo):
 
 def test_numbering_gives_up_on_a_servo_that_is_never_swapped(servo):
     bench = from_shop()
-    bench.bank.plug_only(1)
+    bench.plug_only(1)
     with pytest.raises(RunError, match="not unplugged within 2 s"):
         servo(bench, "set-id --guided --no-prompt --start 2 --wait 2")
     assert saved(bench, reg.ID) == [1, 2, 1, 1]

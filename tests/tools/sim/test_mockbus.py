@@ -20,6 +20,7 @@ from drivers.st3035.port import open_port
 from robot.settings.configuration import load
 from tests.support.service import SNAKEBOT, wait_for
 from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving, mock_socket
+from tools.sim.requests import HoldHead
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def test_the_real_drivers_move_it_and_feel_it_and_it_tidies_up(mockbus, paths, s
         assert [servo.torque_on for servo in truth.servos] == [False, True] + [False] * 7
         assert [bool(servo.goal_writes) for servo in truth.servos] == [False, True] + [False] * 7
         assert truth.faults == ["mute"]
-        robot.hold_head(pitch_deg=-60)
+        robot.handle(HoldHead((0, -60, 0)))
         assert robot.truth().head_deg[1] == pytest.approx(-60)
         wait_for(lambda: any(8.2 < s.acceleration_m_s2[0] < 8.8 for s in sampler.collect().samples))
 

@@ -13,6 +13,7 @@ from drivers.mock.mechanics import Motors
 from robot.core.model import build_model
 from robot.errors import InputError
 from robot.settings.configuration import load
+from tests.support.gaze import nose_m
 from tools.sim import video
 from tools.sim.mujoco_world import MujocoWorld
 
@@ -70,7 +71,7 @@ def test_it_stays_upright_with_its_head_raised_and_the_imu_feels_the_tilt():
     run(world, motors, 2)
     truth, (rate, force) = world.truth(), world.head_motion()
     attitudes = world.link_poses()[1]
-    assert world.nose_m()[2] > 0.15 and attitudes[-1, 2, 2] > 0.999
+    assert nose_m(world)[2] > 0.15 and attitudes[-1, 2, 2] > 0.999
     assert force == pytest.approx(9.81 * attitudes[0, 2], abs=0.05) and np.abs(rate).max() < 0.01
     assert -9.81 * math.sin(truth.head_pitch_rad) == pytest.approx(force[0], abs=0.05)
     sag = 0.6 - truth.angles_rad[3] - motors.play_rad / 2

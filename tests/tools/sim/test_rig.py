@@ -77,7 +77,7 @@ def test_the_filter_follows_the_true_head_through_bytes_alone(model):
 
 def test_gyro_drift_appears_only_in_motion():
     robot = Robot("sim.gyro_drift_deg_s=2").wait(4)
-    assert np.degrees(robot.attitude.bias_rad_s) == pytest.approx(
+    assert np.degrees(robot.attitude.watch.bias_rad_s) == pytest.approx(
         robot.rig.i2c.chip.sensor.bias_deg_s, abs=0.03
     )
     assert 2 < robot.wag().yaw_error_deg < 4.7
