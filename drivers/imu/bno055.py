@@ -5,12 +5,11 @@ import math
 import struct
 from collections.abc import Iterator
 
-from drivers.imu.chip import Chip, Counts, Identity
+from drivers.imu.chip import Chip, Identity
 
-_IDENTITY, _PAGE, _DATA, _UNITS, _MODE, _POWER, _TRIGGER = 0x00, 0x07, 0x08, 0x3B, 0x3D, 0x3E, 0x3F
+_IDENTITY, _PAGE, _UNITS, _MODE, _POWER, _TRIGGER = 0x00, 0x07, 0x3B, 0x3D, 0x3E, 0x3F
 _BNO055, _RESET = 0xA0, 0x20
 _CONFIG_MODE, _RAW_MODE, _FUSION_MODE, _MODE_BITS = 0x00, 0x07, 0x08, 0x0F
-_SAMPLE = struct.Struct("<3h6x3h")  # the magnetometer lies between the two
 _BOOT_S, _BOOT_POLL_S, _BOOT_POLLS = 0.65, 0.05, 20
 
 
@@ -19,6 +18,7 @@ class Bno055(Chip):
 
     model = "bno055"
     addresses = (0x28, 0x29)
+    data_register, sample = 0x08, struct.Struct("<3h6x3h")  # the magnetometer lies between the two
     rad_s_per_count = math.radians(1 / 16)
     m_s2_per_count = 0.01
     _mode = _RAW_MODE
@@ -54,6 +54,3 @@ class Bno055(Chip):
 
     def is_set_up(self) -> bool:
         return self._holds({_MODE: self._mode}, _MODE_BITS)
-
-    def read(self) -> Counts:
-        return _SAMPLE.unpack(self._read_block(_DATA, _SAMPLE.size))

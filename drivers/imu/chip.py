@@ -1,6 +1,7 @@
 """What the three IMU drivers share: the way to the I2C bus, and what each of them must offer."""
 
 import math
+import struct
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -44,6 +45,8 @@ class Chip(ABC):
 
     model: ClassVar[str]
     addresses: ClassVar[tuple[int, int]]  # the usual one first
+    data_register: ClassVar[int]
+    sample: ClassVar[struct.Struct]  # from there on
     rad_s_per_count: ClassVar[float] = math.radians(1 / 16.4)
     m_s2_per_count: ClassVar[float] = GRAVITY_M_S2 / 2048
 
@@ -63,16 +66,14 @@ class Chip(ABC):
     def is_set_up(self) -> bool:
         """Whether the chip still has its settings. A dip in its supply takes them away."""
 
-    @abstractmethod
     def read(self) -> Counts:
         """One sample, read in a single burst so that it cannot tear."""
+        block = self.i2c.read_i2c_block_data(self.address, self.data_register, self.sample.size)
+        return self.sample.unpack(bytes(block))
 
     def _write(self, registers: Mapping[int, int]) -> None:
         for register, value in registers.items():
             self.i2c.write_byte_data(self.address, register, value)
-
-    def _read_block(self, register: int, length: int) -> bytes:
-        return bytes(self.i2c.read_i2c_block_data(self.address, register, length))
 
     def _read_steadily(self, register: int) -> int:
         """The Pi's clock-stretching bug only ever sets a bit, so the least of several reads is right."""

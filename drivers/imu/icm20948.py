@@ -3,14 +3,13 @@
 import struct
 from collections.abc import Iterator
 
-from drivers.imu.chip import Chip, Counts, Identity
+from drivers.imu.chip import Chip, Identity
 
 _BANK = 0x7F  # in every bank; takes the bank's number × 16
-_IDENTITY, _POWER, _STANDBY, _DATA = 0x00, 0x06, 0x07, 0x2D
+_IDENTITY, _POWER, _STANDBY = 0x00, 0x06, 0x07
 _ICM20948, _RESET, _AWAKE = 0xEA, 0x80, 0x01
 _WIDEST_RANGE_AT_24_HZ = 4 << 3 | 3 << 1 | 1
 _BANK_2_SETTINGS = {0x01: _WIDEST_RANGE_AT_24_HZ, 0x14: _WIDEST_RANGE_AT_24_HZ}  # gyro, accelerometer
-_SAMPLE = struct.Struct(">6h")
 
 
 class Icm20948(Chip):
@@ -18,6 +17,7 @@ class Icm20948(Chip):
 
     model = "icm20948"
     addresses = (0x68, 0x69)
+    data_register, sample = 0x2D, struct.Struct(">6h")
 
     def identify(self) -> Identity | None:
         # A clock chip may live at this address too, so write only if a bank seems to be selected.
@@ -45,6 +45,3 @@ class Icm20948(Chip):
         has_ranges = self._holds(_BANK_2_SETTINGS)
         self._write({_BANK: 0})
         return has_ranges and self._holds({_POWER: _AWAKE})
-
-    def read(self) -> Counts:
-        return _SAMPLE.unpack(self._read_block(_DATA, _SAMPLE.size))

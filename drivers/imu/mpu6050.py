@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 
-from drivers.imu.chip import Chip, Counts, Identity
+from drivers.imu.chip import Chip, Identity
 
 PARTS = {
     0x68: "MPU-6050",
@@ -17,15 +17,15 @@ PARTS = {
     0xAF: "ICM-20608",
 }
 
-_ACCELERATION_FILTER, _DATA, _POWER, _STANDBY, _IDENTITY = 0x1D, 0x3B, 0x6B, 0x6C, 0x75
+_ACCELERATION_FILTER, _POWER, _STANDBY, _IDENTITY = 0x1D, 0x6B, 0x6C, 0x75
 _RESET, _AWAKE, _FILTER_42_HZ = 0x80, 0x01, 3
 _SETTINGS = {0x19: 0, 0x1A: _FILTER_42_HZ, 0x1B: 3 << 3, 0x1C: 3 << 3}  # 1 kHz, ±2000°/s, ±16 g
-_SAMPLE = struct.Struct(">3h2x3h")  # the temperature lies between the two
 
 
 class Mpu6050(Chip):
     model = "mpu6050"
     addresses = (0x68, 0x69)
+    data_register, sample = 0x3B, struct.Struct(">3h2x3h")  # the temperature lies between the two
 
     def identify(self) -> Identity | None:
         code = self._read_steadily(_IDENTITY)
@@ -46,6 +46,3 @@ class Mpu6050(Chip):
     def is_set_up(self) -> bool:
         # An MPU-6500 comes out of a reset awake, so only the ranges show it.
         return self._holds({_POWER: _AWAKE, **_SETTINGS})
-
-    def read(self) -> Counts:
-        return _SAMPLE.unpack(self._read_block(_DATA, _SAMPLE.size))

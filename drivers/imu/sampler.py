@@ -12,7 +12,7 @@ from drivers.clock import Clock
 from drivers.imu.chip import GRAVITY_M_S2, Chip, I2c, Identity
 from drivers.imu.mounting import Triple
 from drivers.imu.probe import CHIPS, explain_absent, explain_unopened, missing, recognise
-from drivers.imu.screen import Screen
+from drivers.imu.sample_filter import SampleFilter
 from drivers.reports import ImuReport, ImuSample
 from drivers.trouble import DeviceError, Fault, Trouble
 
@@ -77,12 +77,12 @@ class ImuSampler:
     def _run(
         self, kind: type[Chip], address: int | None, mounting_deg: Triple
     ) -> Generator[float, None, None]:
-        screen = Screen(kind, mounting_deg)
+        sample_filter = SampleFilter(kind, mounting_deg)
         while True:
             began_s = self._clock.monotonic()
             try:
                 with contextlib.closing(self._open_i2c()) as i2c:
-                    yield from self._serve(kind(i2c, address or kind.addresses[0]), screen)
+                    yield from self._serve(kind(i2c, address or kind.addresses[0]), sample_filter)
             except OSError as error:
                 self._missing = explain_unopened(error)
             except DeviceError as error:
@@ -90,7 +90,7 @@ class ImuSampler:
             self._noisy, self._rejected_share = None, 0.0
             yield max(0.0, began_s + RETRY_S - self._clock.monotonic())
 
-    def _serve(self, chip: Chip, screen: Screen) -> Iterator[float]:
+    def _serve(self, chip: Chip, sample_filter: SampleFilter) -> Iterator[float]:
         """Set the chip up and sample it. Ends only in a DeviceError that says what went wrong."""
         try:
             identity = yield from self._identify(chip)
@@ -102,7 +102,7 @@ class ImuSampler:
             raise DeviceError(
                 explain_absent(chip.i2c, chip.model, chip.address, _deaf(chip, error))
             ) from error
-        yield from self._sample(chip, screen)
+        yield from self._sample(chip, sample_filter)
 
     def _identify(self, chip: Chip) -> Generator[float, None, Identity]:
         for _ in range(_BOOT_TRIES):
@@ -117,7 +117,7 @@ class ImuSampler:
             raise DeviceError(explain_absent(chip.i2c, chip.model, chip.address, seen))
         return identity
 
-    def _sample(self, chip: Chip, screen: Screen) -> Generator[float, None, NoReturn]:
+    def _sample(self, chip: Chip, sample_filter: SampleFilter) -> Generator[float, None, NoReturn]:
         due_s = good_s = self._clock.monotonic()
         check_s = due_s + _CHECK_EVERY_S
         while True:
@@ -127,7 +127,7 @@ class ImuSampler:
                     _check(chip)
                     check_s = due_s + _CHECK_EVERY_S
                 read_s = self._clock.monotonic()
-                sample = screen.admit(read_s, chip.read())
+                sample = sample_filter.admit(read_s, chip.read())
                 if sample is None or math.hypot(*sample.acceleration_m_s2) > _ODD_FORCE_M_S2:
                     _check(chip)
             except OSError as error:
@@ -138,7 +138,7 @@ class ImuSampler:
                 self._samples.append(sample)
                 self._missing = HANGING if now_s - sample.time_s > PATIENCE_S else None
                 good_s = now_s
-            elif screen.is_frozen:
+            elif sample_filter.is_frozen:
                 raise DeviceError(_FROZEN)
             elif now_s - good_s > RETRY_S:
                 raise DeviceError(cause)

@@ -6,9 +6,8 @@ import struct
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
 
+from drivers.imu.chip import GRAVITY_M_S2
 from drivers.imu.mounting import Triple, apply, chip_to_head, transposed
-
-STANDARD_G = 9.80665
 
 
 class SensorSetup(NamedTuple):
@@ -34,7 +33,7 @@ class Sensor:
         ]
         self.bandwidth_hz = 250.0
         self._rate: Triple = (0.0, 0.0, 0.0)
-        self._force: Triple = (0.0, 0.0, STANDARD_G)
+        self._force: Triple = (0.0, 0.0, GRAVITY_M_S2)
 
     def feel(self, step_s: float, rate_rad_s: Triple, force_m_s2: Triple) -> None:
         """Follow this motion, given in the head's frame, for `step_s`."""
@@ -44,16 +43,16 @@ class Sensor:
         (x, y, z), (p, q, r) = self._force, force_m_s2
         self._force = x + share * (p - x), y + share * (q - y), z + share * (r - z)
 
-    def measure(self, tuning: SensorSetup, gyro_density: float, force_density: float) -> list[int]:
+    def measure(self, setup: SensorSetup, gyro_density: float, force_density: float) -> list[int]:
         """Counts of acceleration, then of rate. The noise densities are in °/s and g for each √Hz."""
         # Successive samples are independent here, so a band under 50 Hz would understate the random walk.
-        band = self._noise_scale * math.sqrt(max(math.pi / 2 * tuning.bandwidth_hz, 50))
+        band = self._noise_scale * math.sqrt(max(math.pi / 2 * setup.bandwidth_hz, 50))
         gauss = self._random.gauss
         counts = [
-            round(gauss(force / STANDARD_G, force_density * band) * tuning.counts_per_g)
+            round(gauss(force / GRAVITY_M_S2, force_density * band) * setup.counts_per_g)
             for force in apply(self._to_chip, *self._force)
         ] + [
-            round(gauss(math.degrees(rate) + bias, gyro_density * band) * tuning.counts_per_deg_s)
+            round(gauss(math.degrees(rate) + bias, gyro_density * band) * setup.counts_per_deg_s)
             for rate, bias in zip(apply(self._to_chip, *self._rate), self.bias_deg_s, strict=True)
         ]
         if max(counts) > 32767 or min(counts) < -32768:
@@ -86,15 +85,15 @@ class MockImu(ABC):
         return now_s >= self._deaf_until_s
 
     def read(self, now_s: float, register: int, length: int) -> list[int]:
-        if self._tuning and now_s >= self._next_sample_s and not self.frozen:
-            counts = self.sensor.measure(self._tuning, self.gyro_density, self.force_density)
+        if self._setup and now_s >= self._next_sample_s and not self.frozen:
+            counts = self.sensor.measure(self._setup, self.gyro_density, self.force_density)
             self.axes.pack_into(self.pages[0], self.force_register, *counts[:3])
             self.axes.pack_into(self.pages[0], self.rate_register, *counts[3:])
-            self._next_sample_s = (math.floor(now_s * self._tuning.rate_hz) + 1) / self._tuning.rate_hz
+            self._next_sample_s = (math.floor(now_s * self._setup.rate_hz) + 1) / self._setup.rate_hz
         return list(self.pages[self.page][register : register + length].ljust(length, b"\0"))
 
     def write(self, now_s: float, register: int, value: int) -> None:
-        was_running = self._tuning is not None
+        was_running = self._setup is not None
         self._store(now_s, register, value)
         self._retune()
         if not was_running:
@@ -108,9 +107,9 @@ class MockImu(ABC):
         self._retune()
 
     def _retune(self) -> None:
-        self._tuning = self._tuned()
-        if self._tuning:
-            self.sensor.bandwidth_hz = self._tuning.bandwidth_hz
+        self._setup = self._tuned()
+        if self._setup:
+            self.sensor.bandwidth_hz = self._setup.bandwidth_hz
 
     @abstractmethod
     def _load_defaults(self) -> None: ...

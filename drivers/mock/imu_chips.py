@@ -5,7 +5,8 @@ import math
 import os
 import struct
 
-from drivers.mock.imu import STANDARD_G, MockImu, Sensor, SensorSetup
+from drivers.imu.chip import GRAVITY_M_S2
+from drivers.mock.imu import MockImu, Sensor, SensorSetup
 
 _COUNTS_PER_DEG_S = (131.0, 65.5, 32.8, 16.4)
 _COUNTS_PER_G = (16384, 8192, 4096, 2048)
@@ -56,7 +57,7 @@ class MockBno055(MockImu):
         units = first[0x3B]
         return SensorSetup(
             counts_per_deg_s=math.radians(900) if units & 2 else 16,
-            counts_per_g=1000 if units & 1 else 100 * STANDARD_G,
+            counts_per_g=1000 if units & 1 else 100 * GRAVITY_M_S2,
             bandwidth_hz=(523, 230, 116, 47, 23, 12, 64, 32)[second[0x0A] >> 3 & 7],
             rate_hz=100,
         )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float64]
+
 
 @dataclass(slots=True)
 class Motors:
@@ -15,10 +17,16 @@ class Motors:
     where beyond(e, d) = e − clip(e, ±d). With torque off, `limit_nm` is 0 and the damping is the gears'.
     """
 
-    target_rad: NDArray[np.float64]
-    stiffness_nm_rad: NDArray[np.float64]
-    limit_nm: NDArray[np.float64]
-    damping_nm_s: NDArray[np.float64]
-    friction_nm: NDArray[np.float64]  # a jammed joint has a large one
+    target_rad: Floats
+    stiffness_nm_rad: Floats
+    limit_nm: Floats
+    damping_nm_s: Floats
+    friction_nm: Floats  # a jammed joint has a large one
     play_rad: float
     inertia_kg_m2: float  # the rotor's, seen from the output shaft
+
+    def drive_nm(self, angles_rad: Floats) -> Floats:
+        """The torque before damping and friction. `np.clip` would take three times as long."""
+        error = self.target_rad - angles_rad
+        beyond = error - np.minimum(np.maximum(error, -self.play_rad / 2), self.play_rad / 2)
+        return np.minimum(np.maximum(self.stiffness_nm_rad * beyond, -self.limit_nm), self.limit_nm)

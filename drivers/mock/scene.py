@@ -5,12 +5,14 @@ import math
 
 from PIL import Image, ImageDraw, ImageFont
 
+from drivers.imu.mounting import apply, chip_to_head, transposed
+
 FIELD_OF_VIEW_RAD = math.radians(66)  # from side to side, as a Camera Module 3
 POST_SPACING_DEG = 15
 SKY, HILLS, FLOOR, LINES = (150, 195, 235), (105, 140, 125), (190, 170, 135), (160, 140, 108)
 NEAREST = 0.05  # what is less far ahead than this is out of sight
 
-Attitude = tuple[float, float, float]  # roll, pitch and yaw in radians, about x forward, y left and z up
+Attitude = tuple[float, float, float]  # roll, pitch and yaw in degrees, about x forward, y left and z up
 Point = tuple[float, float, float]  # in units of the lens's height above the floor, from the lens
 
 
@@ -52,12 +54,12 @@ class Scene:
     def draw(self, attitude: Attitude) -> Image.Image:
         picture = Image.new("RGB", self._size_px, SKY)
         pen = ImageDraw.Draw(picture)
-        axes = _head_axes(*attitude)
+        to_head = transposed(chip_to_head(attitude))  # the head lies in the world as a chip does in the head
         for corners, colour in self._polygons:
-            if seen := _ahead([_in_head(corner, axes) for corner in corners]):
+            if seen := _ahead([apply(to_head, *corner) for corner in corners]):
                 pen.polygon([self._project(corner) for corner in seen], fill=colour)
         for place, label in self._labels:
-            if (point := _in_head(place, axes))[0] > 1:
+            if (point := apply(to_head, *place))[0] > 1:
                 x, y = self._project(point)
                 picture.paste("black", (round(x - label.width / 2), round(y - label.height / 2)), label)
         return picture
@@ -74,22 +76,6 @@ class Scene:
         pen.text((16 - pen.textlength(text, font) / 2, 1), text, fill=255, font=font)
         width = self._size_px[0] // 8
         return mask.resize((width, width * mask.height // mask.width), Image.Resampling.BICUBIC)
-
-
-def _head_axes(roll: float, pitch: float, yaw: float) -> tuple[Point, Point, Point]:
-    """Forward, left and up, as the world sees them."""
-    sr, cr, sp, cp, sy, cy = (turn(angle) for angle in (roll, pitch, yaw) for turn in (math.sin, math.cos))
-    return (
-        (cy * cp, sy * cp, -sp),
-        (cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, cp * sr),
-        (cy * sp * cr + sy * sr, sy * sp * cr - cy * sr, cp * cr),
-    )
-
-
-def _in_head(point: Point, axes: tuple[Point, Point, Point]) -> Point:
-    x, y, z = point
-    ahead, left, up = (x * a + y * b + z * c for a, b, c in axes)
-    return ahead, left, up
 
 
 def _ahead(corners: list[Point]) -> list[Point]:

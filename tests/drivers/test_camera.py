@@ -61,7 +61,7 @@ def near(pixel, colour):
 @pytest.mark.parametrize("heading_deg", [0, 45, -120, 180])
 def test_the_post_in_the_middle_is_the_one_that_the_head_faces(make_bench, heading_deg):
     bench = make_bench()
-    bench.attitude = (0.0, 0.0, math.radians(heading_deg))
+    bench.attitude = (0.0, 0.0, heading_deg)
     picture = bench.picture()
     assert near(picture.getpixel((160, 110)), post_colour(heading_deg))
     assert near(
@@ -71,7 +71,7 @@ def test_the_post_in_the_middle_is_the_one_that_the_head_faces(make_bench, headi
 
 def test_a_raised_head_sees_sky_and_an_upside_down_camera_is_turned(make_bench):
     raised = make_bench()
-    raised.attitude = (0.0, -math.radians(60), 0.0)
+    raised.attitude = (0.0, -60.0, 0.0)
     assert near(raised.picture().getpixel((5, 235)), SKY)
     turned = make_bench(upside_down=True).picture()
     assert near(turned.getpixel((5, 235)), SKY)

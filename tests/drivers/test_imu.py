@@ -12,8 +12,8 @@ import smbus2
 from drivers.imu.bno055 import Bno055
 from drivers.imu.chip import open_smbus
 from drivers.imu.probe import probe
+from drivers.imu.sample_filter import SampleFilter
 from drivers.imu.sampler import ImuSampler, sampling
-from drivers.imu.screen import Screen
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import I2cWires, MockSmbus, SteppedSampler
 from drivers.mock.imu import Sensor
@@ -250,7 +250,7 @@ def test_a_hung_read_holds_up_neither_collecting_nor_the_exit(monkeypatch):
 
 
 def test_a_source_without_noise_may_stand_still():
-    screen = Screen(Bno055, (0, 0, 0))
+    screen = SampleFilter(Bno055, (0, 0, 0))
     turning = [(0, 0, 981, 16, -16, 32 + 10 * step) for step in range(50)]
     assert all(
         screen.admit(number / 100, counts) for number, counts in enumerate(turning + turning[-1:] * 100)

@@ -70,8 +70,7 @@ class _MockWatcher:
 
     def attitude(self) -> tuple[float, float, float]:
         self._look()
-        roll, pitch, yaw = map(math.radians, self._head_deg)
-        return roll, pitch, yaw
+        return self._head_deg
 
     def faults(self) -> list[str]:
         if time.monotonic() - self._seen_s > FAULTS_AGE_S:

@@ -1,7 +1,7 @@
 """What each injected fault does to the mock devices, and when."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 
 from drivers.mock.i2c import I2cWires
 from drivers.mock.st3035.servo import MockServo
@@ -13,12 +13,29 @@ from tools.sim.injection import KINDS, Injection, parse_injection
 MOST_FAULTS = 1000
 
 _Change = tuple[object, str, object]  # a device, one of its attributes, and a value for it
-_SERVO_SWITCHES = {
-    "mute": "mute",
-    "deaf": "deaf",
-    "jam": "jammed",
-    "stuck-on": "ignores_torque_off",
-    "bad-sync": "sync_read_broken",
+# What each lasting fault sets, on which device. A word stands for the fault's value of that name.
+# The camera and the lamp look at `in_force` for themselves.
+_EFFECTS: dict[str, tuple[str, dict[str, str | bool | None]]] = {
+    "drop": ("wire", {"drop_rate": "rate"}),
+    "corrupt": ("wire", {"corrupt_rate": "rate"}),
+    "bursts": ("wire", {"burst_rate": "rate", "burst_s": "length"}),
+    "late": ("wire", {"late_rate": "rate", "late_s": "delay"}),
+    "echo": ("wire", {"echo": True}),
+    "unplug": ("wire", {"plugged": False}),
+    "power-off": ("bank", {"powered": False}),
+    "supply": ("bank", {"supply_v": "volts", "battery": None}),
+    "detach": ("servo", {"plugged": False}),
+    "mute": ("servo", {"mute": True}),
+    "deaf": ("servo", {"deaf": True}),
+    "jam": ("servo", {"jammed": True}),
+    "stuck-on": ("servo", {"ignores_torque_off": True}),
+    "bad-sync": ("servo", {"sync_read_broken": True}),
+    "flags": ("servo", {"latched_flags": "bits"}),
+    "voltage": ("servo", {"forced_v": "volts"}),
+    "imu-errors": ("i2c", {"error_rate": "rate"}),
+    "imu-glitch": ("i2c", {"glitch_rate": "rate"}),
+    "imu-slow": ("i2c", {"stall_s": "delay"}),
+    "imu-freeze": ("imu", {"frozen": True}),
 }
 _PRESETS = {
     "id": (reg.ID, "id"),
@@ -98,43 +115,12 @@ class Injector:
                 register, key = _PRESETS[kind]
                 servo.preset(register, int(values[key]))
 
-    def _changes(self, fault: Injection) -> Iterable[_Change]:
-        wire, bank, i2c, values = self._wire, self._wire.bank, self._i2c, fault.values
-
-        def of_servos(name: str, value: object) -> list[_Change]:
-            return [(servo, name, value) for servo in self._servos(fault)]
-
-        match fault.kind:
-            case "drop" | "corrupt":
-                return [(wire, f"{fault.kind}_rate", values["rate"])]
-            case "bursts":
-                return [(wire, "burst_rate", values["rate"]), (wire, "burst_s", values["length"])]
-            case "late":
-                return [(wire, "late_rate", values["rate"]), (wire, "late_s", values["delay"])]
-            case "echo":
-                return [(wire, "echo", True)]
-            case "unplug":
-                return [(wire, "plugged", False)]
-            case "power-off":
-                return [(bank, "powered", False)]
-            case "supply":
-                return [(bank, "supply_v", values["volts"]), (bank, "battery", None)]
-            case "break":
-                return [(bank, "reach", self._ids.index(int(values["servo"])) + 1)]
-            case "detach":
-                return of_servos("plugged", False)
-            case "flags":
-                return of_servos("latched_flags", values["bits"])
-            case "voltage":
-                return of_servos("forced_v", values["volts"])
-            case kind if kind in _SERVO_SWITCHES:
-                return of_servos(_SERVO_SWITCHES[kind], True)
-            case "imu-errors":
-                return [(i2c, "error_rate", values["rate"])]
-            case "imu-glitch":
-                return [(i2c, "glitch_rate", values["rate"])]
-            case "imu-slow":
-                return [(i2c, "stall_s", values["delay"])]
-            case "imu-freeze":
-                return [(i2c.chip, "frozen", True)]
-        return []  # the camera and the lamp look at `in_force` for themselves
+    def _changes(self, fault: Injection) -> Iterator[_Change]:
+        if fault.kind == "break":
+            yield self._wire.bank, "reach", self._ids.index(int(fault.values["servo"])) + 1
+        elif fault.kind in _EFFECTS:
+            part, attributes = _EFFECTS[fault.kind]
+            single = {"wire": self._wire, "bank": self._wire.bank, "i2c": self._i2c, "imu": self._i2c.chip}
+            for device in self._servos(fault) if part == "servo" else [single[part]]:
+                for name, value in attributes.items():
+                    yield device, name, fault.values[value] if isinstance(value, str) else value

@@ -60,10 +60,7 @@ class MujocoWorld:
             mujoco.mj_forward(self._model, self._data)
 
     def advance(self, motors: Motors) -> None:
-        error = motors.target_rad - self.angles_rad
-        error -= np.minimum(np.maximum(error, -motors.play_rad / 2), motors.play_rad / 2)
-        error *= motors.stiffness_nm_rad
-        np.minimum(np.maximum(error, -motors.limit_nm), motors.limit_nm, out=self._drive_nm)
+        self._drive_nm[:] = motors.drive_nm(self.angles_rad)
         self._damping[:] = motors.damping_nm_s
         self._friction[:] = motors.friction_nm
         self._inertia[:] = motors.inertia_kg_m2

@@ -40,7 +40,7 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
         value = getattr(sim.servo, key)
         return float(getattr(settings.servo, key) if value is None else value)
 
-    figures = ServoRatings(
+    ratings = ServoRatings(
         lag_s=true("lag_s"),
         play_rad=math.radians(true("play_deg")),
         stiffness_nm_rad=true("stiffness_nm_rad"),
@@ -49,7 +49,7 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
         stall_torque_nm=true("stall_torque_nm"),
     )
     quirks = Quirks(**{field.name: getattr(sim.servo, field.name) for field in dataclasses.fields(Quirks)})
-    bank = ServoBank(_mountings(settings, sim), figures, quirks, sim.seed)
+    bank = ServoBank(_mountings(settings, sim), ratings, quirks, sim.seed)
     if not sim.from_shop:
         for servo, joint in zip(bank.servos, settings.body.joints, strict=True):
             servo.preset(reg.OFFSET, _offset(joint, sim))

@@ -89,7 +89,7 @@ class PlanarWorld:
         self._viscous[joints] = motors.damping_nm_s
         self._dry[joints] = motors.friction_nm
         self._coasting = self._coast()
-        self._drive_nm = _drive(motors, self.angles_rad)
+        self._drive_nm = motors.drive_nm(self.angles_rad)
         momenta = self._inertia * self._coasting
         momenta[joints] += step * self._drive_nm
 
@@ -132,11 +132,3 @@ class PlanarWorld:
             angles_rad=self.angles_rad,
             torques_nm=self._drive_nm - self._drag[self._joints] * self.rates_rad_s,
         )
-
-
-def _drive(motors: Motors, angles_rad: Floats) -> Floats:
-    """The motors' torque before damping and friction. `np.clip` would take three times as long."""
-    error = motors.target_rad - angles_rad
-    slack = motors.play_rad / 2
-    beyond = error - np.minimum(np.maximum(error, -slack), slack)
-    return np.minimum(np.maximum(motors.stiffness_nm_rad * beyond, -motors.limit_nm), motors.limit_nm)

@@ -8,6 +8,7 @@ import numpy as np
 
 from control.body import Floats
 from robot.errors import InputError, RunError
+from tools.logs.output import writing
 from tools.sim.mujoco_world import MujocoWorld
 
 try:
@@ -48,10 +49,8 @@ class Video:
         self._encoder: Generator[None, bytes | None, None] | None = None
 
     def __enter__(self) -> "Video":
-        try:
+        with writing(self._path):
             self._path.open("ab").close()  # better known now than after the run; an old video is kept so far
-        except OSError as error:
-            raise InputError(f"Cannot write {self._path}: {error.strerror}.") from None
         return self
 
     def capture(self, time_s: float) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from random import Random
 
-from drivers.mock.mechanics import Motors
-from drivers.mock.st3035.drives import Drives, Floats
+from drivers.mock.mechanics import Floats, Motors
+from drivers.mock.st3035.drives import Drives
 from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
 from drivers.mock.st3035.instructions import Answer, Listeners, obey
 from drivers.mock.st3035.servo import MockServo
@@ -21,7 +21,7 @@ class ServoBank:
     def __init__(
         self,
         mountings: Sequence[Mounting],
-        figures: ServoRatings | None = None,
+        ratings: ServoRatings | None = None,
         quirks: Quirks | None = None,
         seed: int = 0,
     ) -> None:
@@ -33,7 +33,7 @@ class ServoBank:
 
         self.current_a = 0.0
         self.quirks = quirks or Quirks()
-        self._drives = Drives(len(mountings), figures or ServoRatings())
+        self._drives = Drives(len(mountings), ratings or ServoRatings())
         self.servos = [MockServo(i, each, self._drives, self.quirks) for i, each in enumerate(mountings)]
         self._random = Random(seed)
         self._unaged_s = 0.0
@@ -80,7 +80,7 @@ class ServoBank:
     def _age(self, step_s: float) -> None:
         self._switch_power()
         shafts = self._drives.shafts()
-        idle_a = self._drives.figures.idle_current_a * sum(servo.powered for servo in self.servos)
+        idle_a = self._drives.ratings.idle_current_a * sum(servo.powered for servo in self.servos)
         self.current_a = idle_a + sum(shaft[3] for shaft in shafts)
         source_v = self.supply_v
         if self.battery:

@@ -3,21 +3,19 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drivers.mock.mechanics import Motors
+from drivers.mock.mechanics import Floats, Motors
 from drivers.mock.st3035.figures import ServoRatings
 from drivers.st3035.registers import RATED_V
 
-Floats = NDArray[np.float64]
 Shaft = tuple[float, float, float, float]  # angle, rate, duty from -1 to 1, current in amperes
 
 _JAM_NM = 50.0
 
 
 class Drives:
-    def __init__(self, count: int, figures: ServoRatings) -> None:
-        self.figures = figures
+    def __init__(self, count: int, ratings: ServoRatings) -> None:
+        self.ratings = ratings
         self.goal_rad = np.zeros(count)
         self.speed_rad_s = np.zeros(count)
         self.acceleration_rad_s2 = np.ones(count)
@@ -29,18 +27,18 @@ class Drives:
         self._rates_rad_s: Floats = np.zeros(count)
         self._step_s = 0.0
         self._shafts: list[Shaft] | None = None
-        self._back_emf_nm_s = figures.stall_torque_nm / figures.top_speed_rad_s
+        self._back_emf_nm_s = ratings.stall_torque_nm / ratings.top_speed_rad_s
         # The motor's own lag as a share of the one asked for. A lead-lag filter makes up the difference.
-        self._own_lag_share = self._back_emf_nm_s / figures.stiffness_nm_rad / figures.lag_s
+        self._own_lag_share = self._back_emf_nm_s / ratings.stiffness_nm_rad / ratings.lag_s
         self._filtered = abs(self._own_lag_share - 1) > 0.02
         self.motors = Motors(
             target_rad=np.zeros(count),
-            stiffness_nm_rad=np.full(count, figures.stiffness_nm_rad),
+            stiffness_nm_rad=np.full(count, ratings.stiffness_nm_rad),
             limit_nm=np.zeros(count),
-            damping_nm_s=np.full(count, figures.gear_damping_nm_s),
-            friction_nm=np.full(count, figures.friction_nm),
-            play_rad=figures.play_rad,
-            inertia_kg_m2=figures.inertia_kg_m2,
+            damping_nm_s=np.full(count, ratings.gear_damping_nm_s),
+            friction_nm=np.full(count, ratings.friction_nm),
+            play_rad=ratings.play_rad,
+            inertia_kg_m2=ratings.inertia_kg_m2,
         )
 
     def angle_rad(self, index: int) -> float:
@@ -53,14 +51,14 @@ class Drives:
 
     def set_output(self, index: int, share: float | None, volts: float, gain: float, jammed: bool) -> None:
         """`share` is the most duty allowed, or None when the bridge is open and the shaft free."""
-        figures, motors = self.figures, self.motors
+        ratings, motors = self.ratings, self.motors
         strength = max(volts, 0.1) / RATED_V
-        stall_nm = figures.stall_torque_nm * strength
+        stall_nm = ratings.stall_torque_nm * strength
         motors.limit_nm[index] = limit_nm = stall_nm * (share or 0.0)
-        motors.stiffness_nm_rad[index] = stiffness_nm_rad = figures.stiffness_nm_rad * strength * gain
+        motors.stiffness_nm_rad[index] = stiffness_nm_rad = ratings.stiffness_nm_rad * strength * gain
         self._outputs[index] = stiffness_nm_rad, limit_nm, stall_nm
-        motors.damping_nm_s[index] = figures.gear_damping_nm_s if share is None else self._back_emf_nm_s
-        motors.friction_nm[index] = _JAM_NM if jammed else figures.friction_nm
+        motors.damping_nm_s[index] = ratings.gear_damping_nm_s if share is None else self._back_emf_nm_s
+        motors.friction_nm[index] = _JAM_NM if jammed else ratings.friction_nm
         self._shafts = None
 
     def advance(self, step_s: float, angles_rad: Floats, rates_rad_s: Floats) -> Motors:
@@ -85,7 +83,7 @@ class Drives:
         self._profile_rad += speed * step_s
 
         if self._filtered:
-            ahead = (aim_rad - self._trailing_rad) * (self.figures.lag_s / (self.figures.lag_s + step_s))
+            ahead = (aim_rad - self._trailing_rad) * (self.ratings.lag_s / (self.ratings.lag_s + step_s))
             self._trailing_rad = aim_rad - ahead
             self.motors.target_rad[:] = self._trailing_rad + self._own_lag_share * ahead
         else:
@@ -97,8 +95,8 @@ class Drives:
         if self._shafts is not None:
             return self._shafts
         # Plain floats: for a robot's worth of servos, a dozen numpy calls cost more.
-        slack_rad, back_emf_nm_s = self.figures.play_rad / 2, self._back_emf_nm_s
-        amps_per_nm = self.figures.stall_current_a / self.figures.stall_torque_nm
+        slack_rad, back_emf_nm_s = self.ratings.play_rad / 2, self._back_emf_nm_s
+        amps_per_nm = self.ratings.stall_current_a / self.ratings.stall_torque_nm
         columns = self._angles_rad.tolist(), self._rates_rad_s.tolist(), self.motors.target_rad.tolist()
         shafts = self._shafts = []
         for angle, rate, target, (stiffness, limit, stall) in zip(*columns, self._outputs, strict=True):

@@ -14,7 +14,7 @@ _NOISY_CHANGES = 5
 _FROZEN_REPEATS = 20  # a live chip's noise never lets all six numbers stand for this long
 
 
-class Screen:
+class SampleFilter:
     def __init__(self, chip: type[Chip], mounting_deg: Triple) -> None:
         self._gyro_scale, self._force_scale = chip.rad_s_per_count, chip.m_s2_per_count
         self._to_head = chip_to_head(mounting_deg)
