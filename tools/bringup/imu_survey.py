@@ -34,12 +34,8 @@ def measure_lying(imu: Imu) -> ImuStatistics:
 
 def guide(imu: Imu, owner: Owner) -> ImuCalibration:
     """Nose up gives the forward axis. The third pose gives it again, and shows a mistake in either."""
-    _ask(
-        imu,
-        owner,
-        "Lay the robot on its belly on a level floor. Let go, and press Enter.",
-        holding_head(0, 0),
-    )
+    request = "Lay the robot on its belly on a level floor. Let go, and press Enter."
+    owner.ask(request, holding_head(0, 0), lambda: imu.clock.sleep(_POLL_S))
     lying = measure_lying(imu)
     up = _up(lying)
     for _ in range(_TRIES):
@@ -66,18 +62,13 @@ def from_lying(lying: ImuStatistics, forward: Vector | None, believed_deg: Vecto
 def _raised(imu: Imu, owner: Owner, up: Floats, pose: str, gestures: Gestures) -> Floats:
     """The side of the head that was raised."""
     for _ in range(_TRIES):
-        _ask(imu, owner, f"Hold the head {pose}, by 45° or more. Keep it still, and press Enter.", gestures)
+        request = f"Hold the head {pose}, by 45° or more. Keep it still, and press Enter."
+        owner.ask(request, gestures, lambda: imu.clock.sleep(_POLL_S))
         side = _level(_up(_steady(imu, _HOLD_S, _HELD_DEG_S)), up)
         if (tilt := float(np.linalg.norm(side))) >= _LEAST_TILT:
             return side / tilt
         owner.tell(f"It is only {math.degrees(math.asin(tilt)):.0f}° from level.")
     raise RunError("The IMU does not feel the head being tilted. Check that it is fixed in the head.")
-
-
-def _ask(imu: Imu, owner: Owner, request: str, gestures: Gestures) -> None:
-    owner.request(request, gestures)
-    while owner.answer() is None:
-        imu.clock.sleep(_POLL_S)
 
 
 def _steady(imu: Imu, seconds: float, shake_deg_s: float) -> ImuStatistics:

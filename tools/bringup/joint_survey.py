@@ -121,10 +121,7 @@ class JointSurvey:
         return [place for place, (lowest, highest) in spans if highest - lowest < _BENT_STEPS]
 
     def _ask(self, request: str, gestures: Gestures | None = None) -> str:
-        self._owner.request(request, gestures)
-        while (answer := self._owner.answer()) is None:
-            self._poll()
-        return answer
+        return self._owner.ask(request, gestures, self._poll)
 
     def _watch_briefly(self) -> list[tuple[float, ...]]:
         """Each joint's counts over a moment."""

@@ -34,17 +34,17 @@ class NudgeLimits:
     hold_s: float = 0.0
 
 
-def nudge(bus: Bus, servo_id: int, goal: int, gentleness: NudgeLimits) -> int:
+def nudge(bus: Bus, servo_id: int, goal: int, limits: NudgeLimits) -> int:
     """Move to the count `goal`, and return the count reached. Torque is off afterwards, on every servo."""
     table = read_sound_table(bus, servo_id)
     lowest, highest = reg.MIN_POSITION.decode(table), reg.MAX_POSITION.decode(table)
     if not lowest <= goal <= highest:
         raise InputError(f"That is count {goal}, and servo {servo_id} goes only from {lowest} to {highest}.")
-    speed = reg.speed_setting(gentleness.speed_deg_s * STEPS_PER_DEGREE, reg.PHASE.decode(table))
-    with holding(bus, servo_id, speed, gentleness.torque):
+    speed = reg.speed_setting(limits.speed_deg_s * STEPS_PER_DEGREE, reg.PHASE.decode(table))
+    with holding(bus, servo_id, speed, limits.torque):
         # The servo paces the move itself. With no more goals coming, an `estop` from elsewhere stays in force.
         require(bus, servo_id, reg.GOAL, goal)
-        return _watch(bus, servo_id, goal, gentleness.hold_s)
+        return _watch(bus, servo_id, goal, limits.hold_s)
 
 
 @contextmanager

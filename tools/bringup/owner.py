@@ -29,7 +29,7 @@ class Owner:
         click.echo(text, err=True)
 
     def request(self, text: str, gestures: Gestures | None = None) -> None:
-        """Follow it with calls of `handle` or `answer`, which never wait."""
+        """Follow it with calls of `handle`, which never waits."""
         if sys.stdin.isatty():
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # an Enter pressed twice must not skip a step
         self.tell(text)
@@ -47,8 +47,12 @@ class Owner:
             return True
         return False
 
-    def answer(self) -> str | None:
-        return None if self.handle() else typed_line()
+    def ask(self, text: str, gestures: Gestures | None, meanwhile: Callable[[], None]) -> str:
+        """The line that is typed in answer to a request. `meanwhile` is called over and over until then."""
+        self.request(text, gestures)
+        while self.handle() or (answer := typed_line()) is None:
+            meanwhile()
+        return answer
 
 
 @contextmanager

@@ -5,13 +5,13 @@ import sys
 from contextlib import suppress
 
 import click
-import msgspec
 
 from robot.errors import InputError
 from robot.link.connection import NoServiceError
-from robot.settings.calibration import Surface, load_calibration, save_calibration
+from robot.settings.calibration import Surface, load_calibration
 from robot.settings.configuration import TUNING_FILE, Configuration, load
 from robot.settings.yaml_file import parse_assignment
+from tools.bringup.saving import save_part
 from tools.cli.options import Number, configured, json_option, print_json, print_table
 from tools.client import Robot
 from tools.client.guarded import GuardedRobot
@@ -29,17 +29,14 @@ LATER = (
 def _name(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
     name = text.strip()
     # Anything else, such as 2 or `off`, would not be a name in `--set ground.surface=`.
-    if not (name.isprintable() and len(name) <= LONGEST_NAME and _reads_as_itself(name)):
-        raise click.BadParameter(
-            f"give a plain word or two, such as carpet, of up to {LONGEST_NAME} characters."
-        )
-    return name
-
-
-def _reads_as_itself(name: str) -> bool:
     with suppress(InputError):
-        return bool(parse_assignment(f"surface={name}")[1] == name)
-    return False
+        if (
+            name.isprintable()
+            and len(name) <= LONGEST_NAME
+            and parse_assignment(f"surface={name}")[1] == name
+        ):
+            return name
+    raise click.BadParameter(f"give a plain word or two, such as carpet, of up to {LONGEST_NAME} characters.")
 
 
 @click.command("ground")
@@ -119,10 +116,7 @@ def _drive(configuration: Configuration, *, slalom: bool, asks: bool) -> GroundD
 def _put_in_use(configuration: Configuration, name: str, surface: Surface) -> bool:
     """Save it, and tell the service. False if none is running."""
     state = configuration.paths.state
-    saved = load_calibration(state)  # as it is now: the drive took a while
-    save_calibration(
-        state, msgspec.structs.replace(saved, surfaces=saved.surfaces | {name: surface}, surface=name)
-    )
+    save_part(configuration, surfaces=load_calibration(state).surfaces | {name: surface}, surface=name)
     if load(configuration.name, [f"paths.state={json.dumps(str(state))}"]).settings.ground.surface != name:
         click.echo(
             f"Note: `ground` in your settings or in {TUNING_FILE} will replace this when the service restarts.",

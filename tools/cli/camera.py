@@ -1,6 +1,6 @@
 """`snakebot camera`."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import click
 
@@ -34,11 +34,7 @@ def still(configuration: Configuration, as_json: bool) -> None:
       snakebot camera still
       snakebot camera still --json    # with the frame's time on the log's clock
     """
-    saved = _ask(configuration, "still")
-    if as_json:
-        print_json(saved)
-    else:
-        click.echo(saved["file"])
+    _ask(configuration, "still", as_json)
 
 
 @command.command()
@@ -51,11 +47,7 @@ def record(configuration: Configuration, as_json: bool) -> None:
     Examples:
       snakebot camera record
     """
-    saved = _ask(configuration, "record")
-    if as_json:
-        print_json(saved)
-    else:
-        click.echo(f"Recording to {saved['file']}. End it with `snakebot camera stop`.")
+    _ask(configuration, "record", as_json)
 
 
 @command.command()
@@ -68,15 +60,19 @@ def stop(configuration: Configuration, as_json: bool) -> None:
     Examples:
       snakebot camera stop
     """
-    saved = _ask(configuration, "stop")
+    _ask(configuration, "stop", as_json)
+
+
+def _ask(configuration: Configuration, action: Literal["still", "record", "stop"], as_json: bool) -> None:
+    saved = ask_service(configuration.paths.socket, Camera(action=action))
     if as_json:
         print_json(saved)
+    elif action == "still":
+        click.echo(saved["file"])
+    elif action == "record":
+        click.echo(f"Recording to {saved['file']}. End it with `snakebot camera stop`.")
     elif saved["files"]:
         click.echo(f"Recorded {saved['frames']} frames and dropped {saved['dropped_frames']}:")
         click.echo("\n".join(saved["files"]))
     else:
         click.echo("No recording was under way.")
-
-
-def _ask(configuration: Configuration, action: Literal["still", "record", "stop"]) -> dict[str, Any]:
-    return ask_service(configuration.paths.socket, Camera(action=action))

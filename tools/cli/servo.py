@@ -11,11 +11,11 @@ from drivers.st3035.registers import STEPS_PER_DEGREE
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.bringup.bus_access import mock_option, open_bus
+from tools.bringup.guided_numbering import GuidedNumbering
 from tools.bringup.nudge import NudgeLimits, nudge, refuse_if_latched
-from tools.bringup.numbering import find_at_any_rate, find_lone_servo, number_in_turn, renumber
+from tools.bringup.numbering import find_at_any_rate, find_lone_servo, renumber
 from tools.bringup.register_access import check_write, find_register, write_register
 from tools.bringup.scan import ScannedServo, rates_to_try, scan
-from tools.bringup.swapping import Swapper
 from tools.cli.options import POSITIVE, Number, configured, json_option, print_json, print_table
 from tools.sim.remote import RemoteRobot
 
@@ -143,8 +143,7 @@ def _guide(configuration: Configuration, start: int, prompts: bool, wait_s: floa
         hands = stack.enter_context(RemoteRobot(configuration.paths)) if mock else None
         if hands:
             stack.callback(hands.plug, None)
-        swapper = Swapper(bus, ids, baud, prompts, wait_s, hands)
-        number_in_turn(bus, ids, start, baud, swapper.next_servo, click.echo)
+        GuidedNumbering(bus, ids, baud, prompts, wait_s, hands).run(start)
     click.echo("Every servo has its id. Connect them all, and check with `snakebot servo scan`.")
 
 

@@ -1,7 +1,6 @@
 """`snakebot status`."""
 
 import click
-import msgspec
 
 from robot.link.connection import Connection
 from robot.link.messages import Status
@@ -25,7 +24,7 @@ def command(configuration: Configuration, as_json: bool) -> None:
     with Connection(configuration.paths.socket) as connection:
         status = connection.status()
     if as_json:
-        print_json(msgspec.to_builtins(status))
+        print_json(status)
     else:
         print_table(_rows(status))
 

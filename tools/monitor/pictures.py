@@ -1,5 +1,6 @@
 """The monitor's map and charts. Each fills whatever room it is given."""
 
+import cmath
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -27,9 +28,7 @@ def body_points(status: Status) -> list[Dot]:
     heading, lengths = math.radians(status.heading_deg or 0.0), status.link_lengths_m
     points = [0j]
     for length, yaw, pitch in zip(lengths, directions("yaw"), directions("pitch"), strict=True):
-        points.append(
-            points[-1] - length * math.cos(pitch) * complex(math.cos(heading + yaw), math.sin(heading + yaw))
-        )
+        points.append(points[-1] - cmath.rect(length * math.cos(pitch), heading + yaw))
     middle = sum(
         length * (a + b) / 2 for length, (a, b) in zip(lengths, pairwise(points), strict=True)
     ) / sum(lengths)

@@ -31,7 +31,7 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
     except InputError as error:
         remedy = "Mend that. The checks below use the port of the last `run` or of --set, and defaults for the rest"
         yield Check("settings", "failed", str(error).removesuffix("."), remedy)
-        configuration, joints = _salvage(config, sets)
+        configuration, joints = _last_known(config, sets)
     paths = configuration.paths
     if is_latched(paths.state):
         yield Check(
@@ -81,7 +81,7 @@ def _check_calibration(configuration: Configuration) -> Check:
     return Check("calibration", "warning", seen, remedy)
 
 
-def _salvage(config: str | None, sets: Sequence[str]) -> tuple[Configuration, list[Joint]]:
+def _last_known(config: str | None, sets: Sequence[str]) -> tuple[Configuration, list[Joint]]:
     known = locate(config, sets)
     bus = msgspec.convert({"port": known.port, "baud": known.baud}, BusSettings)
     configuration = Configuration(

@@ -3,8 +3,9 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import subprocess
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from serial.tools.list_ports import comports
@@ -12,15 +13,16 @@ from serial.tools.list_ports import comports
 from drivers.st3035.port import adapter_missing
 from robot.service.port_holders import PROCESSES, open_files
 from robot.settings.paths import Paths
-from tools.bringup.doctor.check import Check, from_trouble, output_of
+from tools.bringup.doctor.check import Check, from_trouble
 
 UDEV_RECORDS = Path("/run/udev/data")
 
+_PROGRAM_PATIENCE_S = 5.0
 _UNDER_VOLTAGE, _SLOWED, _SINCE_BOOT = 0x1, 0xE, 16  # bits of `vcgencmd get_throttled`, and their shift
 
 
 def check_clock() -> Check:
-    synchronised = output_of("timedatectl", "show", "--property=NTPSynchronized", "--value")
+    synchronised = _output_of("timedatectl", "show", "--property=NTPSynchronized", "--value")
     if synchronised is None:
         return Check("clock", "skipped", "`timedatectl` does not say whether the date is set")
     if synchronised == "yes":
@@ -30,22 +32,19 @@ def check_clock() -> Check:
 
 
 def check_pi_supply() -> Check:
-    found = re.fullmatch(r"throttled=(0x[0-9a-fA-F]+)", output_of("vcgencmd", "get_throttled") or "")
+    check = partial(Check, "under-voltage")
+    found = re.fullmatch(r"throttled=(0x[0-9a-fA-F]+)", _output_of("vcgencmd", "get_throttled") or "")
     if not found:
-        return Check(
-            "under-voltage", "skipped", "`vcgencmd` does not answer: no Pi, or not in the group video"
-        )
+        return check("skipped", "`vcgencmd` does not answer: no Pi, or not in the group video")
     bits = int(found[1], 16)
     remedy = "Give the Pi a 5.1 V regulator of its own, on short thick leads"
     if bits & _UNDER_VOLTAGE:
-        return Check("under-voltage", "failed", "the Pi's supply is too low now", remedy)
+        return check("failed", "the Pi's supply is too low now", remedy)
     if bits >> _SINCE_BOOT & _UNDER_VOLTAGE:
-        return Check("under-voltage", "warning", "the Pi's supply has dipped since it booted", remedy)
+        return check("warning", "the Pi's supply has dipped since it booted", remedy)
     if (bits | bits >> _SINCE_BOOT) & _SLOWED:
-        return Check(
-            "under-voltage", "warning", "the Pi has slowed down from heat", "Fit a heat sink or a vent"
-        )
-    return Check("under-voltage", "ok", "the Pi's supply has not dipped since it booted")
+        return check("warning", "the Pi has slowed down from heat", "Fit a heat sink or a vent")
+    return check("ok", "the Pi's supply has not dipped since it booted")
 
 
 def check_port(name: str) -> Check:
@@ -57,40 +56,47 @@ def check_port(name: str) -> Check:
     return check
 
 
-def check_permissions(port: str, paths: Paths) -> Iterator[Check]:
-    sound = True
+def check_permissions(port: str, paths: Paths) -> list[Check]:
+    checks = []
     if os.access(port, os.F_OK) and not os.access(port, os.R_OK | os.W_OK):
-        sound = False
         remedy = "Run `sudo usermod -aG dialout $USER`, then log in again"
-        yield Check("permissions", "failed", f"you may not open {port}", remedy)
+        checks.append(Check("permissions", "failed", f"you may not open {port}", remedy))
     for key, folder in (("state", paths.state), ("logs", paths.logs)):
         nearest = next(
             each for each in (folder.absolute(), *folder.absolute().parents) if os.access(each, os.F_OK)
         )
         if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-            sound = False
             remedy = f"Run `sudo snakebot install --user $USER` and log in again, or set `paths.{key}`"
-            yield Check("permissions", "failed", f"you cannot write in {folder}", remedy)
-    if sound:
-        yield Check("permissions", "ok", "nothing that is there is closed to you")
+            checks.append(Check("permissions", "failed", f"you cannot write in {folder}", remedy))
+    return checks or [Check("permissions", "ok", "nothing that is there is closed to you")]
 
 
 def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
+    check = partial(Check, "port thieves")
     names, holders = _processes(os.path.realpath(port))
     checks = []
     if "brltty" in names or shutil.which("brltty"):
         seen = "brltty is installed, and takes a URT-1 for a braille display"
-        checks.append(Check("port thieves", "warning", seen, "Run `sudo apt remove brltty`, then replug it"))
+        checks.append(check("warning", seen, "Run `sudo apt remove brltty`, then replug it"))
     if "ModemManager" in names and not _is_hidden_from_modem_manager(port):
         seen = "ModemManager is running, and sends modem commands to new ports"
         remedy = "Run `sudo snakebot install`, whose udev rule keeps it off the adapter, then replug that"
-        checks.append(Check("port thieves", "warning", seen, remedy))
+        checks.append(check("warning", seen, remedy))
     if holders and not service_runs:
         seen = f"{', '.join(holders)} has the port open"
-        checks.append(Check("port thieves", "failed", seen, "Close that program"))
-    return checks or [
-        Check("port thieves", "ok", "no brltty, ModemManager or other program is after the port")
-    ]
+        checks.append(check("failed", seen, "Close that program"))
+    return checks or [check("ok", "no brltty, ModemManager or other program is after the port")]
+
+
+def _output_of(*command: str) -> str | None:
+    """None if the program is missing, fails or hangs."""
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=_PROGRAM_PATIENCE_S, check=True
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.strip()
 
 
 def _processes(device: str) -> tuple[set[str], list[str]]:

@@ -110,15 +110,15 @@ class _Fit:
 
 
 def fit_slalom(run: GroundDrive) -> Surface:
-    replayer = _Predictor(run)
+    predictor = _Predictor(run)
 
     def left_less_right(by_cycle: Floats) -> Floats:
         """The difference cancels the gyro's bias and the joints' zero errors."""
         return by_cycle[1:LEG_CYCLES] - by_cycle[LEG_CYCLES + 1 : 2 * LEG_CYCLES]
 
-    turned_rad = max(float(left_less_right(replayer.turns_rad).mean()), 1e-3)
+    turned_rad = max(float(left_less_right(predictor.turns_rad).mean()), 1e-3)
     fit = _best_fit(
-        replayer, lambda one: float(left_less_right(one.overturns_rad).mean()) / turned_rad / TURN_SCALE
+        predictor, lambda one: float(left_less_right(one.overturns_rad).mean()) / turned_rad / TURN_SCALE
     )
     mismatches = left_less_right(fit.best.overturns_rad) / turned_rad
     uncertainty = fit.uncertainty(math.sqrt(np.mean(mismatches**2)))
@@ -134,8 +134,8 @@ def fit_slalom(run: GroundDrive) -> Surface:
 
 def fit_tape(run: GroundDrive, distance_m: float) -> Surface:
     """`distance_m` is the straight line from where the tip of the nose began to where it ended."""
-    replayer = _Predictor(run)
-    fit = _best_fit(replayer, lambda one: (one.nose_m / distance_m - 1) / TAPE_SCALE)
+    predictor = _Predictor(run)
+    fit = _best_fit(predictor, lambda one: (one.nose_m / distance_m - 1) / TAPE_SCALE)
     mismatch = fit.best.nose_m / distance_m - 1
     if abs(mismatch) > MOST_TAPE_MISMATCH:
         raise InputError(
@@ -153,15 +153,15 @@ def calibrate_simulation(simulation: Simulation) -> Surface:
     return surface
 
 
-def _best_fit(replayer: _Predictor, mismatch: Callable[[Prediction], float]) -> _Fit:
+def _best_fit(predictor: _Predictor, mismatch: Callable[[Prediction], float]) -> _Fit:
     return min(
-        (_fit(replayer, friction, mismatch) for friction in WOBBLE_HANDICAPS), key=lambda fit: fit.cost
+        (_fit(predictor, friction, mismatch) for friction in WOBBLE_HANDICAPS), key=lambda fit: fit.cost
     )
 
 
-def _fit(replayer: _Predictor, friction: Friction, mismatch: Callable[[Prediction], float]) -> _Fit:
+def _fit(predictor: _Predictor, friction: Friction, mismatch: Callable[[Prediction], float]) -> _Fit:
     """Try a range of ratios, then again and again where the trials so far promise the least cost."""
-    trials = {math.log(ratio): replayer.replay(friction, ratio) for ratio in RATIOS}
+    trials = {math.log(ratio): predictor.replay(friction, ratio) for ratio in RATIOS}
 
     def between(logs: Floats, figure: Callable[[Prediction], float]) -> Floats:
         return np.interp(logs, sorted(trials), [figure(trials[log]) for log in sorted(trials)])
@@ -181,7 +181,7 @@ def _fit(replayer: _Predictor, friction: Friction, mismatch: Callable[[Predictio
             log = (lower + upper) / 2
         elif min(log - lower, upper - log) < CLOSE_ENOUGH:
             break
-        trials[log] = replayer.replay(friction, math.exp(log))
+        trials[log] = predictor.replay(friction, math.exp(log))
     log, cost = cheapest(np.array(list(trials)))
     below, above = between(np.array([log - 0.2, log + 0.2]), lambda one: one.distance_m).tolist()
     distance_m = max(trials[log].distance_m, 1e-6)
