@@ -13,8 +13,6 @@ from control.scalars import approach, clamp
 from control.section import Section, within
 from control.senses import Senses
 
-PHASE_ACCELERATION_RAD_S2 = 4.0
-
 
 class OpenLoopSettings(Section, frozen=True):
     amplitude_deg: Annotated[float, within(0, 90, "How far each yaw joint swings to either side")] = 35.0
@@ -49,7 +47,8 @@ class OpenLoop(Gait[OpenLoopSettings, OpenLoopState]):
         amplitude, asked = math.radians(settings.amplitude_deg), math.tau * settings.frequency_hz
         fastest = vhc.fastest_phase_rate(body.servo, max(amplitude, wave.amplitude_rad))
         wave.reshape(amplitude, math.radians(settings.phase_lag_deg), count, step)
-        wave.advance(approach(wave.rate_rad_s, clamp(asked, fastest), PHASE_ACCELERATION_RAD_S2 * step), step)
+        most = vhc.PHASE_ACCELERATION_RAD_S2 * step
+        wave.advance(approach(wave.rate_rad_s, clamp(asked, fastest), most), step)
         state.offset_rad = approach(
             state.offset_rad, math.radians(settings.offset_deg), vhc.RESHAPE_RAD_S * step
         )

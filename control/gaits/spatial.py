@@ -17,7 +17,6 @@ from control.scalars import approach, clamp, smoothed
 from control.section import Section, within
 from control.senses import Senses
 
-PHASE_ACCELERATION_RAD_S2 = 4.0
 TRAVEL_SHARE = 0.95  # of the joints' limits; a larger shape is shrunk whole, since a clipped one limps
 FEWEST_WAVES = 1.3  # along the body, so that it is mostly carried at two places
 # Steering goes by phase and not by time, so that it behaves alike at every pace. These are for each radian.
@@ -106,7 +105,7 @@ class SpatialGait(Gait[SettingsT, Stroke]):
         speed = self.speed_m_s(goal)
         asked = 0.0 if posture.righting or state.resting else self.pace(speed / self._m_a_radian)
         state.rate_rad_s = approach(
-            state.rate_rad_s, clamp(asked, self._fastest), PHASE_ACCELERATION_RAD_S2 * step_s
+            state.rate_rad_s, clamp(asked, self._fastest), vhc.PHASE_ACCELERATION_RAD_S2 * step_s
         )
         advance_rad = state.rate_rad_s * step_s
         state.phase_rad += advance_rad

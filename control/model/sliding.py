@@ -10,7 +10,7 @@ import math
 import msgspec
 import numpy as np
 
-from control.body import GRAVITY_M_S2, Floats
+from control.body import GRAVITY_M_S2, Floats, Vector
 from control.model.chain import Chain
 from control.model.ground import Ground
 
@@ -106,10 +106,7 @@ class SlidingModel:
         return drags
 
 
-Three = tuple[float, float, float]
-
-
-def _solve_symmetric(diagonal: Three, above: Three, right: Three) -> Three:
+def _solve_symmetric(diagonal: Vector, above: Vector, right: Vector) -> Vector:
     """Three equations, by elimination. numpy's solver takes several times as long at this size."""
     (a, d, f), (b, c, e), (p, q, r) = diagonal, above, right
     d, e, f, q, r = d - b * b / a, e - b * c / a, f - c * c / a, q - b * p / a, r - c * p / a

@@ -8,6 +8,7 @@ from control.body import Body, Servo
 from control.scalars import approach
 
 RESHAPE_RAD_S = 0.6  # how fast a change of amplitude or of phase lag may move a joint
+PHASE_ACCELERATION_RAD_S2 = 4.0  # of the gaits that have no speed law
 SERVO_SHARE = 0.85  # of the servos' speed and acceleration; the rest is kept for steering
 
 

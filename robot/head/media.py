@@ -7,7 +7,7 @@ from pathlib import Path
 
 from drivers.camera import Picture
 from robot.head import matroska
-from robot.recorder.names import open_next
+from robot.recorder.folder import open_next
 
 STILL_FORMAT = 1
 

@@ -9,9 +9,8 @@ from typing import IO, cast
 
 from drivers.trouble import Fault, Trouble
 from robot.core.records import Record, Snapshot, Tick
-from robot.recorder.folder import apply_budget
+from robot.recorder.folder import apply_budget, open_next
 from robot.recorder.layout import Context
-from robot.recorder.names import open_next
 from robot.recorder.thinning import IdleThinner
 from robot.recorder.writer import RecordWriter
 from robot.settings.sections import LogSettings

@@ -26,50 +26,48 @@ class GuidedNumbering:
 
     def run(self, first_joint: int) -> None:
         """Joints count from 1."""
+        last_id = None
         for joint, new_id in enumerate(self.ids[first_joint - 1 :], first_joint):
+            place = {1: " (at the head)", len(self.ids): " (at the tail)"}.get(joint, "")
+            request = f"Connect the servo of joint {joint}{place}, and no other"
             try:
-                servo = self._next_servo(joint, is_first=joint == first_joint)
+                servo = self._ask(joint, request) if self.prompts else self._watch(joint, request, last_id)
                 renumber(self.bus, servo, new_id, self.baud)
             except BaseException:
                 click.echo(f"To go on from here, run the same command with `--start {joint}`.")
                 raise
             click.echo(f"Joint {joint}: id {servo.id} is now id {new_id}. Label the servo.")
+            last_id = new_id
 
-    def _next_servo(self, joint: int, *, is_first: bool) -> ScannedServo:
-        place = {1: " (at the head)", len(self.ids): " (at the tail)"}.get(joint, "")
-        request = f"Connect the servo of joint {joint}{place}, and no other"
-        done = self.ids[: joint - 1]  # a loose lead must not make a numbered servo pass for the next one
+    def _watch(self, joint: int, request: str, last_id: int | None) -> ScannedServo:
+        click.echo(f"{request}.", err=True)
+        if self.hands:
+            self.hands.plug([joint])
+            return self._wait_for_servo([])
+        if last_id is not None:
+            self._wait_until_unplugged(last_id)
+        # A loose lead must not make a numbered servo pass for the next one.
+        return self._wait_for_servo(self.ids[: joint - 1])
+
+    def _ask(self, joint: int, request: str) -> ScannedServo:
         while True:
-            if self.prompts:
-                click.prompt(f"{request}, then press Enter", default="", show_default=False, err=True)
-            else:
-                click.echo(f"{request}.", err=True)
+            click.prompt(f"{request}, then press Enter", default="", show_default=False, err=True)
             if self.hands:
                 self.hands.plug([joint])
                 return self._wait_for_servo([])
-            if not self.prompts:
-                if not is_first:
-                    self._wait_until_unplugged(done[-1])
-                return self._wait_for_servo(done)
-            if servo := self._confirmed_servo(done):
+            try:
+                servo = find_lone_servo(self.bus, self.baud)
+            except RunError as error:
+                click.echo(error, err=True)
+                continue
+            if servo is None:
+                click.echo("No servo answers. Check its lead and the servo power.", err=True)
+            elif servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID:
+                click.echo(f"Several servos seem to answer to id {servo.id}.", err=True)
+            elif _is_new(servo, self.ids[: joint - 1]) or click.confirm(
+                f"It has id {servo.id}, like one already numbered. Is it another?", err=True
+            ):
                 return servo
-
-    def _confirmed_servo(self, done: Sequence[int]) -> ScannedServo | None:
-        """None, after saying why, if the owner has to try again."""
-        try:
-            servo = find_lone_servo(self.bus, self.baud)
-        except RunError as error:
-            click.echo(error, err=True)
-            return None
-        if servo is None:
-            click.echo("No servo answers. Check its lead and the servo power.", err=True)
-        elif servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID:
-            click.echo(f"Several servos seem to answer to id {servo.id}.", err=True)
-        elif _is_new(servo, done) or click.confirm(
-            f"It has id {servo.id}, like one already numbered. Is it another?", err=True
-        ):
-            return servo
-        return None
 
     def _wait_for_servo(self, done: Sequence[int]) -> ScannedServo:
         bus = self.bus

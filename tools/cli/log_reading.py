@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -250,7 +251,11 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
 @file_argument
 @click.argument("table", type=FILE)
 @click.option(
-    "--offset", type=NUMBER, required=True, help="The robot's clock, in seconds, when TABLE's reads 0."
+    "--offset",
+    "offset_s",
+    type=NUMBER,
+    required=True,
+    help="The robot's clock, in seconds, when TABLE's reads 0.",
 )
 @click.option(
     "--link",
@@ -270,18 +275,7 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
 @click.option("--columns", metavar="TIME,X,Y[,HEADING]", callback=_names, help="What the header calls them.")
 @output_option("The copy.  [default: NAME-fixes.mcap]")
 @configured
-def add_fixes(
-    file: str,
-    table: Path,
-    offset: float,
-    link: int | None,
-    frame: tuple[float, float, float] | None,
-    up: str,
-    unit: str,
-    columns: list[str],
-    output: Path | None,
-    configuration: Configuration,
-) -> None:
+def add_fixes(file: str, table: Path, output: Path | None, configuration: Configuration, **how: Any) -> None:
     """Copy a log with ground truth from a CSV file of time, x, y and, if there is one, heading in degrees.
 
     \b
@@ -291,14 +285,12 @@ def add_fixes(
     """
     from tools.logs.truth import recorded_chain
 
-    log = _open(file, configuration)
-    if link is not None and link >= (links := len(recorded_chain(log).lengths_m)):
-        raise InputError(f"--link {link}: this robot's links are 0 (the head) to {links - 1}.")
+    log, source = _open(file, configuration), rewrite.FixFile(table, **how)
+    if source.link is not None and source.link >= (links := len(recorded_chain(log).lengths_m)):
+        raise InputError(f"--link {source.link}: this robot's links are 0 (the head) to {links - 1}.")
     output = output or log.path.with_name(f"{log.path.stem}-fixes.mcap")
     with replacing(output, log.path, table) as scratch:
-        added, given = rewrite.add_fixes(
-            log, rewrite.FixFile(table, offset, link, frame, up, unit, columns), scratch
-        )
+        added, given = rewrite.add_fixes(log, source, scratch)
     _tell(f"Wrote {output}, with the {added} of {given} fixes that fall within the log.", log)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -144,14 +145,8 @@ def _fix_rows(log: Log) -> Iterator[tuple[float | None, ...]]:
             yield (seen_s, *(fix.position_m or NOWHERE), heading_rad, fix.link, fix.use, added, aligned)
 
 
-def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
-    batch = []
-    for item in items:
-        batch.append(item)
-        if len(batch) == BLOCK_TICKS:
-            yield batch
-            batch = []
-    if batch:
+def _batches(items: Iterator[Any]) -> Iterator[list[Any]]:
+    while batch := list(islice(items, BLOCK_TICKS)):
         yield batch
 
 

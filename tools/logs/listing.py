@@ -8,8 +8,7 @@ from mcap.reader import SeekingReader
 
 from robot.errors import InputError
 from robot.recorder import layout
-from robot.recorder.folder import RECORDED, keep_mark
-from robot.recorder.names import being_written
+from robot.recorder.folder import RECORDED, being_written, keep_mark
 from tools.logs.reader import DAMAGE, MOST_RECORD_BYTES
 
 

@@ -24,29 +24,25 @@ class FixFile:
 
     path: Path
     offset_s: float  # the robot's clock when the table's reads 0
-    link: int | None = (
-        None  # the marker's, from 0 at the head; None for the centre of mass and mean direction
-    )
-    frame: tuple[float, float, float] | None = (
-        None  # the robot's origin and heading 0, as the observer sees them
-    )
-    up: str = "z"
-    unit: str = "m"  # where the table names none
-    names: Sequence[str] = ()  # its own words for time, x, y and heading
+    link: int | None  # the marker's, from 0 at the head; None for the centre of mass and mean direction
+    frame: tuple[float, float, float] | None  # the robot's origin and heading 0, as the observer sees them
+    up: str
+    unit: str  # where the table names none
+    columns: Sequence[str]  # its own words for time, x, y and heading, if it has any
 
-    def columns(self) -> list[Column]:
+    def wanted_columns(self) -> list[Column]:
         usual = [
             ("time", "t", "timestamp"),
             ("x",),
             ("y" if self.up == "z" else "z",),
             ("heading", "yaw", "theta"),
         ]
-        time, first, second, heading = [(name,) for name in self.names] + usual[len(self.names) :]
+        time, first, second, heading = [(name,) for name in self.columns] + usual[len(self.columns) :]
         return [
             Column(time, SECONDS),
             Column(first, METRES, bare_scale=METRES[self.unit]),
             Column(second, METRES, bare_scale=METRES[self.unit]),
-            Column(heading, DEGREES, required=len(self.names) == 4),
+            Column(heading, DEGREES, required=len(self.columns) == 4),
         ]
 
 
@@ -57,7 +53,9 @@ def repair(log: Log, path: Path) -> int:
 
 def add_fixes(log: Log, source: FixFile, path: Path) -> tuple[int, int]:
     """Copy the log with these fixes in place of any added before. Returns how many fit, and of how many."""
-    rows = [row for row in read_table(source.path, source.columns(), gaps=True) if not math.isnan(row[0])]
+    rows = [
+        row for row in read_table(source.path, source.wanted_columns(), gaps=True) if not math.isnan(row[0])
+    ]
     rows = sorted(row for row in rows if not (math.isnan(row[1] + row[2]) and math.isnan(row[3])))
     if not rows:
         raise InputError(f"{source.path} has no row with both a time and a position.")

@@ -33,7 +33,4 @@ class World(Protocol):
     def head_motion(self) -> tuple[Vector, Vector]:
         """The head's angular velocity and specific force in its own frame: what a perfect IMU reads."""
 
-    def place(self, angles_rad: Floats) -> None:
-        """Lay the robot down in this shape, at rest, as a hand would."""
-
     def truth(self) -> Truth: ...

@@ -17,7 +17,7 @@ from drivers.mock.clock import SimulatedClock
 from drivers.mock.scene import Scene
 from drivers.trouble import DeviceError
 from robot.head.media_store import MOST_QUEUED_BYTES, MediaStore
-from robot.recorder.names import being_written
+from robot.recorder.folder import being_written
 from tests.support.service import wait_for
 
 SIZE_PX = (160, 120)

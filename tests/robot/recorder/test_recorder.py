@@ -16,8 +16,7 @@ from robot.recorder import archive as archive_module
 from robot.recorder import layout, thinning
 from robot.recorder import process as recorder
 from robot.recorder.archive import Archive
-from robot.recorder.folder import apply_budget
-from robot.recorder.names import open_next
+from robot.recorder.folder import apply_budget, open_next
 from robot.recorder.writer import describe
 from robot.service.launch import Launch, spawn
 from robot.settings.sections import LogSettings

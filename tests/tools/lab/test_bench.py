@@ -73,7 +73,7 @@ def test_a_real_robot_is_measured_without_one_goal(snakebot):
 
 def test_without_the_rivals_our_own_bus_cycle_is_still_measured(monkeypatch):
     monkeypatch.setattr(bus.importlib.util, "find_spec", lambda _: None)
-    cycle, delay = bus.contest_rows(9, bus.hold_contest(9, 50, 0, 0.1))
+    cycle, delay = bus.bus_rows(9, bus.time_drivers(9, 50, 0, 0.1))
     assert (cycle.name, cycle.reference, cycle.met) == ("bus_9", None, None)
     assert delay.reference == pytest.approx(9 * 21 * 10)
 

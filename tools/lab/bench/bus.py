@@ -23,12 +23,12 @@ SPEED_STEPS_S = 3000
 SDK, RUSTYPOT = "ftservo-python-sdk", "rustypot"
 
 Cycle = Callable[[list[int]], bool]  # reads, writes these goals, and tells whether every servo answered
-Contender = Callable[[str, list[int], float], AbstractContextManager[Cycle]]
+Driver = Callable[[str, list[int], float], AbstractContextManager[Cycle]]
 
 
 @dataclass
-class Contest:
-    costs_us: dict[str, float]  # by contender
+class BusTimings:
+    costs_us: dict[str, float]  # by driver
     wire_us: float
     waited_us: float
 
@@ -37,32 +37,32 @@ def absent_rivals() -> list[str]:
     return [name for name, (module, _) in _RIVALS.items() if not importlib.util.find_spec(module)]
 
 
-def hold_contest(servos: int, rate_hz: float, priority: int, seconds: float) -> Contest:
-    """Each contender gets `seconds`, in rounds, so that a change in the machine's mood meets them all."""
+def time_drivers(servos: int, rate_hz: float, priority: int, seconds: float) -> BusTimings:
+    """Each driver gets `seconds`, in rounds, so that a change in the machine's mood meets them all."""
     ids, absent = list(range(1, servos + 1)), absent_rivals()
-    contenders = {"ours": _ours} | {name: rival for name, (_, rival) in _RIVALS.items() if name not in absent}
-    costs_s: dict[str, list[float]] = {name: [] for name in contenders}
+    drivers = {"ours": _ours} | {name: rival for name, (_, rival) in _RIVALS.items() if name not in absent}
+    costs_s: dict[str, list[float]] = {name: [] for name in drivers}
     with responding(ids, priority) as (terminal, waited_s):
         for _ in range(ROUNDS):
-            for name, contender in contenders.items():
-                with contender(terminal, ids, rate_hz) as cycle:
+            for name, driver in drivers.items():
+                with driver(terminal, ids, rate_hz) as cycle:
                     costs_s[name] += _time_cycles(cycle, servos, rate_hz, seconds / ROUNDS)
     if failed := [name for name, costs in costs_s.items() if not costs]:
         raise RunError(f"No bus cycle of {failed[0]} was answered in time. Try again on a quieter machine.")
     medians_us = {name: statistics.median(costs) * 1e6 for name, costs in costs_s.items()}
-    return Contest(medians_us, reply_wire_s(ids) * 1e6, waited_s * 1e6)
+    return BusTimings(medians_us, reply_wire_s(ids) * 1e6, waited_s * 1e6)
 
 
-def contest_rows(servos: int, contest: Contest) -> Iterator[Row]:
-    name, title, costs_us = f"bus_{servos}", f"Bus cycle, {servos} servos", contest.costs_us
+def bus_rows(servos: int, timings: BusTimings) -> Iterator[Row]:
+    name, title, costs_us = f"bus_{servos}", f"Bus cycle, {servos} servos", timings.costs_us
     if SDK in costs_us:
         yield Row(f"{name}_sdk", title, costs_us["ours"], "µs").times(costs_us[SDK], "SDK", 0.1, "1/10")
     if RUSTYPOT in costs_us:
         yield Row(f"{name}_rustypot", title, costs_us["ours"], "µs").times(costs_us[RUSTYPOT], RUSTYPOT, 2)
     if len(costs_us) == 1:
         yield Row(name, title, costs_us["ours"], "µs")
-    yield Row(f"{name}_delay", "  the replies' delay", contest.waited_us, "µs").times(
-        contest.wire_us, "wire time", 1.05
+    yield Row(f"{name}_delay", "  the replies' delay", timings.waited_us, "µs").times(
+        timings.wire_us, "wire time", 1.05
     )
 
 
@@ -156,4 +156,4 @@ def _rustypot(terminal: str, ids: list[int], _rate_hz: float) -> Iterator[Cycle]
         yield cycle
 
 
-_RIVALS: dict[str, tuple[str, Contender]] = {SDK: ("scservo_sdk", _sdk), RUSTYPOT: ("rustypot", _rustypot)}
+_RIVALS: dict[str, tuple[str, Driver]] = {SDK: ("scservo_sdk", _sdk), RUSTYPOT: ("rustypot", _rustypot)}

@@ -9,18 +9,20 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from robot.errors import RunError
-from robot.link.connection import Connection, NoServiceError, accepted
-from robot.link.messages import Ask, Drive, Reset, Status, Subscribe
+from robot.link.connection import Connection, NoServiceError, accepted, ask_service
+from robot.link.messages import Ask, Drive, Reset, Status
 from robot.service.launch import PR_SET_PDEATHSIG
 from robot.settings.configuration import Configuration, load
 from robot.settings.dotted_keys import flatten
 from robot.settings.sections import Settings
 from robot.settings.sim_section import SimSettings
 from robot.settings.writing import write_settings
+from tools.client import Robot
 from tools.lab.bench.meters import processor_s
 
 SNAKEBOT = (sys.executable, "-P", "-m", "tools")
@@ -58,6 +60,7 @@ class Service:
         self.configuration, self.mock = configuration, mock
         self.rate_hz = configuration.settings.loop.rate_hz
         self.start_s = 0.0
+        self._socket = configuration.paths.socket
         self._began_s = time.monotonic()
         self._output = Path(str(configuration.name)).with_name("output")
         with self._output.open("w") as output:
@@ -77,19 +80,14 @@ class Service:
         self._process.terminate()
         self._process.wait()
 
-    def connect(self) -> Connection:
-        return Connection(self.configuration.paths.socket)
-
     def status(self) -> Status:
-        with self.connect() as connection:
+        with Connection(self._socket) as connection:
             return connection.status()
 
     def processes(self) -> dict[str, int]:
         """Their ids by part. The mock's process stands for the robot, and is not among them."""
-        with self.connect() as connection:
-            found: dict[str, int] = connection.ask(Ask())["processes"]
-        found.pop("mock", None)
-        return found
+        found = ask_service(self._socket, Ask())["processes"]
+        return {part: pid for part, pid in found.items() if part != "mock"}
 
     def wait_until_idle(self) -> None:
         status = self.wait_for(lambda status: status.state != "starting", "start")
@@ -117,7 +115,7 @@ class Service:
         def under_way(status: Status) -> bool:
             if status.drive and status.drive.holder == holder:
                 return status.drive.stage == "moving"
-            with self.connect() as connection:
+            with Connection(self._socket) as connection:
                 connection.request(Reset())  # a busy machine makes the mock's replies late, which is a fault
                 drive = Drive(holder=holder, issued_s=time.monotonic(), detach=True, duration_s=1e6, **fields)
                 if (reply := connection.request(drive)).bad_input:
@@ -145,14 +143,12 @@ class Service:
 
     def latenesses_s(self, seconds: float) -> list[float]:
         """Of every tick. That takes a status from each, so the loop works harder than it usually does."""
-        found: list[float] = []
-        with self.connect() as connection:
-            connection.ask(Subscribe(rate_hz=1000))
-            end_s = time.monotonic() + seconds
-            while time.monotonic() < end_s or len(found) < 4:
-                if isinstance(message := connection.receive(PATIENCE_S), Status):
-                    found.append(message.loop.lateness_s)
-        return found[2:]  # the first ones cover ticks from before
+        ticks = max(round(seconds * self.rate_hz), 4)
+        with Robot(socket=self._socket, rate_hz=1000) as robot:
+            statuses = islice(
+                robot.telemetry(backlog=ticks), 2, ticks
+            )  # the first ones cover ticks from before
+            return [status.loop.lateness_s for status in statuses]
 
 
 def as_installed() -> dict[str, str]:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from robot.errors import RunError
-from tools.lab.bench import visitors
+from tools.lab.bench import web_clients
 from tools.lab.bench.lateness import lateness_rows
 from tools.lab.bench.meters import memory_mb
 from tools.lab.bench.rows import Row
@@ -26,9 +26,9 @@ def stress_rows(service: Service, scale: float) -> Iterator[Row]:
     service.wait_for(lambda status: status.parts.get("recorder", {}).get("file"), "begin a log")
     calm_s, abused_s, sizes_mb = service.latenesses_s(ROUND_S * scale), [], []
     with ExitStack() as stack:
-        stack.enter_context(visitors.deaf_listener(service))
+        stack.enter_context(web_clients.deaf_listener(service))
         for _ in range(CLIENTS - 1):
-            stack.enter_context(visitors.listener(service))
+            stack.enter_context(web_clients.listener(service))
         abuser = stack.enter_context(ThreadPoolExecutor(1))
         for _ in range(2):
             abuse = abuser.submit(_abuse_recorder, service, scale)

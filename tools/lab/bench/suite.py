@@ -10,8 +10,8 @@ from typing import Any
 
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
-from tools.lab.bench import visitors
-from tools.lab.bench.bus import RUSTYPOT, SDK, Contest, absent_rivals, contest_rows, hold_contest
+from tools.lab.bench import web_clients
+from tools.lab.bench.bus import RUSTYPOT, SDK, BusTimings, absent_rivals, bus_rows, time_drivers
 from tools.lab.bench.gaits import gait_rows
 from tools.lab.bench.lateness import empty_latenesses_s, lateness_rows
 from tools.lab.bench.meters import memory_mb
@@ -34,17 +34,17 @@ class Suite:
     def __init__(self, configuration: Configuration, *, mock: bool, scale: float, hours: float) -> None:
         self._configuration, self._mock, self._scale, self._hours = configuration, mock, scale, hours
         self._loop = configuration.settings.loop
-        self._contests: dict[int, Contest] = {}
+        self._timings: dict[int, BusTimings] = {}
 
     def bus(self) -> Iterator[Row]:
         for servos in BUS_SIZES:
-            yield from contest_rows(servos, self._contest(servos))
+            yield from bus_rows(servos, self._bus_timings(servos))
 
     def loop(self) -> Iterator[Row]:
         joints = len(self._configuration.settings.body.joints)
-        sdk_us = None if SDK in absent_rivals() else self._contest(joints).costs_us[SDK]
+        sdk_us = None if SDK in absent_rivals() else self._bus_timings(joints).costs_us[SDK]
         empty_s = empty_latenesses_s(self._loop, 2.5 * self._scale)
-        with serving(self._configuration, mock=self._mock) as service, visitors.page(service):
+        with serving(self._configuration, mock=self._mock) as service, web_clients.page(service):
             tick_us = service.tick_us(3 * self._scale, **SERPENTINE)
             latenesses_s = service.latenesses_s(5 * self._scale)
             processes = service.processes()
@@ -89,11 +89,11 @@ class Suite:
         with private(self._configuration, mock=True) as configuration:
             yield from soak_rows(configuration, self._hours)
 
-    def _contest(self, servos: int) -> Contest:
-        if servos not in self._contests:
+    def _bus_timings(self, servos: int) -> BusTimings:
+        if servos not in self._timings:
             rate_hz = min(self._loop.rate_hz, BUS_RATE_HZ)
-            self._contests[servos] = hold_contest(servos, rate_hz, self._loop.priority, 1.2 * self._scale)
-        return self._contests[servos]
+            self._timings[servos] = time_drivers(servos, rate_hz, self._loop.priority, 1.2 * self._scale)
+        return self._timings[servos]
 
 
 def describe_machine() -> dict[str, Any]:

@@ -3,16 +3,15 @@
 import http.client
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 from websockets.sync.client import connect
 
-from robot.errors import RunError
 from robot.link.messages import Subscribe
-from tools.client.remote import RemoteConnection
+from tools.client import Robot
 from tools.lab.bench.service import Service
 
 PAGE_RATE_HZ = 20.0
@@ -30,12 +29,8 @@ def page(service: Service) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def listener(service: Service) -> Iterator[None]:
-    with closing(RemoteConnection(_link(service).geturl())) as connection:
-        connection.send(Subscribe(rate_hz=PAGE_RATE_HZ))
-        with _repeating(lambda: connection.receive(0.1)):
-            yield
+def listener(service: Service) -> Robot:
+    return Robot(_link(service).geturl(), rate_hz=PAGE_RATE_HZ)
 
 
 @contextmanager
@@ -53,31 +48,25 @@ def deaf_listener(service: Service) -> Iterator[None]:
 
 @contextmanager
 def _viewer(service: Service) -> Iterator[None]:
-    link = _link(service)
+    link, finished = _link(service), threading.Event()
+
+    def keep_reading() -> None:
+        with suppress(OSError):
+            while not finished.is_set() and pictures.read1():
+                pass
+
     with closing(http.client.HTTPConnection(link.netloc, timeout=10)) as connection:
         connection.request("GET", f"/camera.mjpg?{link.query}")
-        with connection.getresponse() as pictures, _repeating(pictures.read1):
-            yield
+        with connection.getresponse() as pictures:
+            reader = threading.Thread(target=keep_reading, daemon=True)
+            reader.start()
+            try:
+                yield
+            finally:
+                finished.set()
+                reader.join()
 
 
 def _link(service: Service) -> SplitResult:
     status = service.wait_for(lambda status: status.parts.get("web", {}).get("link"), "open its page")
     return urlsplit(str(status.parts["web"]["link"]))
-
-
-@contextmanager
-def _repeating(read: Callable[[], object]) -> Iterator[None]:
-    finished = threading.Event()
-
-    def keep_reading() -> None:
-        with suppress(RunError, OSError):
-            while not finished.is_set() and read() != b"":
-                pass
-
-    thread = threading.Thread(target=keep_reading, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        thread.join()
