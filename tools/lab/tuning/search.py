@@ -1,4 +1,4 @@
-"""`tune auto`: an evolution strategy over the serpentine gait's shape and gains."""
+"""`tune auto`: CMA-ES over the serpentine gait's shape and gains."""
 
 import math
 import time
@@ -31,7 +31,8 @@ SEARCHED = {
     "kl1": (0.3, 5.0, 150.0),
     "ki": (0.3, 5.0, 150.0),
 }
-BROOD, PARENTS = 8, 3
+SPREADS, LOWEST, HIGHEST = np.array(list(SEARCHED.values())).T
+BROOD = 8
 FINALISTS = 3
 FINAL_SEEDS = (101, 102)  # choose among the finalists
 PROOF_SEEDS = (201, 202, 203)  # neither searched nor chosen on: these give the reported figures
@@ -51,34 +52,32 @@ class Search:
         self._task = Task(configuration, speed_m_s, LONGEST_TURN_S)
         self._pool = pool
         self._trials = 0
-        self._spreads, self._lowest, self._highest = np.array(list(SEARCHED.values())).T
 
     def run(self, generations: int, budget_s: float, tell: Callable[[str], None]) -> SearchResult:
         """It stops early rather than pass `budget_s`, so only a machine that keeps up repeats its result."""
+        from cmaes import CMA  # slow where SciPy is installed, and the help text does not need it
+
         deadline_s = time.monotonic() + budget_s
-        centre = np.log(self._starting_values())
+        centre, seed = np.log(self._starting_values()), self._task.configuration.sim.seed
+        strategy = CMA(centre, 1.0, cov=np.diag(SPREADS**2), population_size=BROOD, seed=seed)
         start = self._measure_start()
-        random, spreads = np.random.default_rng(self._task.configuration.sim.seed), self._spreads
-        ranked: list[tuple[float, Floats]] = []
+        ranked: list[tuple[Floats, float]] = []
         closing_trials = FINALISTS * len(FINAL_SEEDS) + 2 * len(PROOF_SEEDS)
         for generation in range(generations):
             began_s = time.monotonic()
             # Mirrored pairs on one seed, so that a difference is the settings' and not the noise's.
-            steps = random.normal(size=(BROOD // 2, len(centre))) * spreads
-            brood = np.clip(centre + np.vstack([steps, -steps]), np.log(self._lowest), np.log(self._highest))
+            asked = np.array([strategy.ask() for _ in range(BROOD // 2)])
+            brood = np.clip([*asked, *(2 * strategy.mean - asked)], np.log(LOWEST), np.log(HIGHEST))
             merits = self._try([_changes(point) for point in brood], (generation + 1,))
-            ranked += [(score(merit, start), point) for merit, point in zip(merits, brood, strict=True)]
-            ranked.sort(key=lambda entry: -entry[0])
-            centre = np.average(
-                [point for _, point in ranked[:PARENTS]], axis=0, weights=range(PARENTS, 0, -1)
-            )
-            spreads = spreads * 0.9
-            tell(f"Generation {generation + 1}: the best scores {math.expm1(ranked[0][0]):+.0%}")
+            losses = [(point, -score(merit, start)) for point, merit in zip(brood, merits, strict=True)]
+            strategy.tell(losses)
+            ranked = sorted(ranked + losses, key=lambda entry: entry[1])
+            tell(f"Generation {generation + 1}: the best scores {math.expm1(-ranked[0][1]):+.0%}")
             took_s = time.monotonic() - began_s
             if time.monotonic() + 1.15 * took_s * (1 + closing_trials / BROOD) > deadline_s:
                 break
 
-        finalists = [_changes(point) for point in [centre, *(point for _, point in ranked[: FINALISTS - 1])]]
+        finalists = [_changes(strategy.mean), *(_changes(point) for point, _ in ranked[: FINALISTS - 1])]
         scores = [score(merit, start) for merit in self._try(finalists, FINAL_SEEDS)]
         best = finalists[int(np.argmax(scores))]
         before, after = self._try([{}, best], PROOF_SEEDS)
@@ -86,7 +85,7 @@ class Search:
             best, after = {}, before
         return SearchResult(best, before, after, self._trials)
 
-    def _starting_values(self) -> list[float]:
+    def _starting_values(self) -> Floats:
         configuration = self._task.configuration
         with naming_sources(configuration.layers):
             given = configuration.settings.gaits.get("serpentine", {})
@@ -94,8 +93,7 @@ class Search:
         shape = settings.wave_shape_rad(Chain.of(build_model(configuration.settings).body).segment_count)
         chosen = {"amplitude_deg": math.degrees(shape[0]), "phase_lag_deg": math.degrees(shape[1])}
         values = [chosen.get(key) or getattr(settings, key) for key in SEARCHED]
-        clipped: list[float] = np.clip(values, self._lowest, self._highest).tolist()
-        return clipped
+        return np.array(values).clip(LOWEST, HIGHEST)
 
     def _measure_start(self) -> Merit:
         """Also shortens the turn to what this body needs, which is most of the search's cost."""
