@@ -1,17 +1,15 @@
-"""Line charts as inline SVG, so that a report needs no plotting library."""
+"""A report's line charts, as data of a bounded size for report.js to draw."""
 
 import colorsys
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from html import escape
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from control.body import Floats
 
-WIDTH, HEIGHT = 560, 250
-LEFT, RIGHT, TOP, BOTTOM = 52, 14, 10, 38
 BINS = 800
 BRIDGED_S = 1.0  # a line is broken across a longer hole
 
@@ -58,31 +56,12 @@ class Envelope:
         return traces
 
 
-@dataclass
-class Curve:
-    label: str  # empty keeps it out of the legend
+class Curve(NamedTuple):
+    label: str
     x: Floats
     y: Floats
-    colour: str
-    dashed: bool = False
-
-
-@dataclass
-class _Axis:
-    low: float
-    high: float
-    start_px: float
-    end_px: float
-
-    def pixels(self, values: Floats) -> Floats:
-        return self.start_px + (values - self.low) / (self.high - self.low) * (self.end_px - self.start_px)
-
-    def marks(self, least_px: float) -> list[tuple[float, str]]:
-        rough = (self.high - self.low) / (abs(self.end_px - self.start_px) / least_px)
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
-        values = step * np.arange(math.ceil(self.low / step), self.high / step + 1e-9, dtype=np.float64)
-        return [(at, f"{value:.8g}") for at, value in zip(self.pixels(values), values, strict=True)]
+    colour: str  # as CSS gives one, or the name of a variable in report.css
+    dash: tuple[int, ...] = ()
 
 
 def joint_colour(joint: int, joints: int) -> str:
@@ -105,55 +84,17 @@ def chart(
     The y axis covers `least_span` at least, so that a sensor's last digit does not fill the chart.
     """
     lines = [line for line in lines if np.isfinite(line.x + line.y).any()]
-    caption = f"<figcaption><b>{escape(title)}</b>{''.join(_key(line) for line in lines if line.label)}</figcaption>"
+    caption = f"<figcaption>{escape(title)}</figcaption>"
     if not lines:
         return f'<figure>{caption}<p class="quiet">Not known for this stretch.</p></figure>'
-    x = _Axis(*_range([line.x for line in lines], 0.05 if to_scale else 0.0), LEFT, WIDTH - RIGHT)
-    y = _Axis(*_range([line.y for line in lines], 0.05), HEIGHT - BOTTOM, TOP)
-    widening = max(0.0, least_span - (y.high - y.low)) / 2
-    y.low, y.high = y.low - widening, y.high + widening
-    if to_scale:
-        per_px = max((axis.high - axis.low) / abs(axis.end_px - axis.start_px) for axis in (x, y))
-        for axis in (x, y):
-            middle, half = (axis.low + axis.high) / 2, per_px * abs(axis.end_px - axis.start_px) / 2
-            axis.low, axis.high = middle - half, middle + half
-    parts = [f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(title)}">']
-    for at, text in x.marks(48):
-        parts.append(f'<path class="grid" d="M{at:.1f} {TOP}V{y.start_px}"/>')
-        parts.append(f'<text x="{at:.1f}" y="{y.start_px + 15}" text-anchor="middle">{text}</text>')
-    for at, text in y.marks(24):
-        parts.append(f'<path class="grid" d="M{LEFT} {at:.1f}H{x.end_px}"/>')
-        parts.append(f'<text x="{LEFT - 6}" y="{at + 4:.1f}" text-anchor="end">{text}</text>')
-    parts.append(
-        f'<text x="{(LEFT + x.end_px) / 2}" y="{HEIGHT - 5}" text-anchor="middle">{escape(x_name)}</text>'
-    )
-    parts += [_stroke(line, x, y) for line in lines]
-    for at in np.unique(x.pixels(np.array(alarms, dtype=float)).round()):
-        if LEFT - 2 <= at <= x.end_px + 2:
-            parts.append(f'<path class="alarm" d="M{at:.0f} {TOP}V{y.start_px}"/>')
-    return f"<figure>{caption}{''.join(parts)}</svg></figure>"
-
-
-def _range(columns: list[Floats], margin: float) -> tuple[float, float]:
-    values = np.concatenate(columns)
-    values = values[np.isfinite(values)]
-    low, high = float(values.min()), float(values.max())
-    room = (high - low) * margin if high - low > 1e-9 * max(1.0, abs(high)) else max(abs(high) * 0.05, 0.01)
-    return low - room, high + room
-
-
-def _key(line: Curve) -> str:
-    style = f"border-color:{line.colour};border-top-style:{'dashed' if line.dashed else 'solid'}"
-    return f' <span><i style="{style}"></i>{escape(line.label)}</span>'
-
-
-def _stroke(line: Curve, x: _Axis, y: _Axis) -> str:
-    steps = []
-    pen = "M"
-    for across, up in zip(x.pixels(line.x).tolist(), y.pixels(line.y).tolist(), strict=True):
-        known = math.isfinite(across + up)
-        if known:
-            steps.append(f"{pen}{across:.1f} {up:.1f}")
-        pen = " " if known else "M"
-    dashes = ' stroke-dasharray="5 4"' if line.dashed else ""
-    return f'<path class="line" style="stroke:{line.colour}"{dashes} d="{"".join(steps)}"/>'
+    x, y = np.hstack([alarms, *(line.x for line in lines)]), np.hstack([line.y for line in lines])
+    low, high = np.array([(np.nanmin(values), np.nanmax(values)) for values in (x, y)]).T
+    middles = (low + high) / 2
+    spans = np.maximum((high - low) * (1.1 if to_scale else 1.0, 1.1), (0.01, max(least_span, 0.01)))
+    if alarms:
+        stroke = middles[1] + spans[1] * np.array([-0.5, 0.5, np.nan])
+        lines.append(Curve("fault", np.repeat(alarms, 3), np.tile(stroke, len(alarms)), "--alarm", (2, 4)))
+    curves = [line._replace(x=line.x.round(4), y=line.y.round(5))._asdict() for line in lines]
+    described = {"x_name": x_name, "middles": middles, "spans": spans, "to_scale": to_scale, "curves": curves}
+    text = msgspec.json.encode(described, enc_hook=np.ndarray.tolist).decode()  # NaN becomes null
+    return f'<figure>{caption}<div data-chart="{escape(text)}"></div></figure>'

@@ -1,10 +1,12 @@
-"""One self-contained HTML page about a log: no script, and nothing loaded from elsewhere."""
+"""One self-contained HTML page about a log: it loads nothing from elsewhere, and runs only its own script."""
 
+import base64
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from html import escape
-from pathlib import Path
+from importlib.resources import files
 
 import numpy as np
 
@@ -19,7 +21,8 @@ from tools.logs.summary import DriveSummary, LogSurvey
 
 MOST_DRAWN_DRIVES = 30
 DEGREES = math.degrees(1)
-ESTIMATED, MEASURED, GOAL = "var(--estimated)", "var(--measured)", "var(--quiet)"
+ESTIMATED, MEASURED, GOAL = "--estimated", "--measured", "--quiet"
+DASHED = (5, 5)
 SINCE_BEGAN, ON_CLOCK = "time since the gait began (s)", "robot's clock (s)"
 EACH_JOINT = {  # the title, the scale and the least span of each one's chart
     "load": ("Load (% of full duty)", 100.0, 10.0),
@@ -50,6 +53,7 @@ def report(log: Log) -> str:
         f"<h1>{escape(log.path.name)}</h1>",
         f'<p class="quiet">{escape(software)}</p>',
         f'<p class="flaw">{escape(log.flaw)}</p>' if log.flaw else "",
+        '<noscript><p class="flaw">The charts need JavaScript.</p></noscript>',
         _table(summary.rows()),
         "<h2>Faults</h2>",
         "".join(f'<p class="flaw">{escape(fault)}</p>' for fault in summary.faults) or "<p>None.</p>",
@@ -65,15 +69,30 @@ def report(log: Log) -> str:
         _table(flatten({**log.context.settings, "sim": log.context.sim or {}}).items()),
         "</details>",
     ]
-    style = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
+    return page(log.path.name, sections)
+
+
+def page(title: str, sections: list[str]) -> str:
+    style = _read("robot.web", "page/vendor/uPlot.min.css") + _read("tools.logs", "report.css")
+    licence, library = (_read("robot.web", f"page/vendor/uPlot.{end}") for end in ("LICENSE", "iife.min.js"))
+    script = f"/* uPlot's licence:\n{licence}*/\n{library}\n{_read('tools.logs', 'report.js')}"
+    policy = f"default-src 'none'; base-uri 'none'; style-src {_digest(style)}; script-src {_digest(script)}"
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        f"<title>{escape(log.path.name)}</title><style>\n{style}</style></head>\n<body>\n"
+        f'<meta http-equiv="Content-Security-Policy" content="{policy}">\n'
+        f"<title>{escape(title)}</title><style>{style}</style></head>\n<body>\n"
         + "\n".join(sections)
-        + "\n</body></html>\n"
+        + f"\n<script>{script}</script></body></html>\n"
     )
+
+
+def _read(package: str, name: str) -> str:
+    return files(package).joinpath(name).read_text(encoding="utf-8")
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
@@ -88,7 +107,9 @@ def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
     alarms = [times_s[-1]] if figures.outcome == "fault" else []
 
     def line(label: str, values: Floats, colour: str) -> Curve:
-        return Curve(label, *Envelope().add(times_s, values).traces()[0], colour, dashed=colour == GOAL)
+        return Curve(
+            label, *Envelope().add(times_s, values).traces()[0], colour, DASHED if colour == GOAL else ()
+        )
 
     def against_goal(title: str, name: str, goal: str, scale: float) -> str:
         choices = (
@@ -120,7 +141,7 @@ def _paths(run: LoggedDrive) -> list[Curve]:
     lines = []
     if waypoints := run.span.command.path_m:
         x_m, y_m = np.array(waypoints).T
-        lines.append(Curve("waypoints", x_m, y_m, GOAL, dashed=True))
+        lines.append(Curve("waypoints", x_m, y_m, GOAL, DASHED))
     for label, prefix, colour in (("estimated", "", ESTIMATED), ("measured", truth.PREFIX, MEASURED)):
         if prefix + "x_m" in run.track:
             points = np.column_stack([run.track[prefix + "x_m"], run.track[prefix + "y_m"]])
@@ -143,13 +164,12 @@ def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> 
         for at, (name, label) in enumerate(ERRORS.items())
         for line in lines(name, label, joint_colour(at, len(ERRORS)))
     ]
-    note = '<p class="quiet">Dotted red lines mark faults.</p>' if faults_s else ""
-    return note + _charts(
+    return _charts(
         *(
             draw(title, _joint_lines(envelopes[name], scale), span)
             for name, (title, scale, span) in EACH_JOINT.items()
         ),
-        draw("Power of all servos (W)", lines("power_w", "", ESTIMATED), 1.0),
+        draw("Power of all servos (W)", lines("power_w", "power", ESTIMATED), 1.0),
         draw("Loop timing (ms)", timing, 1.0),
         draw("Bad frames and samples so far", errors, 8.0),
     )
@@ -157,11 +177,8 @@ def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> 
 
 def _joint_lines(envelope: Envelope, scale: float) -> list[Curve]:
     traces = envelope.traces()
-    named = (0, len(traces) // 2, len(traces) - 1)
     return [
-        Curve(
-            f"joint {at + 1}" if at in named else "", times_s, values * scale, joint_colour(at, len(traces))
-        )
+        Curve(str(at + 1) if at else "joint 1", times_s, values * scale, joint_colour(at, len(traces)))
         for at, (times_s, values) in enumerate(traces)
     ]
 

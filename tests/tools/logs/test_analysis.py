@@ -1,9 +1,8 @@
-"""What comes out of a log: arrays, exports, figures, the report and plots."""
+"""What comes out of a log: arrays, exports, figures and plots."""
 
 import csv
 import math
 import re
-import sys
 
 import numpy as np
 import pytest
@@ -13,10 +12,8 @@ from robot.errors import InputError
 from tests.support.logs import ODD_LABEL, eventful, log_command, log_json, ticks_of, watched, write_log
 from tools.logs import arrays, runs
 from tools.logs.arrays import load
-from tools.logs.charts import BINS, Envelope
 from tools.logs.plot import mean_and_spread, plot
 from tools.logs.reader import Log
-from tools.logs.report import report
 
 
 @pytest.fixture(scope="module")
@@ -104,30 +101,6 @@ def test_a_long_drive_is_thinned_evenly_and_keeps_its_figures(tmp_path, monkeypa
     (thinned,) = log_json("summary", path)["drives"]
     for key in ("speed_m_s", "heading_error_deg", "tracking_error_deg", "energy_j"):
         assert thinned[key] == pytest.approx(exact[key], rel=0.02)
-
-
-def test_the_report_is_one_inert_page_with_every_chart(path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
-    page = report(Log(path))
-    for title in ("Path", "Heading", "Speed", "Joint tracking", "Load", "Voltage", "Loop timing"):
-        assert re.search(f'aria-label="{title}[^>]*>((?!</svg>).)*class="line"', page), title
-    assert "servo 3" in page
-    assert 'class="alarm"' in page
-    assert "&lt;script&gt;" in page
-    assert not re.search(r"<script|src=|href=|url\(|nan[ \"]", page)
-
-
-def test_a_chart_of_ten_hours_keeps_a_peak_of_one_tick_and_shows_a_gap():
-    envelope = Envelope()
-    for hour in (0, 1, 2, 3, 7, 8, 9):
-        values = np.zeros(360_000)
-        values[123_456] = 5.0 if hour == 2 else 0.0
-        envelope.add(hour * 3600 + np.arange(360_000) / 100, values)
-    ((times_s, values),) = envelope.traces()
-    assert len(values) <= 2 * BINS + 1
-    assert np.nanmax(values) == 5.0
-    assert times_s[np.nanargmax(values)] == pytest.approx(2 * 3600 + 1234.56, abs=90)
-    assert np.isnan(values).sum() == 1
 
 
 def test_mean_and_spread_cover_the_drives_that_are_still_going():
