@@ -1,14 +1,17 @@
 import json
 import math
+import subprocess
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.integrate import solve_ivp
 
 from control.model import dynamics
 from control.model.chain import Chain
 from robot.errors import RunError
 from tools.lab.reproduce import vhc, vhc_model
-from tools.lab.reproduce.radau import integrate
 
 
 def reduced(**changes):
@@ -53,8 +56,12 @@ def test_started_on_the_constraint_the_full_model_moves_as_the_reduced_one():
     loop = vhc.closed_loop(vhc.Parameters(links=5))
     short = loop.start(full=False)
     long = np.concatenate([short, loop.directions_rad(short)[1:], np.zeros(4)])
-    *_, (_, short) = integrate(loop.reduced, short, [2.0], np.full(len(short), 1e-4))
-    *_, (_, long) = integrate(loop.full, long, [2.0], np.full(len(long), 1e-4))
+    short, long = (
+        solve_ivp(lambda _, state, model: model(state), (0, 2), start, "LSODA", args=[model], rtol=1e-8).y[
+            :, -1
+        ]
+        for model, start in ((loop.reduced, short), (loop.full, long))
+    )
     assert long[: vhc_model.REDUCED_SIZE] == pytest.approx(short, abs=1e-3)
 
 
@@ -69,18 +76,26 @@ def test_the_mass_matrix_is_the_papers():
     assert dynamics.mass_matrix(chain, directions[::-1])[::-1, ::-1] == pytest.approx(printed)
 
 
-def test_the_integrator_follows_a_stiff_equation_with_a_known_solution():
-    def derivative(state):
-        time, value = state
-        return np.array([1.0, -1e6 * (value - math.sin(time)) + math.cos(time)])
+def test_without_scipy_only_this_study_is_refused_and_it_names_the_extra():
+    def reproduce(*arguments):
+        program = "import sys; sys.modules['scipy'] = None; from tools.cli import main; main()"
+        command = [sys.executable, "-c", program, "reproduce", *arguments]
+        return subprocess.run(command, capture_output=True, text=True)
 
-    samples = list(integrate(derivative, np.array([0.0, 1.0]), [10.0], np.full(2, 1e-6)))
-    assert samples[-1][1] == pytest.approx([10, math.sin(10)], abs=1e-6)
-    assert len(samples) < 2000
+    refused = reproduce("vhc")
+    assert (refused.returncode, "`plot` extra" in refused.stderr) == (2, True)
+    assert "duration_s=200" in reproduce("vhc", "--help").stdout
+    assert json.loads(reproduce("concertina", "--json").stdout)["min_force"] > 0
+
+
+def test_a_loop_that_runs_away_is_reported():
+    loop = replace(vhc.closed_loop(vhc.Parameters(links=5)), kp=-1e308)
+    with pytest.raises(RunError, match="runs away"):
+        vhc.simulate("Test", loop, 1.0, full=True)
 
 
 def test_a_study_that_gets_nowhere_is_given_up_with_advice(monkeypatch):
-    monkeypatch.setattr(vhc, "MOST_SAMPLES", 100)
+    monkeypatch.setattr(vhc, "MOST_EVALUATIONS", 100)
     monkeypatch.setattr(vhc, "MORE_A_SECOND", 0)
     with pytest.raises(RunError, match="Shorten duration_s"):
         reduced()

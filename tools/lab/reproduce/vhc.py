@@ -1,9 +1,10 @@
 """The study of "Robust Trajectory Tracking Control for Snake Robots" (Actuators, 2026), at its own gains."""
 
 import math
+import warnings
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import count
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -12,18 +13,18 @@ from control.body import Floats
 from control.laws import HeadingGains, SpeedGains
 from control.model.chain import Chain
 from control.section import Section, within
-from robot.errors import RunError
+from robot.errors import InputError, RunError
 from tools.analysis.figures import cycle_means, settling_time
 from tools.lab.reproduce import vhc_model as model
-from tools.lab.reproduce.radau import TooStiff, integrate
 from tools.lab.reproduce.study import Comparison, Findings, refuse_if_slow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-TOLERANCE = 3e-3  # in one step; of radians and their rates. The method is far more exact than its estimate
-SPEED_TOLERANCE_M_S = 3e-5
-MOST_SAMPLES, MORE_A_SECOND = 60_000, 300  # the paper's run takes under 20 a second
+TOLERANCE = 1e-6  # in one step; of radians and their rates
+SPEED_TOLERANCE_M_S = 1e-8
+SPIN_TOLERANCE_RAD_S = 1e-4  # in the full model, where a stiff joint law would make a finer one crawl
+MOST_EVALUATIONS, MORE_A_SECOND = 300_000, 1500  # of the model; the paper's run takes about 100 a second
 
 
 class Parameters(Section, frozen=True):
@@ -99,25 +100,39 @@ def closed_loop(given: Parameters) -> model.ClosedLoop:
 
 
 def simulate(name: str, loop: model.ClosedLoop, duration_s: float, full: bool = False) -> Scenario:
+    try:
+        from scipy.integrate import solve_ivp
+    except ImportError:
+        raise InputError(
+            'This study needs SciPy, from the `plot` extra: run `pip install ".[plot]"` in the checkout.'
+        ) from None
+    evaluations = count()
+
+    def derivative(time_s: float, state: Floats) -> Floats:
+        if next(evaluations) > MOST_EVALUATIONS + MORE_A_SECOND * duration_s:
+            raise RunError(
+                f"{name}: given up at {time_s:.3g} s, with the wave at {state[model.PHASE_RATE]:.3g} rad/s. "
+                "Shorten duration_s, or lower speed_m_s or the gains."
+            )
+        return np.asarray_chkfinite(loop.full(state) if full else loop.reduced(state))
+
     start = loop.start(full)
     tolerances = np.full(len(start), TOLERANCE)
     tolerances[[model.X_RATE, model.Y_RATE]] = SPEED_TOLERANCE_M_S
-    samples = integrate(
-        loop.full if full else loop.reduced, start, [0.75 * duration_s, duration_s], tolerances
-    )
+    if full:
+        spins = [model.PHASE_RATE, model.OFFSET_RATE, model.YAW_RATE, *range(-loop.joints, 0)]
+        tolerances[spins] = SPIN_TOLERANCE_RAD_S
     try:
-        with np.errstate(all="ignore"):
-            times_s, states = zip(
-                *islice(samples, MOST_SAMPLES + int(MORE_A_SECOND * duration_s)), strict=True
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.filterwarnings("error", "lsoda")  # its way to say that it has failed
+            # The phase and the position grow without end, so the error allowed must not grow with them.
+            solved = solve_ivp(
+                derivative, (0, duration_s), start, "LSODA", dense_output=True, atol=tolerances, rtol=1e-12
             )
-    except (TooStiff, ValueError, OverflowError):
+    except (UserWarning, ValueError, OverflowError):
         raise RunError(f"{name}: the closed loop runs away with these parameters; try lower gains.") from None
-    if times_s[-1] < duration_s:
-        raise RunError(
-            f"{name}: given up at {times_s[-1]:.3g} s, with the wave at {states[-1][model.PHASE_RATE]:.3g} rad/s. "
-            "Shorten duration_s, or lower speed_m_s or the gains."
-        )
-    return Scenario(name, loop, np.array(times_s), np.array(states))
+    times_s = np.union1d(solved.t, [0.75 * duration_s])
+    return Scenario(name, loop, times_s, solved.sol(times_s).T)
 
 
 def run(parameters: Parameters) -> Findings:
