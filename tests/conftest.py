@@ -9,6 +9,12 @@ from tests.support.service import Service, run_snakebot
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(config, items):
+    """A study in a file of slow tests is run only when studies are asked for."""
+    if "study" not in config.option.markexpr:
+        items[:] = [item for item in items if not item.get_closest_marker("study")]
+
+
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path, monkeypatch):
     """Keep every test away from the user's robot, and from an installed one."""

@@ -21,6 +21,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="needs a git checkout")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_sim_runs_when_installed_elsewhere(tmp_path, source):

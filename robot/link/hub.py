@@ -1,7 +1,6 @@
 """The command socket: many clients on one side, the loop's line on the other. It runs outside the loop."""
 
 import itertools
-import re
 import selectors
 import socket
 import time
@@ -28,6 +27,7 @@ from robot.link.messages import (
     Subscribe,
     TroubleStatus,
     halts,
+    id_of,
 )
 
 MOST_CLIENTS = 200
@@ -178,9 +178,8 @@ class Hub:
         try:
             message = _decoder.decode(line)
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
-            number = re.search(rb'"id"\s*:\s*(\d{1,15})\b', line[:1000])
             reason = f"This is no message of version {VERSION}: {str(error)[:200]}."
-            self._refuse(client, int(number[1]) if number else 0, reason, bad_input=True)
+            self._refuse(client, id_of(line), reason, bad_input=True)
             return
         if isinstance(message, Reply):
             if message.id in self._pending and self._pending[message.id].server is client:

@@ -266,3 +266,15 @@ def takes_torque_off(command: Command) -> bool:
 def halts(command: Command) -> bool:
     """No limit may ever refuse or delay such a command."""
     return isinstance(command, Stop | Relax | Estop)
+
+
+class _Numbered(msgspec.Struct):
+    id: int = 0
+
+
+def id_of(message: bytes) -> int:
+    """The id of a message that is wrong in some other way, so that its sender gets the refusal."""
+    try:
+        return msgspec.json.decode(message, type=_Numbered).id
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return 0

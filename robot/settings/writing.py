@@ -20,7 +20,12 @@ _Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.\d]"),
 
 
 def write_settings(path: Path, values: Mapping[str, Any], comment: str) -> None:
-    """`values` are by dotted key. What the file held before is kept as a backup."""
+    """What the file held before is kept as a backup."""
+    save_atomically(path, settings_text(values, comment))
+
+
+def settings_text(values: Mapping[str, Any], comment: str) -> str:
+    """`values` are by dotted key."""
     tree: dict[str, Any] = {"format": SETTINGS_FORMAT}
     for key, value in msgspec.to_builtins(dict(values)).items():
         branch, (*sections, name) = tree, key.split(".")
@@ -33,4 +38,4 @@ def write_settings(path: Path, values: Mapping[str, Any], comment: str) -> None:
             branch = branch[section]
         branch[name] = value
     heading = "".join(f"# {line}\n" for line in comment.splitlines())
-    save_atomically(path, heading + yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+    return heading + yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)

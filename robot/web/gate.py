@@ -9,6 +9,7 @@ from robot.link.messages import (
     Drive,
     Reply,
     halts,
+    id_of,
 )
 
 MOST_MESSAGES_A_SECOND = 500
@@ -16,10 +17,6 @@ MOST_BYTES_A_SECOND = MOST_MESSAGE_BYTES
 BURST_S = 2.0
 
 _decoder: msgspec.json.Decoder[ClientCommand] = msgspec.json.Decoder(ClientCommand)
-
-
-class _Numbered(msgspec.Struct):
-    id: int = 0
 
 
 class Allowance:
@@ -57,7 +54,7 @@ class Gate:
         except RecursionError:
             return _bad_input(0, "the message is nested too deeply", now_s)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            return _bad_input(_id_of(message), f"not a command: {str(error)[:300]}", now_s)
+            return _bad_input(id_of(message), f"not a command: {str(error)[:300]}", now_s)
         if halts(command):
             return line
         size = max(len(message), len(line))
@@ -86,11 +83,3 @@ def _lateness(command: ClientCommand, now_s: float) -> str | None:
 
 def _bad_input(number: int, text: str, now_s: float) -> Reply:
     return Reply(time_s=now_s, id=number, refusal=text, bad_input=True)
-
-
-def _id_of(message: bytes) -> int:
-    """The id of a message that is wrong in some other way, so that its sender gets the refusal."""
-    try:
-        return msgspec.json.decode(message, type=_Numbered).id
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return 0

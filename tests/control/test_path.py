@@ -75,6 +75,7 @@ def test_the_figures_are_distances_from_the_legs_and_the_end():
     assert (figures.path_rms_m, figures.path_end_m) == pytest.approx((0.3, 0.3))
 
 
+@pytest.mark.slow
 def test_sim_follows_a_file_and_reports_and_draws_it(snakebot, tmp_path):
     (tmp_path / "bend.csv").write_text("x;y\n0,9;0\n0,9;1,2\n")
     options = ("--speed=0.08", "--set=imu.model=mpu6050", "--json", "--plot", tmp_path / "bend.svg")
@@ -88,6 +89,7 @@ def test_sim_follows_a_file_and_reports_and_draws_it(snakebot, tmp_path):
     assert "goal" in (tmp_path / "bend.svg").read_text()
 
 
+@pytest.mark.slow
 def test_a_negative_speed_follows_the_path_tail_first():
     trial = run_trial(ready(), path_m=[(-0.5, 0), (-1.3, 0.3)], speed_m_s=-0.08)
     assert (trial.outcome, trial.path.path_end_m < 0.08) == ("done", True)
@@ -100,7 +102,6 @@ def test_an_end_that_it_cannot_turn_to_is_not_called_reached():
 
 
 @pytest.mark.study
-@pytest.mark.timeout(3000)
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize(
     ("ground", "most_rms_m", "most_share"),

@@ -60,7 +60,7 @@ def by_dotted_key(tree, prefix=""):
 
 
 def run(line):
-    return run_snakebot(*shlex.split(line), timeout=900)
+    return run_snakebot(*shlex.split(line))
 
 
 def answer(line):

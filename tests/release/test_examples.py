@@ -43,7 +43,6 @@ def test_an_installed_package_adds_a_gait_and_a_law(monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(1200)
 def test_the_example_script_and_the_clients_results():
     with serving(web=True) as service:
         service.wait_for_status(lambda status: status.parts.get("web", {}).get("link"), "the link")

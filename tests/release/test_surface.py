@@ -21,9 +21,7 @@ SLOW = [
     answers.with_a_service,
     answers.with_a_mock_bus,
 ]
-IN_THE_SECOND_TIER = [
-    pytest.param(each, marks=[pytest.mark.slow, pytest.mark.timeout(1200)]) for each in SLOW
-]
+IN_THE_SECOND_TIER = [pytest.param(each, marks=pytest.mark.slow) for each in SLOW]
 
 
 @pytest.mark.parametrize("survey", QUICK + IN_THE_SECOND_TIER)

@@ -16,7 +16,7 @@ from robot.link.messages import Fix, Relax, Reset, Steer, Tune
 from robot.settings.configuration import load
 from tests.support.stepped import SteppedSimulation
 from tools.analysis.figures import judge
-from tools.cli.log import command
+from tools.cli import snakebot
 from tools.sim.log_writer import LogWriter
 
 RATE_HZ = 50
@@ -109,7 +109,7 @@ def write_log(path, run, records=None):
 
 def log_command(*arguments):
     """Run `snakebot log` in this process. Its errors are raised."""
-    return CliRunner().invoke(command, list(map(str, arguments)), catch_exceptions=False)
+    return CliRunner().invoke(snakebot, ["log", *map(str, arguments)], catch_exceptions=False)
 
 
 def log_json(*arguments):

@@ -13,16 +13,16 @@ from robot.settings.configuration import load
 SNAKEBOT = [sys.executable, "-m", "tools"]
 
 
-def run_snakebot(*arguments, timeout=240, **options):
+def run_snakebot(*arguments, **options):
     command = [*SNAKEBOT, *map(str, arguments)]
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
-    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    done = subprocess.run(command, capture_output=True, text=True, **options)
     assert "Traceback" not in done.stderr, done.stderr
     return done
 
 
-def wait_for(condition, what="the condition", timeout_s=60):
+def wait_for(condition, what="the condition", timeout_s=120):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):

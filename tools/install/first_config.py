@@ -3,18 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from robot.settings.configuration import PROFILES, Configuration
 from robot.settings.dotted_keys import flatten, with_changes
-from robot.settings.sections import SETTINGS_FORMAT, Settings
+from robot.settings.sections import Settings
+from robot.settings.writing import settings_text
 
 ON_A_ROBOT = {"bus.port": "/dev/snakebot-bus", "web.host": "0.0.0.0"}
 PREFACE = """\
-# This robot's settings: only what differs from the profile. docs/reference/settings.md lists every key.
-# `snakebot install` never changes this file. After you do, run `sudo systemctl restart snakebot`.
-# /dev/snakebot-bus is the lasting name of a URT-1 or a Waveshare adapter.
-# The host 0.0.0.0 opens the cockpit page to the Wi-Fi; `snakebot status` prints its link, with the token.
+This robot's settings: only what differs from the profile. docs/reference/settings.md lists every key.
+`snakebot install` never changes this file. After you do, run `sudo systemctl restart snakebot`.
+/dev/snakebot-bus is the lasting name of a URT-1 or a Waveshare adapter.
+The host 0.0.0.0 opens the cockpit page to the Wi-Fi; `snakebot status` prints its link, with the token.
 """
 
 
@@ -34,14 +33,7 @@ def first_config(configuration: Configuration) -> str:
     world = {
         key: value for key, value in (configuration.stated | configuration.assigned).items() if _of_sim(key)
     }
-    tree: dict[str, Any] = {"format": SETTINGS_FORMAT, "profile": source.stem if is_profile else "planar"}
-    for key, value in (differing | world).items():
-        *sections, name = key.split(".")
-        branch = tree
-        for section in sections:
-            branch = branch.setdefault(section, {})
-        branch[name] = value
-    return PREFACE + yaml.safe_dump(tree, sort_keys=False, allow_unicode=True)
+    return settings_text({"profile": source.stem if is_profile else "planar"} | differing | world, PREFACE)
 
 
 def _of_sim(key: str) -> bool:

@@ -101,6 +101,7 @@ def test_a_saved_state_goes_on_exactly():
     assert save(twin.crawl([0.01] * 50)) == save(bench.crawl([0.01] * 50))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", ["planar", "orthogonal"])
 def test_the_odometry_follows_the_worlds_truth(config):
     simulation = driving(config=config, heading_deg=60, speed_m_s=0.1, seconds=10)

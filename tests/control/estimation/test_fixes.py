@@ -32,6 +32,7 @@ def watched(*sets, **habits):
     return simulation, observer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("habits", "within_m"),
     [
@@ -50,12 +51,14 @@ def test_fixes_bring_a_robot_that_would_stray_to_the_end_of_its_path(habits, wit
     assert (simulation.status().fixes, trial.outcome) == ("live", "done")
 
 
+@pytest.mark.slow
 def test_fixes_that_are_only_recorded_leave_it_astray():
     simulation, observer = watched(*ASTRAY, use=False)
     assert run_trial(simulation, observer, path_m=BEND, speed_m_s=0.06).path.path_end_m > 0.7
     assert simulation.status().fixes == "none"
 
 
+@pytest.mark.slow
 def test_when_headings_stop_it_says_so_and_carries_on_with_the_drift_that_it_learnt():
     simulation, observer = watched(*ASTRAY, frame=ARENA, gives=["heading_deg"])
     simulation.drive(heading_deg=0)
@@ -70,6 +73,7 @@ def test_when_headings_stop_it_says_so_and_carries_on_with_the_drift_that_it_lea
     assert (simulation.status().fixes, simulation.status().warnings) == ("live", [])
 
 
+@pytest.mark.slow
 def test_a_lasting_jump_is_first_doubted_and_then_followed_with_no_jerk():
     simulation, observer = watched("loop.rate_hz=50", noise=(0.005, 0.5))
     simulation.drive(path_m=[(9, 0)])
@@ -89,6 +93,7 @@ def test_a_lasting_jump_is_first_doubted_and_then_followed_with_no_jerk():
     assert np.abs(np.diff([one.goals_rad for one, _ in ticks], 2, axis=0)).max() < math.radians(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fresh", [False, True])
 def test_the_frame_outlasts_a_new_zero(fresh):
     simulation, observer = watched("loop.rate_hz=50", "imu.fresh_rest_s=1", frame=ARENA, link=0)
@@ -102,6 +107,7 @@ def test_the_frame_outlasts_a_new_zero(fresh):
     assert simulation.status().counters["rejected_fixes"] < 10
 
 
+@pytest.mark.slow
 def test_a_drive_begun_after_fixes_were_lost_finds_the_frame_anew():
     simulation, observer = watched("loop.rate_hz=50")
     simulation.drive(duration_s=3)
@@ -150,7 +156,6 @@ def test_a_restored_core_carries_on_exactly_with_fixes_on_dry_ground():
 
 
 @pytest.mark.study
-@pytest.mark.timeout(3000)
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", PATHS)
 def test_the_example_paths_on_dry_ground_with_a_drifting_gyro(name, seed):

@@ -23,6 +23,8 @@ from tests.support.channel import (
 )
 from tests.support.simulated import fault_names, outcomes, said
 
+pytestmark = pytest.mark.slow
+
 PLAIN_FLOOR = ("sim.along=0.4", "sim.across=0.4")
 
 
@@ -212,7 +214,6 @@ def test_study_of_widths_slopes_and_frictions(width, slope, friction, floor):
 
 
 @pytest.mark.study
-@pytest.mark.timeout(1200)
 @pytest.mark.parametrize(("slope", "config"), [(30, None), (60, None), (30, "orthogonal")])
 def test_study_of_a_five_minute_climb(slope, config):
     simulation = start(in_channel(0.16, slope, config=config))

@@ -63,6 +63,7 @@ def reach_for_six_seconds(simulation, target):
     return (last_outside + 1) / simulation.configuration.settings.loop.rate_hz, errors[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [3, pytest.param(50, marks=pytest.mark.study)])
 @pytest.mark.parametrize("config", BUILDS)
 def test_reach_is_within_2_percent_in_3_s_and_1_mm_in_6_s(config, count):
@@ -79,6 +80,7 @@ def test_reach_is_within_2_percent_in_3_s_and_1_mm_in_6_s(config, count):
     assert errors_m.max() <= 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [1, pytest.param(50, marks=pytest.mark.study)])
 @pytest.mark.parametrize("config", BUILDS)
 def test_the_true_nose_in_mujoco(config, count):
@@ -202,6 +204,7 @@ def test_a_timed_drive_follows_a_moving_target_through_a_snapshot_and_goes_on():
     assert simulation.status().state == "driving"
 
 
+@pytest.mark.slow
 def test_it_runs_in_real_time(start_service, snakebot):
     start_service()
     assert snakebot("drive", "--gait", "cosserat", "--reach", "0.45,0.30,0").returncode == 0

@@ -77,6 +77,7 @@ def test_an_unknown_law_a_robot_on_its_side_and_too_few_yaw_joints_are_refused()
     assert "at least 3 yaw joints" in ready(f"body.joints={joints}").drive().refusal
 
 
+@pytest.mark.slow
 def test_the_papers_laws_steer_by_the_head_alone_and_g_makes_up_some_speed():
     trials = [
         run_trial(ready(COARSE), law=law, heading_deg=20, speed_m_s=0.05, duration_s=24)

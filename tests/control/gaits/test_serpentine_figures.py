@@ -10,6 +10,8 @@ from robot.settings.configuration import load
 from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 
+pytestmark = pytest.mark.slow
+
 
 class Case(NamedTuple):
     """A drive, and the worst that its figures may be."""

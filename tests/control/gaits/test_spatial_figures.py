@@ -1,4 +1,4 @@
-"""The runs behind docs/reference/gaits.md: `pytest -m study -s tests/control/gaits/test_spatial_figures.py`."""
+"""The runs behind docs/reference/gaits.md: run this file with `pytest -m 'slow or study' -s`."""
 
 import math
 
@@ -10,7 +10,7 @@ from tests.support.spatial import COURSES_DEG, GAITS, apart_deg, floor, joints
 from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 
-pytestmark = pytest.mark.study
+pytestmark = pytest.mark.slow
 
 
 def falls_short(*values, why):
@@ -69,6 +69,7 @@ def test_sidewinding_on_other_seeds(seed, friction, speed):
     assert trial.figures.heading_error_deg < 2.5
 
 
+@pytest.mark.study
 @pytest.mark.parametrize("gait", GAITS)
 def test_five_minutes_flat_out_on_a_grippy_floor_after_turning_about(gait):
     judged(gait, *floor(1.0), heading_deg=-170 if gait in COURSES_DEG else None, duration_s=300, speed_m_s=1)

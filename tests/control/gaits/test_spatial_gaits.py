@@ -37,6 +37,7 @@ def rolled_to(wanted_deg):
     return simulation
 
 
+@pytest.mark.slow
 def test_sidewinding_holds_45_degrees_as_the_command_line_reports(snakebot):
     sets = [f"--set={setting}" for setting in floor(0.5)]
     done = snakebot(
@@ -48,6 +49,7 @@ def test_sidewinding_holds_45_degrees_as_the_command_line_reports(snakebot):
     assert figures["faults"] == figures["warnings"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1])
 @pytest.mark.parametrize("gait", COURSES_DEG)
 def test_each_turns_to_its_heading_and_goes_its_own_way_at_about_the_speed_asked(gait, sign):
@@ -99,6 +101,7 @@ def test_with_no_heading_it_keeps_turning_the_way_of_the_speed(sign):
     assert simulation.status().state == "driving"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gait", GAITS)
 def test_speed_0_moves_nothing_from_rest_and_stops_a_moving_gait(gait):
     simulation = on_level_ground()
@@ -111,6 +114,7 @@ def test_speed_0_moves_nothing_from_rest_and_stops_a_moving_gait(gait):
     assert np.ptp(goals_deg(simulation, 0.5), axis=0).max() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gait", GAITS)
 def test_flat_out_it_says_so_and_stays_inside_the_servos_speed_and_the_joints_travel(gait):
     limited = joints(16).replace("}", ", limit_deg: 25}")
@@ -124,6 +128,7 @@ def test_flat_out_it_says_so_and_stays_inside_the_servos_speed_and_the_joints_tr
     assert "cannot reach 1 m/s" in said(simulation, "warning")[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lying_deg", [90, 175, -90])
 def test_upright_leads_back_to_serpentine_and_keeps_the_heading_true(lying_deg):
     simulation = rolled_to(lying_deg)
@@ -135,6 +140,7 @@ def test_upright_leads_back_to_serpentine_and_keeps_the_heading_true(lying_deg):
     assert simulation.status().heading_deg == pytest.approx(heading_deg(simulation), abs=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("gait", "lying_deg"),
     [("sidewinding", 175), ("rolling", 90), ("linear-progression", -90), ("slither", 130)],
@@ -149,6 +155,7 @@ def test_each_starts_from_however_the_robot_lies(gait, lying_deg):
     assert apart_deg(course, COURSES_DEG[gait]) < 20
 
 
+@pytest.mark.slow
 def test_righting_gives_up_where_there_is_no_room_to_roll():
     # An IMU that reads upside down whatever the body does is what a robot wedged on its back feels.
     simulation = on_level_ground()
@@ -182,6 +189,7 @@ def test_a_body_that_cannot_is_told_why(gait, body, reason):
     assert reason in ready(body, config="orthogonal").drive(gait=gait).refusal
 
 
+@pytest.mark.slow
 def test_each_runs_in_real_time_over_the_pseudo_terminal(start_service, snakebot):
     service = start_service("--world=mujoco", "--config=orthogonal", "--set=imu.rest_s=0.5")
     for gait in GAITS:

@@ -12,6 +12,7 @@ MUJOCO = ("sim.world=mujoco", "sim.along=0.1", "sim.across=0.8")
 study = pytest.mark.study
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("config", "look_m", "sets", "duration_s"),
     [
@@ -43,6 +44,7 @@ def test_the_gaze_is_steady_while_heading_and_speed_hold(config, look_m, sets, d
         assert figures.speed_m_s == approx(0.05, rel=0.03)
 
 
+@pytest.mark.slow
 def test_a_robot_told_to_stand_still_looks_up_and_aside():
     _, errors = crawl_and_look("orthogonal", (2.0, 1.0, 0.5), *MUJOCO, speed_m_s=0.0, duration_s=7)
     assert np.abs(errors).max() < 2.5

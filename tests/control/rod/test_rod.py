@@ -11,7 +11,7 @@ from pytest import approx
 from control.rod.model import PITCH, SHEAR_Z, STRETCH, TWIST, YAW, Material, Rod
 from control.rod.screws import brackets, exponentials, inverses, logarithm, positions, translation
 from control.rod.shaping import EnergyShaping
-from control.rod.solvers import RodState, advance, natural_frequencies_hz, rest
+from tools.lab.reproduce.rod_solvers import natural_frequencies_hz, rest, simulate, unloaded
 
 LENGTH, EI = 0.12, 0.0804248
 RUBBER = Material.round(0.008, 1250, 25e6, 10e6, 15e9, damping_s=0.4)
@@ -93,22 +93,18 @@ def test_a_shearable_rod_agrees_with_pyelastica():
 
 
 def test_a_bend_relaxes_at_the_damping_time():
-    rod = planar()
-    motion = RodState(0.0, 10 * np.eye(8)[0], np.zeros(8))
-    for _ in range(200):
-        motion = advance(rod, motion, 0.002)
+    *_, motion = simulate(planar(), unloaded, 0.4, start=10 * np.eye(8)[0])
     assert motion.q[0] == approx(10 * exp(-1), abs=2e-3)
 
 
+@pytest.mark.slow
 def test_without_damping_energy_is_kept():
     undamped = replace(RUBBER, damping_s=0.0)
-    rod = planar(material=undamped, gravity=9.8)
-    motion = RodState(0.0, rest(planar(), tip_load(1)), np.zeros(8))
-    energies, heights = [], []
-    for _ in range(500):
-        energies.append(energy(rod, motion.q, motion.rates))
-        heights.append(rod.shape(motion.q).tip_m[2])
-        motion = advance(rod, motion, 0.001)
+    rod = planar(COARSE, material=undamped, gravity=9.8)  # undamped, every mode's ringing must be followed
+    motions = list(simulate(rod, unloaded, 0.5, start=rest(planar(COARSE), tip_load(1))))
+    energies = [energy(rod, motion.q, motion.rates) for motion in motions]
+    heights = [rod.shape(motion.q).tip_m[2] for motion in motions]
+    assert motions[-1].time_s > 0.49
     assert max(heights) > 0.25 * LENGTH  # it did swing
     assert_allclose(energies, energies[0], rtol=5e-4)
 

@@ -154,6 +154,7 @@ def test_any_bytes_give_only_frames_that_are_in_them(stream):
     assert sum(len(encode(*frame)) for frame in frames) + len(tail) + garbled == len(stream)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.data())
 def test_no_reply_is_lost_to_its_neighbours_or_given_to_the_wrong_servo(data):

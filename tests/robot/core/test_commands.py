@@ -242,6 +242,7 @@ def test_a_late_loop_skips_ahead_with_no_burst_and_no_jump():
     assert np.abs(np.diff(goals, axis=0)).max() <= usual + 1e-6
 
 
+@pytest.mark.slow
 def test_fresh_does_not_take_creep_on_a_dry_floor_for_the_gyros_bias():
     dry = ("sim.friction=coulomb", "sim.along=0.05", "sim.across=0.5", "sim.seed=2", "loop.rate_hz=50")
     simulation = ready(*dry)

@@ -39,6 +39,7 @@ def test_a_fault_is_named_once_and_stops_the_robot(injected, within_s, name, wor
     assert name in simulation.drive().refusal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "injected",
     ["unplug:for=1", "power-off:for=1", "brownout", "mute:servo=3,for=1", "deaf:for=1", "imu-unplug:for=1"],
@@ -62,6 +63,7 @@ def test_a_device_that_comes_back_is_set_up_again_but_nothing_moves(injected, go
     assert simulation.rig.servos.eeprom_saves == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sets", "counter"),
     [
@@ -159,6 +161,7 @@ def test_a_weak_joint_that_lags_is_a_tracking_fault():
     assert (fault_names(simulation), torque_on(simulation)) == (["tracking"], False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clears_by", ["goal", "torque_off", "power_cycle"])
 def test_overload_is_survived_however_it_clears(clears_by):
     # With the host's stall guard out of the way, the servo's own trip is reached.
@@ -207,6 +210,7 @@ STEPS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(STEPS, st.sampled_from([0.0, 0.05, 0.4, 1.2])), min_size=4, max_size=12))
 def test_no_order_of_commands_and_faults_breaks_a_limit_or_outlasts_an_emergency_stop(script):

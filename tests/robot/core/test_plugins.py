@@ -88,6 +88,7 @@ def test_a_plugin_that_does_not_load_stops_start_up(tmp_path, text, words):
         ready(f"plugins={tmp_path}/mine.py")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("later", "name", "words"),
     [
@@ -114,6 +115,7 @@ def test_limits_come_after_the_plugin(plugged):
     assert np.diff(goals).max() * 100 <= 240
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("injected", ["imu-unplug", "mute:servo=2", "flags:servo=2", "unplug:for=1", None])
 def test_an_anchored_robot_keeps_its_grip_through_faults_a_lost_link_and_the_hold_timer(plugged, injected):
     simulation = plugged("pass", "safety.hold_s=1", anchored=True, detach=injected is not None, seconds=0.5)

@@ -7,6 +7,7 @@ from robot.link.messages import Tune
 from tests.support.simulated import ready
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fields", [{"heading_deg": 30}, {"path_m": [(1, 0), (1, 1)]}, {"gait": "open-loop", "fresh": True}]
 )

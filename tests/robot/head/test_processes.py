@@ -58,6 +58,7 @@ def live_picture(paths):
     return Image.open(io.BytesIO(asyncio.run(watch())))
 
 
+@pytest.mark.slow
 def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
     service = start_service(*SMALL, camera=True, light=True)
     wait_for_part(service, "camera", state="running")
@@ -83,6 +84,7 @@ def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
     assert not any(word in service.output for word in ("Traceback", "Error")), service.output
 
 
+@pytest.mark.slow
 def test_libraries_that_fail_on_import_are_warnings_and_the_robot_still_moves(start_service, snakebot):
     service = start_service("--inject=camera-numpy", "--inject=lamp-broken", camera=True, light=True)
     assert "pip uninstall numpy" in wait_for_warning(service, "camera_library")
@@ -95,6 +97,7 @@ def test_libraries_that_fail_on_import_are_warnings_and_the_robot_still_moves(st
     assert service.status().faults == []
 
 
+@pytest.mark.slow
 def test_a_stalled_camera_is_a_warning_and_holds_up_neither_a_stop_nor_the_exit(start_service):
     service = start_service(*SMALL, "--inject=camera-stall", camera=True)
     hold_straight(service)

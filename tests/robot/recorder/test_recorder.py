@@ -59,6 +59,7 @@ def recorded_numbers(folder):
     return [number for path in logs_in(folder) for number in load(path, ["tick"]).ticks["tick"].tolist()]
 
 
+@pytest.mark.slow
 def test_short_idle_spells_are_kept_whole(folder):
     record_all(folder)
     assert recorded_numbers(folder) == [tick.number for tick in ticks_of(eventful().records)]
@@ -260,6 +261,7 @@ def test_past_its_queue_it_drops_and_counts_and_the_rest_still_replays(folder, m
     assert (replay["ticks"], replay["first_difference"]) == (summary["ticks"], None)
 
 
+@pytest.mark.slow
 def test_the_robot_drives_on_when_the_recorder_is_killed_and_both_logs_replay(start_service, folder):
     service = start_service("--set", "loop.rate_hz=25")
 

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.folders import ROOT
 
 SIMULATOR = r"tools\.sim\S*|drivers\.mock\S*"
@@ -12,6 +14,7 @@ def imported(text, pattern):
     return set(re.findall(rf"import '({pattern})'", text))
 
 
+@pytest.mark.slow
 def test_no_process_of_a_real_robot_loads_the_simulator(start_service, snakebot, monkeypatch, tmp_path):
     config = tmp_path / "robot.yaml"
     config.write_text(

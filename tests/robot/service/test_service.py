@@ -61,6 +61,7 @@ def set_moving(service, robot):
     wait_for(lambda: powered(robot) == 9, "torque")
 
 
+@pytest.mark.slow
 def test_drive_holds_a_heading_and_a_speed_in_real_time(start_service, snakebot, spawn):
     service = start_service()
     drive = spawn("drive", "--heading", "45", "--speed", "0.05", "--for", "36")
@@ -84,6 +85,7 @@ def test_drive_holds_a_heading_and_a_speed_in_real_time(start_service, snakebot,
     assert status["heading_deg"] == pytest.approx(45, abs=8)  # it swings within a cycle
 
 
+@pytest.mark.slow
 def test_the_everyday_commands(start_service, snakebot, spawn):
     service = start_service(*QUICK)
     assert snakebot("stop").returncode == 0
@@ -134,6 +136,7 @@ def test_every_way_out_takes_torque_off(robot, start_service, part, number, stat
     wait_for(lambda: not powered(robot), "torque off")
 
 
+@pytest.mark.slow
 def test_an_emergency_stop_outlasts_a_restart(robot, start_service, snakebot):
     service = start_service(*QUICK)
     set_moving(service, robot)
@@ -150,6 +153,7 @@ def test_an_emergency_stop_outlasts_a_restart(robot, start_service, snakebot):
     assert (start_service(*QUICK).status().state, goal_writes(robot)) == ("idle", writes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frozen", [["loop"], ["supervisor"], ["supervisor", "loop"]])
 @pytest.mark.parametrize("command", ["estop", "relax"])
 def test_a_hung_service_is_passed_by_and_never_writes_another_goal(
@@ -286,6 +290,7 @@ def test_systemd_hears_ready_and_is_fed_only_while_the_loop_advances(start_servi
         assert after.count(b"WATCHDOG=1") <= 3  # for statuses still on their way; fed until the end, it is 15
 
 
+@pytest.mark.slow
 def test_a_second_service_is_refused_and_disturbs_nothing(robot, start_service, snakebot, tmp_path):
     service = start_service(*QUICK)
     set_moving(service, robot)
@@ -298,6 +303,7 @@ def test_a_second_service_is_refused_and_disturbs_nothing(robot, start_service, 
     assert (service.status().state, powered(robot)) == ("driving", 9)
 
 
+@pytest.mark.slow
 def test_a_dead_side_process_is_restarted_holds_no_port_and_the_robot_drives_on(robot, start_service):
     service = start_service("--set=imu.model=mpu6050")
     set_moving(service, robot)

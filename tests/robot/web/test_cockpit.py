@@ -30,7 +30,10 @@ COUNT_PIXELS = """([red, green, blue]) => {
 }"""
 BODY_GREEN = [0x4C, 0xD9, 0xA4]
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it"),
+]
 expect.set_options(timeout=60_000)
 
 

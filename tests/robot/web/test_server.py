@@ -29,6 +29,8 @@ from tests.support.service import wait_for
 from tests.support.web import WiFi, link_of, made_idle, shared_service
 from tools.client import Robot
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def running():

@@ -28,6 +28,7 @@ def truly(figures):
     return [f"sim.servo.{key}={value}" for key, value in zip(KEYS, figures, strict=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("figures", "sets"),
     [
@@ -52,6 +53,7 @@ def test_a_factory_limit_that_cannot_be_lifted_is_what_is_saved(monkeypatch):
     assert_saved(*USUAL[:3], 439)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("figures", [USUAL, SLUGGISH])
 def test_measuring_a_mock_that_follows_the_saved_figures_does_not_drift(monkeypatch, figures):
     for seed in range(3):

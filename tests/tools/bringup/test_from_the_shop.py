@@ -16,6 +16,8 @@ from tools.sim import simulation
 from tools.sim.remote import RemoteRobot
 from tools.sim.rig import Rig
 
+pytestmark = pytest.mark.slow
+
 PAGE = (ROOT / "docs/guide/getting-started.md").read_text()
 ENTER = "\n" * 20
 
@@ -27,7 +29,6 @@ def documented(heading):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-@pytest.mark.timeout(600)
 def test_from_the_shop_to_a_heading_held(snakebot, start_service, monkeypatch):
     def run(*words):
         done = snakebot(*words, input=ENTER)

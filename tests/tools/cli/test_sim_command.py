@@ -5,6 +5,7 @@ import pytest
 SHORT = ("sim", "--heading=30", "--speed=0.05", "--for=4", "--set=imu.model=mpu6050")
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_run(snakebot):
     runs = [json.loads(snakebot(*SHORT, "--json", f"--set=sim.seed={seed}").stdout) for seed in (3, 3, 4)]
     assert all(run.pop("realtime_factor") > 0 for run in runs)
@@ -21,6 +22,7 @@ def test_it_ends_with_a_table_and_draws(snakebot, tmp_path):
     assert "speed (m/s)" in (tmp_path / "run.svg").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["1", "start"])
 def test_a_fault_fails_the_run(snakebot, when):
     done = snakebot(*SHORT, "--json", f"--inject={when}:mute:servo=3")
@@ -28,6 +30,7 @@ def test_a_fault_fails_the_run(snakebot, when):
     assert json.loads(done.stdout)["faults"][0].startswith("servo_silent")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "wrong",
     [

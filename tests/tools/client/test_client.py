@@ -17,6 +17,8 @@ from tests.support.web import WiFi, link_of, made_idle, shared_service
 from tools.client import CutShort, InputError, Robot, RunError
 from tools.client import robot as client
 
+pytestmark = pytest.mark.slow
+
 EXAMPLE = ROOT / "docs/examples/steer.py"
 
 

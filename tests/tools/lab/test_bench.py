@@ -39,6 +39,7 @@ def rows_of(done):
     return rows
 
 
+@pytest.mark.slow
 def test_a_run_reports_each_figure_with_its_target_and_leaves_nothing_behind(snakebot, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", scratch := os.environ["RUNTIME_DIRECTORY"])
     parts = ("bus", "loop", "sim", "soak")
@@ -53,6 +54,7 @@ def test_a_run_reports_each_figure_with_its_target_and_leaves_nothing_behind(sna
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_real_robot_is_measured_without_one_goal(snakebot):
     paths = load().paths
     with subprocess.Popen([*SNAKEBOT, "mockbus"], stdout=subprocess.DEVNULL) as mockbus:

@@ -14,6 +14,8 @@ from tools.lab.ground.fit import fit_tape
 from tools.lab.trial import run_trial
 from tools.sim.client import SimulatedRobot
 
+pytestmark = pytest.mark.slow
+
 HALF_RATE = "loop.rate_hz=50"
 BRISK = "gaits.serpentine.speed_m_s=0.09"
 

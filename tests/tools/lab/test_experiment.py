@@ -34,6 +34,7 @@ def plan(tmp_path):
     return write
 
 
+@pytest.mark.slow
 def test_a_simulated_grid_resumes_after_an_interruption_and_flags_failures(snakebot, plan, tmp_path):
     arguments, out = ["experiment", plan(PLAN), *QUICK], tmp_path / "plan-sim"
     with subprocess.Popen([*SNAKEBOT, *arguments, "--jobs=1"], stderr=subprocess.DEVNULL) as first:
@@ -61,6 +62,7 @@ def test_a_simulated_grid_resumes_after_an_interruption_and_flags_failures(snake
     assert (other.returncode, "another experiment" in other.stderr, rows(out)) == (2, True, after)
 
 
+@pytest.mark.slow
 def test_on_the_robot_it_waits_for_its_owner_before_each_trial(start_service, snakebot, plan, tmp_path):
     service = start_service(*QUICK, "--set=imu.fresh_rest_s=0.5")
     path = plan("drive: {heading: 0, for: 2}\ngrid: {speed: [0.03, 0.08]}")

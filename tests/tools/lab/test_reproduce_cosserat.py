@@ -6,10 +6,10 @@ import pytest
 from click.testing import CliRunner
 from pytest import approx
 
-from control.rod.solvers import rest
 from robot.errors import InputError
-from tools.cli.reproduce import command
+from tools.cli import snakebot as commands
 from tools.lab.reproduce import cosserat
+from tools.lab.reproduce.rod_solvers import rest
 from tools.lab.reproduce.study import refuse_if_slow
 
 QUICK = ("--set", "modes=3", "--set", "target_m=0.11,0,-0.03")
@@ -29,6 +29,7 @@ def test_the_papers_case_fails_as_printed_and_works_as_corrected():
     assert figures["tip_m"] == approx([0.05, 0, -0.01], abs=1e-6)
 
 
+@pytest.mark.slow
 def test_another_rod_obeys_beam_theory_and_reaches_out_of_the_plane(snakebot, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sets = "length_m=0.2 radius_m=0.005 young_pa=2e9 density_kg_m3=900 modes=3 target_m=[0.17,0.04,0.05]"
@@ -70,7 +71,7 @@ def test_a_target_out_of_reach_is_reported_with_the_true_distance():
 
 def test_the_table_owns_up_to_other_parameters_and_the_plots_are_drawn(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(command, ["cosserat", *QUICK], catch_exceptions=False)
+    result = CliRunner().invoke(commands, ["reproduce", "cosserat", *QUICK], catch_exceptions=False)
     assert "Printed sign" in result.output
     assert "not the paper's parameters (modes=3 target_m=0.11,0,-0.03)" in result.output
     assert (tmp_path / "reproduce-cosserat.png").read_bytes().startswith(b"\x89PNG")
@@ -92,12 +93,15 @@ def test_the_table_owns_up_to_other_parameters_and_the_plots_are_drawn(tmp_path,
 )
 def test_bad_input_is_named(arguments, said):
     with pytest.raises(InputError, match=said):
-        CliRunner().invoke(command, ["cosserat", *arguments], catch_exceptions=False)
+        CliRunner().invoke(commands, ["reproduce", "cosserat", *arguments], catch_exceptions=False)
 
 
 @pytest.mark.parametrize(("study", "key"), [("vhc", "ct"), ("concertina", "froude"), ("cosserat", "modes")])
 def test_help_lists_the_keys(study, key):
-    assert f"  {key}=" in CliRunner().invoke(command, [study, "--help"], catch_exceptions=False).output
+    assert (
+        f"  {key}="
+        in CliRunner().invoke(commands, ["reproduce", study, "--help"], catch_exceptions=False).output
+    )
 
 
 def test_a_study_of_hours_is_refused_with_its_remedy():

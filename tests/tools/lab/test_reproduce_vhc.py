@@ -19,6 +19,7 @@ def reduced(**changes):
     return vhc.simulate("Test", vhc.closed_loop(parameters), parameters.duration_s)
 
 
+@pytest.mark.slow
 def test_the_printed_gains_settle_where_an_independent_simulation_did():
     figures = reduced().figures()
     assert figures["speed_m_s"] == pytest.approx(0.04863, abs=1e-5)
@@ -36,6 +37,7 @@ def test_g_removes_most_of_the_error_only_at_a_far_greater_gain():
     assert reduced(kl2=2e6).figures()["speed_m_s"] == pytest.approx(0.04960, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_command_is_right_for_other_values(snakebot, tmp_path):
     sets = "links=6 link_mass_kg=0.3 cn=2 speed_m_s=0.03 heading_deg=-10 duration_s=30 kl1=400 kz=50 kl2=0"
     plot = tmp_path / "study.png"
@@ -52,6 +54,7 @@ def test_the_command_is_right_for_other_values(snakebot, tmp_path):
     assert plot.stat().st_size > 10_000
 
 
+@pytest.mark.slow
 def test_started_on_the_constraint_the_full_model_moves_as_the_reduced_one():
     loop = vhc.closed_loop(vhc.Parameters(links=5))
     short = loop.start(full=False)
@@ -76,14 +79,14 @@ def test_the_mass_matrix_is_the_papers():
     assert dynamics.mass_matrix(chain, directions[::-1])[::-1, ::-1] == pytest.approx(printed)
 
 
-def test_without_scipy_only_this_study_is_refused_and_it_names_the_extra():
+def test_without_scipy_only_the_stiff_studies_are_refused_and_they_name_the_extra():
     def reproduce(*arguments):
         program = "import sys; sys.modules['scipy'] = None; from tools.cli import main; main()"
         command = [sys.executable, "-c", program, "reproduce", *arguments]
         return subprocess.run(command, capture_output=True, text=True)
 
-    refused = reproduce("vhc")
-    assert (refused.returncode, "`plot` extra" in refused.stderr) == (2, True)
+    for refused in map(reproduce, ("vhc", "cosserat")):
+        assert (refused.returncode, "`plot` extra" in refused.stderr) == (2, True)
     assert "duration_s=200" in reproduce("vhc", "--help").stdout
     assert json.loads(reproduce("concertina", "--json").stdout)["min_force"] > 0
 

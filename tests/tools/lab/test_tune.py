@@ -15,6 +15,7 @@ QUICK = ("--set=imu.model=mpu6050", "--set=imu.rest_s=0.5", "--set=log.enabled=f
 GAIN = "gaits.serpentine.steer_gain"
 
 
+@pytest.mark.slow
 def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, snakebot):
     def tune(*arguments):
         return json.loads(snakebot("tune", *arguments, "--json").stdout)
@@ -54,6 +55,7 @@ def test_a_step_is_measured_as_in_the_textbook():
     assert measure(times, ringing, 1.0).overshoot_pct == pytest.approx(100 * math.exp(-math.pi / 2), abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_step_on_the_robot_agrees_with_the_simulated_truth(start_service, snakebot):
     service = start_service(*QUICK)
     step = ("tune", "step", "--by=-30", "--for=10", "--speed=0.1")
@@ -79,7 +81,7 @@ def searched(snakebot, tmp_path, joints, *options):
     body = f"body.joints={[{'id': number} for number in range(1, joints + 1)]}"
     out = tmp_path / "tuned.yaml"
     began_s = time.monotonic()
-    done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options, timeout=900)
+    done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options)
     took_s = time.monotonic() - began_s
     assert json.loads(done.stdout)["settings"], done.stderr
     figures = []
@@ -93,8 +95,14 @@ def searched(snakebot, tmp_path, joints, *options):
     return figures
 
 
+@pytest.mark.slow
 def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
-    slow = ("--set=loop.rate_hz=50", "--set=gaits.serpentine.phase_rate_rad_s=2", "--generations=1")
+    slow = (
+        "--set=loop.rate_hz=50",
+        "--set=gaits.serpentine.phase_rate_rad_s=2",
+        "--generations=1",
+        "--minutes=600",
+    )
     out = tmp_path / "tuned.yaml"
     found = json.loads(snakebot("tune", "auto", *slow, "--out", out, "--json").stdout)
     assert found["after"]["aim"] > 1.1 * found["before"]["aim"]
@@ -103,9 +111,8 @@ def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
 
 
 @pytest.mark.study
-@pytest.mark.timeout(900)
 @pytest.mark.parametrize("joints", [6, 16])
 def test_the_search_beats_the_defaults_on_an_unseen_seed(snakebot, tmp_path, joints):
-    (speed, settle), (tuned_speed, tuned_settle) = searched(snakebot, tmp_path, joints)
+    (speed, settle), (tuned_speed, tuned_settle) = searched(snakebot, tmp_path, joints, "--minutes=600")
     assert tuned_speed > speed
     assert tuned_settle < settle

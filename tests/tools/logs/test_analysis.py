@@ -28,6 +28,7 @@ def path(tmp_path_factory):
     return write_log(tmp_path_factory.mktemp("analysis") / "run.mcap", eventful(), records)
 
 
+@pytest.mark.slow
 def test_load_gives_every_tick_and_nan_for_what_was_not_measured(path):
     ticks, recording = ticks_of(eventful().records), load(path)
     signals = recording.ticks
@@ -80,6 +81,7 @@ def test_the_summary_tells_each_drive_and_how_it_ended(path):
     assert re.search(r"energy per metre +[\d.]+ J/m +estimated", log_command("summary", path).stdout)
 
 
+@pytest.mark.slow
 def test_tracking_error_and_energy_are_those_of_the_ticks(tmp_path):
     (drive,) = log_json("summary", write_log(tmp_path / "run.mcap", watched()))["drives"]
     ticks = [tick for tick in ticks_of(watched().records) if tick.outputs.aims]

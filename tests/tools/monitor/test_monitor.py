@@ -113,6 +113,7 @@ def test_text_stays_text_at_any_size(service, size):
     assert text.count("[red]x[/blue]") == (2 if size[0] >= 80 else 0)
 
 
+@pytest.mark.slow
 def test_a_positive_angle_draws_the_head_turned_left(service):
     nose, neck, *_, tail = body_points(with_joints(service.status(), [60.0] + [0.0] * 8, heading_deg=90.0))
     assert nose[1] > 0 > tail[1]

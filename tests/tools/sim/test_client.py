@@ -22,6 +22,7 @@ def robot():
         yield simulated
 
 
+@pytest.mark.slow
 def test_a_script_moves_the_robot_exactly_as_the_sim_command_does(robot):
     assert isinstance(robot, snakebot.Robot)
     assert (robot.status().state, robot.status().torque) == ("idle", False)

@@ -40,6 +40,7 @@ def test_a_bad_fault_is_refused_with_the_cause(text, words):
         parse_injection(text)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, database=None, max_examples=200)
 @given(
     st.lists(

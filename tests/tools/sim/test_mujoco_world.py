@@ -104,6 +104,7 @@ def test_a_channel_narrower_than_the_body_is_refused():
         make("sim.channel_width_m=0.1", "sim.channel_taper=0.1")
 
 
+@pytest.mark.slow
 def test_sim_films_an_mp4_in_real_time(snakebot, tmp_path):
     path = tmp_path / "run.mp4"
     done = snakebot("sim", "--world", "mujoco", "--for", "1.5", "--video", path, "--json")

@@ -247,6 +247,7 @@ SYMPTOMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", SYMPTOMS)
 def test_each_fault_shows_through_the_drivers(fault):
     healthy, struck = (Robot("imu.model=mpu6050").wait(0.4) for _ in range(2))

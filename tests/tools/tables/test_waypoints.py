@@ -29,6 +29,7 @@ def test_every_form_gives_the_same_waypoints(tmp_path, name, text):
     assert read(tmp_path, name, text) == [(1.5, 0), (2, -0.25)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [

@@ -13,9 +13,9 @@ from control.body import Floats
 from control.rod.model import PITCH, STRETCH, YAW, Material, Rod
 from control.rod.screws import positions, translation
 from control.rod.shaping import EnergyShaping
-from control.rod.solvers import NoSolution, natural_frequencies_hz, rest, simulate
 from control.section import Section, about, within
 from robot.errors import RunError
+from tools.lab.reproduce.rod_solvers import NoSolution, natural_frequencies_hz, rest, simulate
 from tools.lab.reproduce.study import Comparison, Findings
 
 if TYPE_CHECKING:

@@ -8,6 +8,7 @@ A study is a module of this package with
   raises `RunError` if the model cannot be integrated.
 """
 
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -34,6 +35,16 @@ class Findings:
     rows: Sequence[Comparison]
     plots: Sequence[Callable[["Axes"], None]]  # each draws one panel, with its title, labels and legend
     notes: Sequence[str] = ()  # sentences for below the table, true whatever the parameters
+
+
+def integrators() -> Any:
+    """`scipy.integrate`, which the robot does without."""
+    try:
+        return importlib.import_module("scipy.integrate")
+    except ImportError:
+        raise InputError(
+            'This study needs the `plot` extra: run `pip install ".[plot]"` in the checkout.'
+        ) from None
 
 
 def refuse_if_slow(estimate_s: float, remedy: str) -> None:

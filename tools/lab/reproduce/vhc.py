@@ -13,10 +13,10 @@ from control.body import Floats
 from control.laws import HeadingGains, SpeedGains
 from control.model.chain import Chain
 from control.section import Section, within
-from robot.errors import InputError, RunError
+from robot.errors import RunError
 from tools.analysis.figures import cycle_means, settling_time
 from tools.lab.reproduce import vhc_model as model
-from tools.lab.reproduce.study import Comparison, Findings, refuse_if_slow
+from tools.lab.reproduce.study import Comparison, Findings, integrators, refuse_if_slow
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -100,12 +100,6 @@ def closed_loop(given: Parameters) -> model.ClosedLoop:
 
 
 def simulate(name: str, loop: model.ClosedLoop, duration_s: float, full: bool = False) -> Scenario:
-    try:
-        from scipy.integrate import solve_ivp
-    except ImportError:
-        raise InputError(
-            'This study needs SciPy, from the `plot` extra: run `pip install ".[plot]"` in the checkout.'
-        ) from None
     evaluations = count()
 
     def derivative(time_s: float, state: Floats) -> Floats:
@@ -126,7 +120,7 @@ def simulate(name: str, loop: model.ClosedLoop, duration_s: float, full: bool = 
         with np.errstate(all="ignore"), warnings.catch_warnings():
             warnings.filterwarnings("error", "lsoda")  # its way to say that it has failed
             # The phase and the position grow without end, so the error allowed must not grow with them.
-            solved = solve_ivp(
+            solved = integrators().solve_ivp(
                 derivative, (0, duration_s), start, "LSODA", dense_output=True, atol=tolerances, rtol=1e-12
             )
     except (UserWarning, ValueError, OverflowError):
