@@ -16,6 +16,7 @@ class BusReport(msgspec.Struct, kw_only=True):
     currents_a: list[float | None]
     flags: list[int | None]  # the reply's error byte
     troubles: list[Trouble] = []  # all that is wrong now, repeated on every tick while it lasts
+    may_pull: list[int] = []  # the ids of those that have not confirmed that their torque is off
     lost_frames: int = 0  # these three count from start-up
     corrupt_frames: int = 0
     late_frames: int = 0

@@ -43,6 +43,7 @@ class Fault(StrEnum):
     ENCODER = auto(), Response.LIMP
     OVERHEATED = auto(), Response.LET_GO
     BATTERY_EMPTY = auto(), Response.LET_GO
+    GRIP_LOST = auto(), Response.LET_GO
     LOOP_STALLED = auto(), Response.LET_GO  # someone may have taken torque off meanwhile, past the loop
     BUS_NOISY = auto(), Response.WARN
     SINGLE_READS = auto(), Response.WARN
@@ -60,6 +61,8 @@ class Fault(StrEnum):
     GAIT_WARNING = auto(), Response.WARN
     LOOP_LATE = auto(), Response.WARN
     LOOP_REPLACED = auto(), Response.WARN
+    LATCH_UNSAVED = auto(), Response.WARN
+    SETTINGS_EMPTY = auto(), Response.WARN
     PROCESS_ENDED = auto(), Response.WARN
     LOG_DISK = auto(), Response.WARN
     VIDEO_DISK = auto(), Response.WARN

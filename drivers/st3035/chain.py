@@ -64,6 +64,7 @@ class ServoChain:
         self._changed_s = 0.0
         self._settled = self._ready = False
         self._troubles: list[Trouble] = []
+        self._may_pull = self._ids
         self._markers: list[int | None] = []
 
     @property
@@ -82,7 +83,7 @@ class ServoChain:
             self._take_stock()
         report = report or blank_report(len(self._ids))
         reader = self._reader
-        report.ready, report.troubles = self._ready, self._troubles
+        report.ready, report.troubles, report.may_pull = self._ready, self._troubles, self._may_pull
         report.lost_frames, report.corrupt_frames = reader.lost_frames, reader.corrupt_frames
         report.late_frames = reader.late_frames
         return report
@@ -167,6 +168,7 @@ class ServoChain:
 
     def _take_stock(self) -> None:
         roster, upkeep = self._roster, self._upkeep
+        self._may_pull = [each.id for each in roster.members if self._streaming or not each.confirmed]
         if self._port is None:
             self._ready, self._troubles = False, [self._port_trouble] if self._port_trouble else []
             return

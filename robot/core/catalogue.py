@@ -5,6 +5,7 @@ import importlib
 import importlib.metadata
 import importlib.util
 import inspect
+import math
 import pkgutil
 import sys
 from collections.abc import Mapping
@@ -25,6 +26,7 @@ from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.sections import Settings
 
 ENTRY_POINTS = "snakebot.plugins"
+LEAST_TRAVEL_DEG = 45.0  # about a wave with its steering
 
 
 class Catalogue:
@@ -63,6 +65,17 @@ class Catalogue:
         gait = self.gaits[name]
         if gait.needs_imu and settings.imu.model == "none":
             return "it needs an IMU, and `imu.model` is none"
+        limits = zip(settings.body.joints, model.body.limits_rad.tolist(), strict=True)
+        for number, (joint, limit_rad) in enumerate(limits, start=1):
+            # Gaits fit themselves to the least travel of any joint, so one such joint would shrink them whole.
+            if (
+                math.degrees(limit_rad) < min(joint.limit_deg - 1, LEAST_TRAVEL_DEG)
+                and "angles" not in gait.accepts
+            ):
+                return (
+                    f"joint {number} (servo {joint.id}) has its zero at count {joint.zero}, which leaves "
+                    f"{math.degrees(limit_rad):.0f}° before its encoder wraps; `snakebot calibrate joints` centres it"
+                )
         try:
             return gait.obstacle(model)
         except Exception as error:

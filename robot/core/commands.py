@@ -1,6 +1,8 @@
 """What each command does to the core, or why it is refused."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, assert_never
 
 from control.estimation.fixes.tracker import ObservedPose
@@ -25,7 +27,6 @@ from robot.link.messages import (
     Tune,
     Zero,
 )
-from robot.settings.dotted_keys import flatten
 
 OLDEST_DRIVE_S = 5.0
 EARLIEST_FIX_S = 1.0
@@ -39,6 +40,22 @@ def obey(motion: Motion, command: CoreCommand, senses: Senses | None, *, ready: 
     except (InputError, RunError) as error:
         reply.refusal, reply.bad_input = str(error), isinstance(error, InputError)
     return reply
+
+
+def prepare(motion: Motion, command: CoreCommand) -> Iterator[None]:
+    """Do a command's slow work ahead, a piece at a time. It only fills caches, so no result depends on it."""
+    with suppress(Exception):  # `obey` meets it again, and answers
+        if isinstance(command, Gaits):
+            _ = motion.tuning.between_drives.listing
+        elif isinstance(command, Drive):
+            setup = motion.tuning.for_drive(command.settings).in_force
+            yield
+            setup.gait(command.gait)
+        elif isinstance(command, Tune):
+            setup = motion.tuning.retuned(command.settings, reset=command.reset).in_force
+            yield
+            if running := motion.state.running:
+                setup.gait(running.name)
 
 
 def _dispatch(
@@ -64,8 +81,7 @@ def _dispatch(
         case Fix():
             _fix(motion, command, senses)
         case Gaits():
-            setup = motion.tuning.between_drives
-            return {"gaits": setup.catalogue.listing(setup.settings, setup.model)}
+            return {"gaits": motion.tuning.between_drives.listing}
         case _:
             assert_never(command)
     return None
@@ -138,8 +154,8 @@ def _steer(motion: Motion, command: Steer, senses: Senses | None) -> None:
     lease, running = motion.state.lease, motion.state.running
     if not lease or lease.command.holder != command.holder or senses is None:
         raise RunError("This holder has no drive under way, and a renewal never starts one.")
-    motion.renew(lease)
     if not given(command):
+        motion.renew(lease)
         return
     if command.heading_deg is not None and (lease.path or lease.command.path_m):
         raise InputError("This drive follows a path, which sets the heading itself.")
@@ -174,8 +190,7 @@ def _tune(motion: Motion, command: Tune) -> dict[str, Any]:
                 raise InputError(f"With those settings the gait {running.name} {error}.") from None
         motion.retune(tuning)
         motion.events.say("tuned", _listed(command.settings) or "Back to the settings at start-up")
-    tuning = motion.tuning
-    return {"settings": flatten(tuning.between_drives.settings), "started": flatten(tuning.at_start.settings)}
+    return {"settings": motion.tuning.between_drives.flat, "started": motion.tuning.at_start.flat}
 
 
 def _fix(motion: Motion, command: Fix, senses: Senses | None) -> None:

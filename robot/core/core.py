@@ -11,6 +11,7 @@ from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
 from robot.core.commands import obey
 from robot.core.events import TickEvents
+from robot.core.guards import lost_grip
 from robot.core.motion import Motion
 from robot.core.readings import Readings
 from robot.core.records import Estimates, Inputs, Outputs
@@ -19,12 +20,15 @@ from robot.core.state import CoreState, MotionState, load, save
 from robot.core.timeliness import Timeliness
 from robot.core.tuning import Setup, Tuning, is_tunable
 from robot.link.messages import State
+from robot.settings.calibration import Surfaces
 from robot.settings.dotted_keys import with_changes
 from robot.settings.sections import Settings
 
 
 class Core:
-    def __init__(self, settings: Settings, now_s: float, *, estopped: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, now_s: float, *, estopped: bool = False, surfaces: Surfaces | None = None
+    ) -> None:
         setup, joints = Setup(settings), len(settings.body.joints)
         self.state = CoreState(
             mode="estop" if estopped else "starting",
@@ -34,7 +38,7 @@ class Core:
         )
         self._events = TickEvents()
         limp = MotionState(estopped=estopped, shape=ShapeState(np.zeros(joints)))
-        self.motion = Motion(limp, Tuning.of(setup, {}, {}), self.state, self._events)
+        self.motion = Motion(limp, Tuning.of(setup, surfaces or {}, {}, {}), self.state, self._events)
         self._standing_warnings = _short_travel(setup)
         self._saved: tuple[Setup, dict[str, msgspec.Raw]] | None = None
 
@@ -73,7 +77,11 @@ class Core:
             settings = {"settings": self.settings, "started": tuning.at_start.settings}
             self._saved = tuning.in_force, {name: msgspec.Raw(save(one)) for name, one in settings.items()}
         state = msgspec.structs.asdict(self.state) | msgspec.structs.asdict(self.motion.state)
-        state |= {"tuned": tuning.live_changes, "for_drive": tuning.drive_changes}
+        state |= {
+            "tuned": tuning.live_changes,
+            "for_drive": tuning.drive_changes,
+            "surfaces": tuning.surfaces,
+        }
         return save({**self._saved[1], "state": state})
 
     @classmethod
@@ -91,7 +99,9 @@ class Core:
         )
         core = cls(with_changes(load(saved["started"], Settings), changes), 0.0)
         core.state, motion = load(saved["state"], CoreState), load(saved["state"], MotionState)
-        tuning = Tuning.of(core.motion.tuning.at_start, live, for_drive)
+        tuning = Tuning.of(
+            core.motion.tuning.at_start, load(saved["state"].get("surfaces", {}), Surfaces), live, for_drive
+        )
         if running := motion.running:
             running.state = load(running.state, tuning.in_force.catalogue.gaits[running.name].state_type)
         core.motion = Motion(motion, tuning, core.state, core._events)
@@ -121,6 +131,8 @@ class Core:
         troubles += inputs.bus.troubles
         troubles += motion.setup.guards.check(state.guards, inputs.time_s, state.readings, goals)
         troubles += self._standing_warnings
+        if motion.state.anchored and inputs.bus.troubles:
+            troubles += lost_grip(inputs.bus)
         if motion.state.gait_warning:
             seen = motion.state.gait_warning.rstrip(".")
             troubles.append(Trouble(Fault.GAIT_WARNING, f"gait {gait}", seen, "It carries on as best it can"))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import msgspec
 
 from control.body import Floats
+from drivers.reports import BusReport
 from drivers.st3035.protocol import CURRENT_FLAG, ENCODER_FLAG, HEAT_FLAG, OVERLOAD_FLAG, VOLTAGE_FLAG
 from drivers.trouble import Fault, Trouble
 from robot.core.readings import Readings
@@ -17,6 +18,7 @@ from robot.settings.sections import Settings
 
 CHECK_EVERY_S = 0.1
 STALLED_BELOW_RAD_S = 0.15
+AT_THE_LIMIT = 0.9
 HOT_FOR_S = 0.5  # one bad reading is not a fault, and the warning comes first
 EMPTY_FOR_S = 2.0  # a battery sags under a burst of load
 RECOVERS_BY_V_A_CELL = 0.1
@@ -40,6 +42,8 @@ Finding = tuple[Trouble, float]
 class Guards:
     def __init__(self, settings: Settings) -> None:
         self._safety = settings.safety
+        # A servo's duty never passes its torque limit, so one that stands at that limit is stalled too.
+        self._stall_load = min(settings.safety.stall_load, AT_THE_LIMIT * settings.servo.torque_limit)
         self._parts = [
             f"joint {n} (servo {servo_id})" for n, servo_id in enumerate(settings.body.ids, start=1)
         ]
@@ -140,7 +144,7 @@ class Guards:
         for part, angle, earlier, goal, load, flags in rows:
             if flags is None:
                 continue  # not heard, so nothing is known
-            if abs(load) >= safety.stall_load and abs(angle - earlier) < still_rad:
+            if abs(load) >= self._stall_load and abs(angle - earlier) < still_rad:
                 seen = f"stands still at {math.degrees(angle):.0f}° under {abs(load):.0%} drive"
                 yield (
                     Trouble(Fault.STALLED, part, seen, "Free the joint, or lower its `limit_deg`"),
@@ -150,3 +154,16 @@ class Guards:
                 seen = f"is at {math.degrees(angle):.0f}° but was sent to {math.degrees(goal):.0f}°"
                 remedy = "Free the joint, slow the gait, or check the supply"
                 yield Trouble(Fault.TRACKING, part, seen, remedy), safety.tracking_s
+
+
+def lost_grip(bus: BusReport) -> list[Trouble]:
+    """A servo that restarts is limp. The others grip on without a few, but not without most."""
+    restarted = sum(trouble.name == Fault.BROWN_OUT for trouble in bus.troubles)
+    if 2 * restarted <= len(bus.counts):
+        return []
+    seen = f"{restarted} of {len(bus.counts)} servos lost power and went limp, so the robot may have slid or fallen"
+    return [
+        Trouble(
+            Fault.GRIP_LOST, "grip", seen, "Look where it lies, check the supply, then run `snakebot reset`"
+        )
+    ]

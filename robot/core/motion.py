@@ -78,6 +78,7 @@ class Motion:
         lease.renewed_s = self.now_s
 
     def steer(self, lease: Lease, command: Steer, goal: Goal) -> None:
+        self.renew(lease)
         if self.state.running and lease.stage == "moving":
             self.state.running.goal = goal
         lease.command = msgspec.structs.replace(lease.command, **given(command))
@@ -93,10 +94,12 @@ class Motion:
         self._go_limp("stopped", "Emergency stop" if estop else "Relaxed")
 
     def reset(self) -> None:
-        if self.state.estopped or self.book.latched:
-            self.state.last_stop_s = self.now_s  # what was sent while it was stopped must not move it now
-        self.state.estopped = False
+        """A refused one changes nothing, so an emergency stop outlasts it."""
+        stopped = self.state.estopped or self.book.latched
         self.book.unlatch()
+        self.state.estopped = False
+        if stopped:
+            self.state.last_stop_s = self.now_s  # what was sent while it was stopped must not move it now
 
     def _end(self, outcome: Outcome, reason: str) -> None:
         """End the drive, if there is one, and hold the shape."""

@@ -50,10 +50,11 @@ class Tick(msgspec.Struct, tag_field="type", tag="tick", kw_only=True):
     outputs: Outputs
     lateness_s: float  # how long after its deadline the loop woke
     busy_s: float  # from waking until the goals were written
+    withheld: bool = False  # they were not, since torque may have been taken off past the loop meanwhile
 
 
 class Snapshot(msgspec.Struct, tag_field="type", tag="snapshot", kw_only=True):
-    """The core just before tick `number`. The loop sends one first, each second, and after any dropped tick."""
+    """The core just before tick `number`. The loop sends one first, each second, and soon after a dropped tick."""
 
     number: int
     time_s: float

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from drivers.trouble import Fault
 from robot.core.core import Core
 from robot.core.records import Inputs, Outputs
-from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status
+from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status, TroubleStatus
 
 
 def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
@@ -32,7 +33,8 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         faults=[str(each) for each in troubles if each.severity == "fault"],
         warnings=[str(each) for each in troubles if each.severity == "warning"],
         troubles=troubles,
-        torque=goals is not None,
+        torque=goals is not None or any(map(_keeps_torque_on, troubles)),
+        may_pull=inputs.bus.may_pull if goals is None else settings.body.ids,
         anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
         head_yaw_deg=_compass(estimates.head_yaw_rad),
@@ -61,6 +63,12 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         },
         loop=loop,
     )
+
+
+def _keeps_torque_on(trouble: TroubleStatus) -> bool:
+    """An adapter that was lost under a limp robot does not latch."""
+    stuck = trouble.name == Fault.TORQUE_STUCK or (trouble.name == Fault.ADAPTER_LOST and trouble.latched)
+    return stuck and trouble.present
 
 
 def _compass(direction_rad: float | None) -> float | None:

@@ -1,5 +1,6 @@
 """The settings in force, and all that is computed from them once."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
@@ -7,29 +8,24 @@ import msgspec
 
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
-from control.section import Section
 from robot.core.catalogue import load_catalogue
 from robot.core.guards import Guards
 from robot.core.joints import JointMap
 from robot.core.model import build_model
 from robot.core.shaping import Shaper
 from robot.errors import SettingError
-from robot.settings.calibration import unnamed_if_by_hand
+from robot.settings.calibration import FRICTION_KEYS, Surfaces, with_surface
 from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.sections import Settings
 
 # These may change while the service runs. The rest describe the hardware or the processes.
 TUNABLE = ("gaits.", "ground.", "motion.", "safety.", "servo.", "imu.rest_s", "imu.fresh_rest_s")
 FIXED = ("servo.torque_limit",)
+MOST_SURFACES = 200
 
 
 def is_tunable(key: str) -> bool:
     return key.startswith(TUNABLE) and key not in FIXED
-
-
-def written_out(settings: Settings, sections: dict[str, Section]) -> Settings:
-    """With every gait's section in full, so that no later default can alter it."""
-    return msgspec.structs.replace(settings, gaits=msgspec.to_builtins(sections))
 
 
 class Setup:
@@ -38,13 +34,15 @@ class Setup:
     def __init__(self, settings: Settings) -> None:
         self.catalogue = load_catalogue(settings.plugins)
         self._sections = self.catalogue.sections(settings)
-        self.settings = written_out(settings, self._sections)
+        # Every gait's section is written out in full, so that no later default can alter it.
+        self.settings = msgspec.structs.replace(settings, gaits=msgspec.to_builtins(self._sections))
         self.model = build_model(settings)
         self.joints = JointMap(settings.body)
         self.estimator = Estimator(self.model)
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints)
         self._gaits: dict[str, AnyGait] = {}
+        self._latest: tuple[bytes, dict[str, Any], Setup] | None = None
 
     def gait(self, name: str) -> AnyGait:
         if name not in self._gaits:
@@ -53,23 +51,34 @@ class Setup:
             )
         return self._gaits[name]
 
-    def changed(self, changes: Mapping[str, Any]) -> "Setup":
-        return Setup(with_changes(self.settings, changes)) if changes else self
+    @functools.cached_property
+    def flat(self) -> dict[str, Any]:
+        """The settings by dotted key."""
+        return flatten(self.settings)
 
-    def differences(self, changes: Mapping[str, Any]) -> dict[str, Any]:
-        """Those of `changes` that change something, checked. One that cannot change now is refused."""
+    @functools.cached_property
+    def listing(self) -> list[dict[str, Any]]:
+        return self.catalogue.listing(self.settings, self.model)
+
+    def changed(self, changes: Mapping[str, Any]) -> tuple[dict[str, Any], "Setup"]:
+        """Those of `changes` that change something, and the result. One that cannot change now is refused.
+
+        The latest answer is kept, so that the loop can work it out between two ticks.
+        """
         if not changes:
-            return {}
-        now = flatten(self.settings)
-        changed = with_changes(self.settings, changes)
-        revised = flatten(written_out(changed, self.catalogue.sections(changed)))
-        differing = {key: value for key, value in revised.items() if value != now.get(key)}
-        for key in differing:
-            if not is_tunable(key):
-                raise SettingError(
-                    key, "differs from the service's, and cannot change while it runs; restart it"
-                )
-        return differing
+            return {}, self
+        question = msgspec.json.encode(changes)
+        if not self._latest or self._latest[0] != question:
+            settings = with_changes(self.settings, changes)
+            for key, value in flatten(settings).items():  # first, since another `plugins` would be loaded
+                if value != self.flat.get(key) and not is_tunable(key):
+                    raise SettingError(
+                        key, "differs from the service's, and cannot change while it runs; restart it"
+                    )
+            setup = Setup(settings)
+            differing = {key: value for key, value in setup.flat.items() if value != self.flat.get(key)}
+            self._latest = question, differing, setup if differing else self
+        return self._latest[1:]
 
 
 class Tuning(NamedTuple):
@@ -79,23 +88,33 @@ class Tuning(NamedTuple):
     """
 
     at_start: Setup
+    surfaces: Surfaces
     live_changes: dict[str, Any]
     between_drives: Setup
     drive_changes: dict[str, Any]
     in_force: Setup
 
     @classmethod
-    def of(cls, at_start: Setup, live_changes: dict[str, Any], drive_changes: dict[str, Any]) -> Self:
-        between_drives = at_start.changed(live_changes)
-        return cls(
-            at_start, live_changes, between_drives, drive_changes, between_drives.changed(drive_changes)
-        )
+    def of(cls, at_start: Setup, surfaces: Surfaces, live: dict[str, Any], for_drive: dict[str, Any]) -> Self:
+        live, between_drives = at_start.changed(live)
+        # A drive's own value stays its own, even while it equals the service's.
+        return cls(at_start, surfaces, live, between_drives, for_drive, between_drives.changed(for_drive)[1])
 
     def for_drive(self, settings: dict[str, Any]) -> Self:
-        changes = self.between_drives.differences(unnamed_if_by_hand(settings))
-        return self._replace(drive_changes=changes, in_force=self.between_drives.changed(changes))
+        changes, in_force = self.between_drives.changed(self._with_surface(settings)[0])
+        return self._replace(drive_changes=changes, in_force=in_force)
 
     def retuned(self, settings: dict[str, Any], *, reset: bool) -> Self:
-        live = self.at_start.differences(({} if reset else self.live_changes) | unnamed_if_by_hand(settings))
-        kept = {key: value for key, value in self.drive_changes.items() if key not in settings}
-        return self.of(self.at_start, live, kept)
+        changes, surfaces = self._with_surface(settings)
+        kept = {key: value for key, value in self.drive_changes.items() if key not in changes}
+        return self.of(self.at_start, surfaces, ({} if reset else self.live_changes) | changes, kept)
+
+    def _with_surface(self, settings: dict[str, Any]) -> tuple[dict[str, Any], Surfaces]:
+        """A name that comes with all of its friction is a new calibration, as `calibrate ground` sends it."""
+        changes, surfaces = flatten(settings) if "ground" in settings else settings, self.surfaces
+        name = changes.get("ground.surface")
+        if isinstance(name, str) and changes.keys() >= set(FRICTION_KEYS):
+            surfaces = surfaces | {name: {key: changes[key] for key in FRICTION_KEYS}}
+            if len(surfaces) > MOST_SURFACES:
+                raise SettingError("ground.surface", f"the service knows at most {MOST_SURFACES} surfaces")
+        return with_surface(changes, surfaces), surfaces

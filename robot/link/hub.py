@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from drivers.trouble import Trouble
 from robot.link.line import Line, LineClosedError, LineTooLongError
 from robot.link.messages import (
     MOST_MESSAGE_BYTES,
@@ -29,6 +30,7 @@ from robot.link.messages import (
     halts,
     id_of,
 )
+from robot.link.turns import Turns
 
 MOST_CLIENTS = 200
 MOST_UNANSWERED = 100  # commands of one client
@@ -74,10 +76,11 @@ class Hub:
         self._listener, self._selector, self._to_loop, self._facts = listener, selector, to_loop, facts
         self._clients: set[_Client] = set()
         self._pending: dict[int, _Pending] = {}
+        self._turns = Turns(to_loop, self._refuse_pending)
         self._numbers = itertools.count(1)
         self._providers: dict[str, _Client] = {}
         self._reports: dict[str, Report] = {}
-        self.own_warnings: list[TroubleStatus] = []
+        self.own_warnings: dict[str, TroubleStatus] = {}  # the supervisor's, by name
         self.on_warning: Callable[[str], None] = lambda _text: None
         listener.setblocking(False)
         selector.register(listener, selectors.EVENT_READ, self._accept)
@@ -88,6 +91,7 @@ class Hub:
             if pending := self._pending.pop(notice.id, None):
                 pending.client.unanswered -= 1
                 self._send(pending.client, msgspec.structs.replace(notice, id=pending.id))
+                self._turns.answered(notice.id)
             return
         if isinstance(notice, Status):
             self.status = notice
@@ -99,17 +103,21 @@ class Hub:
 
     def refuse_pending(self, reason: str, server: _Client | None = None) -> None:
         """Refuse all that the loop, or another server, will now never answer."""
+        if server is None:
+            self._turns.clear()
         for number in [number for number, pending in self._pending.items() if pending.server is server]:
-            self.publish(Reply(time_s=time.monotonic(), id=number, refusal=reason))
+            self._refuse_pending(number, reason)
 
     def note(self, report: Report) -> None:
         before, trouble = self._reports.get(report.part), report.trouble
         self._reports[report.part] = report
         if _subject(report) not in (None, before and _subject(before)):
-            text = str(trouble or report.warning)
-            name, part = (trouble.name, trouble.part) if trouble else (None, None)
-            self.on_warning(text)
-            self.publish(Event(time_s=time.monotonic(), kind="warning", text=text, name=name, part=part))
+            self.announce(str(trouble or report.warning), trouble)
+
+    def announce(self, text: str, trouble: Trouble | None) -> None:
+        name, part = (trouble.name, trouble.part) if trouble else (None, None)
+        self.on_warning(text)
+        self.publish(Event(time_s=time.monotonic(), kind="warning", text=text, name=name, part=part))
 
     def ask_for_statuses(self) -> None:
         self._to_loop(
@@ -120,6 +128,9 @@ class Hub:
         for client in self._clients:
             client.line.socket.close()
         self._listener.close()
+
+    def _refuse_pending(self, number: int, reason: str) -> None:
+        self.publish(Reply(time_s=time.monotonic(), id=number, refusal=reason))
 
     def _offer_status(self, client: _Client) -> None:
         """Send it if it is due. A client that is behind with its reading gets none, rather than stale ones."""
@@ -137,7 +148,9 @@ class Hub:
 
     def _whole_status(self) -> Status:
         reports = self._reports.values()
-        added = self.own_warnings + [TroubleStatus.of(each.trouble) for each in reports if each.trouble]
+        added = list(self.own_warnings.values()) + [
+            TroubleStatus.of(each.trouble) for each in reports if each.trouble
+        ]
         unnamed = [each.warning for each in reports if each.warning]
         return msgspec.structs.replace(
             self.status,
@@ -234,7 +247,7 @@ class Hub:
         if server:
             self._send(server, command)
         else:
-            self._to_loop(command)
+            self._turns.add(client, command)
 
     def _refuse(self, client: _Client, number: int, reason: str, *, bad_input: bool = False) -> None:
         self._send(client, Reply(time_s=time.monotonic(), id=number, refusal=reason, bad_input=bad_input))

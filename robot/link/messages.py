@@ -239,6 +239,7 @@ class Status(Notice, kw_only=True):
     warnings: list[str] = []
     troubles: list[TroubleStatus] = []  # the two lists above, as data
     torque: bool = False
+    may_pull: list[int] = []  # the ids of the servos that have not confirmed that their torque is off
     anchored: bool = False
     heading_deg: float | None = None  # from -180 to 180
     head_yaw_deg: float | None = None
@@ -257,6 +258,11 @@ class Status(Notice, kw_only=True):
 
 
 AnyNotice = Reply | Event | Status
+
+
+def is_slow(command: Command) -> bool:
+    """Such a command takes the loop milliseconds, so it gets one at a time."""
+    return isinstance(command, Drive | Tune | Gaits)
 
 
 def takes_torque_off(command: Command) -> bool:

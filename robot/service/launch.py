@@ -15,9 +15,9 @@ import msgspec
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
 from robot.service.devices import Devices
+from robot.service.signals import ENDING, handle
 from robot.settings.configuration import Configuration
 
-ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGABRT)
 PR_SET_PDEATHSIG = 1
 _ENTRY = "from robot.service.launch import main; main()"
 
@@ -55,8 +55,7 @@ def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
 
 
 def main() -> None:
-    for number in ENDING_SIGNALS:
-        signal.signal(number, _leave)
+    handle(ENDING, _leave)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a background group may still print
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
     launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_from_text)
@@ -76,8 +75,7 @@ def _leave(_number: int, _frame: object) -> None:
 
 def ignore_ending_signals() -> None:
     """Once a process is leaving, a signal would only cut its clean-up short."""
-    for number in ENDING_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    handle(ENDING, signal.SIG_IGN)
 
 
 def _as_text(value: Path | Devices) -> str:

@@ -15,20 +15,24 @@ from drivers.trouble import DeviceError, Fault, Trouble
 from robot.core.core import Core
 from robot.core.records import Inputs, Record, Snapshot, Tick
 from robot.core.status import build_status
+from robot.core.timeliness import LOOP_STALLED_S
 from robot.errors import SettingError
 from robot.link.messages import CoreCommand, LoopStatus, Status
 from robot.service.stopwatch import Stopwatch
 from robot.settings.sections import Settings
 
+PROMPT_S = 0.02  # well within the time that the supervisor and `estop` wait for an answer
 SNAPSHOT_EVERY_S = 1.0
-# If the loop is held up this long within a tick, a stop may have been carried out past it: no goal is written.
-STALE_GOALS_S = 0.03
+SNAPSHOT_AFTER_GAP_S = 0.25  # while records are being dropped, no more often than this
 
 
 class Operator(Protocol):
     """The loop's line to the outside. No method may block."""
 
     def commands(self) -> list[CoreCommand]: ...
+
+    def halt_is_waiting(self) -> bool:
+        """Whether a `relax` or an `estop` has come since `commands` was called."""
 
     def record(self, record: Record) -> bool:
         """False if it had to be dropped."""
@@ -59,8 +63,8 @@ class Loop:
         self._clock, self._chain, self._imu, self._operator = clock, chain, imu, operator
         self._period_s = 1 / core.settings.loop.rate_hz
         self._stopwatch = Stopwatch(self._period_s)
-        self._deadline_s = self._snapshot_due_s = clock.monotonic()
-        self._number = self._missed_ticks = self._dropped_ticks = 0
+        self._deadline_s = self._snapshot_s = self._snapshot_due_s = clock.monotonic()
+        self._number = self._missed_ticks = self._dropped_ticks = self._withheld_ticks = 0
         self._compute_s = self._worst_lateness_s = self._worst_busy_s = 0.0
 
     def tick(self) -> Tick:
@@ -76,11 +80,9 @@ class Loop:
         if woke_s >= self._snapshot_due_s:
             self._send_snapshot(woke_s)
 
-        read_by_s = woke_s + READ_SHARE * period_s
-        bus = self._chain.read(read_by_s)
+        bus = self._chain.read(woke_s + READ_SHARE * period_s)
         if bus.troubles and self.core.state.mode == "starting":
             _refuse_to_start(bus.troubles)
-        stale_s = min(clock.monotonic(), read_by_s) + STALE_GOALS_S
         inputs = Inputs(
             time_s=woke_s,
             bus=bus,
@@ -92,19 +94,34 @@ class Loop:
         self._stopwatch.start()
         outputs = self.core.step(inputs)
         self._compute_s = self._stopwatch.stop()
-        if outputs.goal_counts is None or clock.monotonic() < stale_s:
+        withheld = outputs.goal_counts is not None and self._may_be_overruled(clock.monotonic() - woke_s)
+        if withheld:
+            self._withheld_ticks += 1
+        else:
             self._chain.write(outputs.goal_counts)
 
         busy_s = clock.monotonic() - woke_s
-        tick = Tick(number=self._number, inputs=inputs, outputs=outputs, lateness_s=lateness_s, busy_s=busy_s)
+        tick = Tick(
+            number=self._number,
+            inputs=inputs,
+            outputs=outputs,
+            lateness_s=lateness_s,
+            busy_s=busy_s,
+            withheld=withheld,
+        )
         if not self._operator.record(tick):
             self._dropped_ticks += 1
-            self._snapshot_due_s = min(self._snapshot_due_s, woke_s)
+            self._snapshot_due_s = min(self._snapshot_due_s, self._snapshot_s + SNAPSHOT_AFTER_GAP_S)
         self._number += 1
         self._missed_ticks += missed
         self._worst_lateness_s = max(self._worst_lateness_s, lateness_s)
         self._worst_busy_s = max(self._worst_busy_s, busy_s)
         return tick
+
+    @property
+    def spare_s(self) -> float:
+        """Until the next tick."""
+        return self._deadline_s - self._clock.monotonic()
 
     def status(self, tick: Tick) -> Status:
         """The status after `tick`, which must be the latest."""
@@ -117,11 +134,18 @@ class Loop:
         )
         self._worst_lateness_s = self._worst_busy_s = 0.0
         status = build_status(self.core, tick.inputs, tick.outputs, timing)
-        status.counters["unrecorded_ticks"] = self._dropped_ticks
+        status.counters |= {"unrecorded_ticks": self._dropped_ticks, "withheld_goals": self._withheld_ticks}
         return status
 
+    def _may_be_overruled(self, held_up_s: float) -> bool:
+        """Torque may have been taken off past a tick that is slow, and a goal would turn it on again.
+
+        In either case the next tick goes limp and says why, so goals are never withheld twice running.
+        """
+        return held_up_s > LOOP_STALLED_S or (held_up_s > PROMPT_S and self._operator.halt_is_waiting())
+
     def _send_snapshot(self, now_s: float) -> None:
-        self._snapshot_due_s = now_s + SNAPSHOT_EVERY_S
+        self._snapshot_s, self._snapshot_due_s = now_s, now_s + SNAPSHOT_EVERY_S
         try:
             core = msgspec.Raw(self.core.snapshot())
         except (TypeError, ValueError, RecursionError):

@@ -14,6 +14,7 @@ from contextlib import closing, suppress
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.st3035.port import open_port
 from robot.core.core import Core
+from robot.link.direct import DirectListener
 from robot.link.line import LineClosedError
 from robot.service.launch import Launch
 from robot.service.loop import Loop, servo_chain
@@ -29,14 +30,18 @@ def serve(launch: Launch) -> None:
     settings, imu = configuration.settings, configuration.settings.imu
     open_i2c = functools.partial(launch.devices.open_i2c, configuration)
     records = socket.socket(fileno=launch.records_fd) if launch.records_fd >= 0 else None
-    operator = LineOperator(socket.socket(fileno=launch.commands_fd), records)
+    operator = LineOperator(
+        socket.socket(fileno=launch.commands_fd), records, DirectListener(configuration.paths.socket)
+    )
     halts = {number: kind for kind, number in LOOP_SIGNALS.items()}
     for number in halts:
         signal.signal(number, lambda caught, _frame: operator.interject(halts[signal.Signals(caught)]()))
     chain = servo_chain(settings, lambda: open_port(launch.port, settings.bus.baud), time, launch.port)
     sampler = ImuSampler(open_i2c, time, imu.model, imu.address, imu.mounting_deg)
     with naming_sources(configuration.layers), suppress(LineClosedError):
-        core = Core(settings, time.monotonic(), estopped=launch.estopped)
+        core = Core(
+            settings, time.monotonic(), estopped=launch.estopped, surfaces=configuration.calibration.frictions
+        )
         become_real_time(settings.loop.priority)  # before the IMU's thread, which inherits it
         try:
             with sampling(sampler), closing(chain):

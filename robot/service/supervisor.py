@@ -12,7 +12,6 @@ from typing import Any
 import msgspec
 
 from drivers.trouble import DeviceError, Fault, Trouble
-from robot.errors import RunError
 from robot.link.hub import Hub
 from robot.link.line import Line, LineClosedError
 from robot.link.messages import (
@@ -31,15 +30,16 @@ from robot.link.messages import (
     takes_torque_off,
 )
 from robot.service.background import BackgroundJobs
-from robot.service.latch import is_latched, set_latch
-from robot.service.launch import ENDING_SIGNALS, Launch, spawn
+from robot.service.latch import Latch, latch_unsaved
+from robot.service.launch import Launch, spawn
 from robot.service.notify import notify
 from robot.service.side_processes import SideProcesses, end_processes
+from robot.service.signals import ENDING_OR_SUSPENDING, handle
 from robot.service.torque_off import LOOP_MODULE, broadcast_on, release_on
 from robot.settings.dotted_keys import flatten
 from robot.text import printable
 
-ANSWER_S = 0.04  # then the supervisor takes torque off itself; the loop's STALE_GOALS_S is shorter
+ANSWER_S = 0.04  # then the supervisor takes torque off itself
 HUNG_ON_STOP_S = 0.3  # then the loop is replaced, so that it cannot wake up and write a goal
 HUNG_S = 1.5
 ADVANCING_S = 0.25  # systemd's watchdog is fed only while the last status is younger than this
@@ -62,15 +62,11 @@ class Supervisor:
         self._launch = launch
         self._settings, self._state_folder = launch.configuration.settings, launch.configuration.paths.state
         self._selector = selectors.DefaultSelector()
-        self._journal, self._latcher, self._side_processes = (
-            BackgroundJobs(),
-            BackgroundJobs(),
-            SideProcesses(),
-        )
-        self._estopped = is_latched(self._state_folder)
+        self._journal, self._side_processes = BackgroundJobs(), SideProcesses()
+        self._latch = Latch(self._state_folder)
         self._records = socket.socketpair()  # both ends stay open, so that either process can be replaced
         self._halts: dict[int, float] = {}  # when each unanswered relax or estop was passed on, by id
-        self._last_estop = self._last_reset = 0
+        self._resets: set[int] = set()  # the ids of those that are unanswered, since the last estop
         self._exit_status: int | None = None
         self._heard_s: float | None = None
         self._fed_s = 0.0
@@ -82,12 +78,13 @@ class Supervisor:
 
     def run(self) -> int:
         """Serve until a signal comes or the loop dies. Returns the exit status."""
-        for number in (*ENDING_SIGNALS, signal.SIGTSTP):  # Ctrl-Z would leave the loop unwatched
-            signal.signal(number, self._on_signal)
+        handle(ENDING_OR_SUSPENDING, self._on_signal)
         configuration = self._launch.configuration
         for sentence in configuration.overridden():
             self._say(f"note: {sentence}")
         self._say(f"Servos on {self._launch.port}, commands on {configuration.paths.socket}. Ctrl-C ends it.")
+        if empty := configuration.empty_file:
+            self._warn(empty)
         self._start_loop()
         try:
             self._start_side_processes()
@@ -110,7 +107,7 @@ class Supervisor:
         ours, theirs = socket.socketpair()
         records_fd = self._records[0].fileno() if self._settings.log.enabled else -1
         launch = msgspec.structs.replace(
-            self._launch, commands_fd=theirs.fileno(), records_fd=records_fd, estopped=self._estopped
+            self._launch, commands_fd=theirs.fileno(), records_fd=records_fd, estopped=self._latch.latched
         )
         with theirs:
             self._loop = spawn(LOOP_MODULE, launch)
@@ -138,7 +135,8 @@ class Supervisor:
         lengths = body.link_length_m
         return Status(
             time_s=time.monotonic(),
-            state="estop" if self._estopped else "starting",
+            state="estop" if self._latch.latched else "starting",
+            may_pull=body.ids,
             speed_source="assumed" if settings.ground.surface is None else "calibrated",
             joints=JointStatus(
                 body.ids, [joint.axis for joint in body.joints], unknown, None, unknown, unknown
@@ -153,6 +151,7 @@ class Supervisor:
         return {
             "processes": {"supervisor": os.getpid(), "loop": self._loop.pid} | sides | self._other_processes,
             "state_folder": str(self._state_folder),
+            "latch_saved": self._latch.saved,
             "stated": configuration.stated,
             "sim": flatten(configuration.sim, "sim.") if self._launch.devices.simulated else None,
         }
@@ -167,22 +166,22 @@ class Supervisor:
             # Nothing moves yet, so the client need not wait for the loop to start.
             self._hub.publish(Reply(time_s=time.monotonic(), id=command.id))
         if isinstance(command, Estop):
-            self._last_estop = command.id
-            self._latch(True)
+            self._resets.clear()
+            self._latch.set(True)
         elif isinstance(command, Reset):
-            self._last_reset = command.id
-            self._hub.own_warnings = []
+            self._resets.add(command.id)
 
-    def _latch(self, latched: bool) -> None:
-        def save() -> None:
-            try:
-                set_latch(self._state_folder, latched)
-            except RunError as error:
-                self._say(f"warning: a restart will not know of this emergency stop or reset. {error}")
+    def _warn(self, trouble: Trouble, **facts: bool) -> None:
+        """Until it is taken out of the hub's `own_warnings`."""
+        if trouble.name not in self._hub.own_warnings:
+            self._hub.announce(str(trouble), trouble)
+        self._hub.own_warnings[trouble.name] = TroubleStatus.of(trouble, **facts)
 
-        if latched != self._estopped:
-            self._estopped = latched
-            self._latcher.do(save)
+    def _watch_latch(self) -> None:
+        if failure := self._latch.failure:
+            self._warn(latch_unsaved(self._latch.latched, failure))
+        else:
+            self._hub.own_warnings.pop(Fault.LATCH_UNSAVED, None)
 
     def _hear_loop(self) -> None:
         try:
@@ -197,13 +196,15 @@ class Supervisor:
                 self._say(f"{notice.kind}: {notice.text}")
             else:
                 self._halts.pop(notice.id, None)
-                if notice.id == self._last_reset > self._last_estop:
-                    self._latch(False)
+                if notice.id in self._resets and notice.refusal is None:
+                    self._latch.set(False)
+                    self._hub.own_warnings.pop(Fault.LOOP_REPLACED, None)
+                self._resets.discard(notice.id)
             self._hub.publish(notice)
 
     def _on_status(self, status: Status) -> None:
-        if status.state == "estop":  # it may have come by a signal
-            self._latch(True)
+        if status.state == "estop":  # it may have gone straight to the loop
+            self._latch.set(True)
         if not self._told:
             notify("READY=1")
         self._heard_s = time.monotonic()
@@ -211,8 +212,12 @@ class Supervisor:
         if summary != self._told:
             self._told = summary
             notify(f"STATUS={summary}")
-        if self._heard_s - self._fed_s >= FEED_EVERY_S and self._heard_s - status.time_s < ADVANCING_S:
-            self._fed_s = self._heard_s
+        if self._heard_s - status.time_s < ADVANCING_S:
+            self._feed_watchdog()
+
+    def _feed_watchdog(self) -> None:
+        if (now_s := time.monotonic()) - self._fed_s >= FEED_EVERY_S:
+            self._fed_s = now_s
             notify("WATCHDOG=1")
 
     def _watch(self, now_s: float) -> None:
@@ -222,6 +227,9 @@ class Supervisor:
             part, status = self._side_processes.deaths.get()
             trouble = Trouble(Fault.PROCESS_ENDED, part, f"exit status {status}", "It is being started again")
             self._hub.note(Report(part=part, trouble=trouble))
+        self._watch_latch()
+        if self._told and self._heard_s is None:  # a loop that is being replaced has LOOP_START_S
+            self._feed_watchdog()
         if self._halts:
             self._enforce_halts(now_s - min(self._halts.values()))
         silent_s = now_s - (self._heard_s or self._loop_began_s)
@@ -247,7 +255,9 @@ class Supervisor:
     def _replace_loop(self) -> None:
         self._say("fault: the loop did not answer a stop, and is replaced")
         self._loop.kill()
+        self._feed_watchdog()
         self._release()
+        self._feed_watchdog()
         self._selector.unregister(self._line.socket)
         self._line.socket.close()
         now_s = time.monotonic()
@@ -258,14 +268,14 @@ class Supervisor:
             self._hub.publish(ended)
         self._hub.status = self._starting_status()
         self._answer_halts()
-        self._hub.own_warnings = [TroubleStatus.of(_REPLACED, present=False, latched=True)]
+        self._warn(_REPLACED, present=False, latched=True)
         self._hub.refuse_pending("The loop hung, and is starting again.")
         self._start_loop()
 
     def _answer_halts(self) -> None:
-        for number in self._halts:
+        halts, self._halts = self._halts, {}
+        for number in halts:
             self._hub.publish(Reply(time_s=time.monotonic(), id=number))
-        self._halts = {}
 
     def _release(self) -> None:
         """Once the loop is dead or dying. A port that stays locked is another process's, and is left to it."""
@@ -300,5 +310,5 @@ class Supervisor:
             end.close()
         self._side_processes.end(1.4)
         self._hub.close()
-        self._latcher.finish(0.3)
+        self._latch.finish(0.3)
         self._journal.finish(0.1)

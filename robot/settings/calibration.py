@@ -14,6 +14,9 @@ from robot.storage import save_atomically
 
 CALIBRATION_FORMAT = 1
 CALIBRATION_FILE = "calibration.json"
+FRICTION_KEYS = [key for key in flatten(Ground(), "ground.") if key != "ground.surface"]
+
+Surfaces = dict[str, dict[str, Any]]  # each one's friction by dotted key, by its name
 
 
 class ImuCalibration(Section, frozen=True):
@@ -64,24 +67,30 @@ class Calibration(Section, frozen=True):
             changes |= flatten(self.servo, "servo.")
         return changes
 
+    @property
+    def frictions(self) -> Surfaces:
+        return {
+            name: {key: one.changes(name)[key] for key in FRICTION_KEYS}
+            for name, one in self.surfaces.items()
+        }
+
     def with_surface(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """`changes`, with the friction of the surface that they name."""
-        name = changes.get("ground.surface")
-        if name is None:
-            return unnamed_if_by_hand(changes)
-        if not isinstance(name, str) or name not in self.surfaces:
-            known = ", ".join(self.surfaces) or "none"
-            raise SettingError(
-                "ground.surface",
-                f"no surface {name!r} is calibrated (there are: {known}); run `calibrate ground`",
-            )
-        return changes | self.surfaces[name].changes(name)
+        return with_surface(changes, self.frictions)
 
 
-def unnamed_if_by_hand(changes: dict[str, Any]) -> dict[str, Any]:
-    """Friction given by hand is no surface's, and the speed then counts as assumed."""
-    by_hand = any(key.startswith("ground.") for key in changes)
-    return changes | {"ground.surface": changes.get("ground.surface")} if by_hand else changes
+def with_surface(changes: dict[str, Any], surfaces: Surfaces) -> dict[str, Any]:
+    """`changes`, with the friction of the surface that they name."""
+    name = changes.get("ground.surface")
+    if name is None:  # friction given by hand is no surface's, and the speed then counts as assumed
+        by_hand = any(key.startswith("ground.") for key in changes)
+        return changes | {"ground.surface": None} if by_hand else changes
+    if not isinstance(name, str) or name not in surfaces:
+        known = ", ".join(surfaces) or "none"
+        raise SettingError(
+            "ground.surface",
+            f"no surface {name!r} is calibrated (there are: {known}); run `calibrate ground`",
+        )
+    return changes | surfaces[name]
 
 
 class _Versioned(msgspec.Struct):

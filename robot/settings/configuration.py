@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from drivers.trouble import Fault, Trouble
 from robot.errors import InputError, SettingError
 from robot.settings.calibration import CALIBRATION_FILE, Calibration, load_calibration
 from robot.settings.dotted_keys import flatten, with_changes
@@ -39,6 +40,16 @@ class Configuration(msgspec.Struct, frozen=True):
         layers = (*self.layers, Layer(source, self.calibration.with_surface(dict(changes))))
         settings, sim = _lay(layers)
         return msgspec.structs.replace(self, settings=settings, sim=sim, layers=layers)
+
+    @property
+    def empty_file(self) -> Trouble | None:
+        """A full disk or a power cut can leave an editor's file empty, and the defaults are another robot's."""
+        if not self.name or self.stated:
+            return None
+        seen = f"{self.name} holds no setting, so the default robot is assumed"
+        return Trouble(
+            Fault.SETTINGS_EMPTY, "settings", seen, "Restore the file, or write `profile: planar` in it"
+        )
 
     def overridden(self) -> list[str]:
         """A sentence for each setting of the user's file that calibration or saved tuning replaces."""

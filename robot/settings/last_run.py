@@ -15,6 +15,8 @@ from robot.settings.paths import INSTALLED_CONFIG, Paths, find_paths
 from robot.settings.sections import PathSettings, Settings
 from robot.storage import save_atomically
 
+_GOING_ON = "Going on with what the last `run` noted, and any --set."
+
 
 class RobotAddress(msgspec.Struct):
     paths: Paths
@@ -25,6 +27,8 @@ class RobotAddress(msgspec.Struct):
 
 def remember(configuration: Configuration) -> None:
     """The note is kept in a place that can be found without the settings."""
+    if configuration.empty_file:
+        return  # the earlier note is all that is left of them
     settings, paths = configuration.settings, configuration.paths
     note = {"bus.port": settings.bus.port, "bus.baud": settings.bus.baud, "ids": settings.body.ids}
     note |= {"paths.socket": str(paths.socket), "paths.state": str(paths.state)}
@@ -36,10 +40,13 @@ def locate(config: str | None, sets: Sequence[str]) -> RobotAddress:
     try:
         configuration = load(config, sets)
     except Exception as error:  # whatever is wrong with the settings, the robot must still be reached
-        print(f"Warning: {error}\nGoing on with what the last `run` noted, and any --set.", file=sys.stderr)
+        print(f"Warning: {error}\n{_GOING_ON}", file=sys.stderr)
         return _recall(config or (str(INSTALLED_CONFIG) if INSTALLED_CONFIG.exists() else None), sets)
-    if configuration.name and not configuration.stated and _note_path(configuration.name).exists():
-        return _recall(configuration.name, sets)  # a full disk leaves an editor's file empty
+    if configuration.empty_file and _note_path(configuration.name).exists():
+        print(f"Warning: {configuration.name} holds no setting.\n{_GOING_ON}", file=sys.stderr)
+        return _recall(configuration.name, sets)
+    if configuration.empty_file:
+        print(f"Warning: {configuration.empty_file}", file=sys.stderr)
     bus = configuration.settings.bus
     return RobotAddress(configuration.paths, bus.port, bus.baud, configuration.settings.body.ids)
 

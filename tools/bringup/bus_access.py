@@ -1,8 +1,7 @@
-"""How every bring-up tool gets at the servo bus, and how it is interrupted."""
+"""How every bring-up tool gets at the servo bus."""
 
-import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 import click
@@ -10,7 +9,7 @@ import click
 from drivers.st3035.bus import Bus
 from drivers.st3035.port import open_port
 from robot.errors import RunError
-from robot.service.launch import ENDING_SIGNALS
+from robot.service.signals import interruptible
 from robot.settings.configuration import Configuration
 from tools.sim.remote import is_serving
 
@@ -33,34 +32,8 @@ def require_mock(configuration: Configuration) -> None:
 def open_bus(configuration: Configuration, mock: bool) -> Iterator[Bus]:
     """Hold the bus alone. If the service has it, DeviceError says how to free it.
 
-    Meanwhile every signal that ends a process raises KeyboardInterrupt, so that `finally` blocks run.
+    Meanwhile every signal that ends or suspends a process raises KeyboardInterrupt, so that `finally` blocks run.
     """
     port = open_port(port_name(configuration, mock), configuration.settings.bus.baud)
-    with closing(port), _handling(_interrupt):
+    with closing(port), interruptible(may_have_torque_on=True):
         yield Bus(port, time)
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Put signals off until the end of the block, for a save or a torque-off that must not be cut short."""
-    caught: list[int] = []
-    with _handling(lambda number, _: caught.append(number)):
-        yield
-    if caught:
-        raise KeyboardInterrupt
-
-
-def _interrupt(_number: int, _frame: object) -> None:
-    for number in ENDING_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)  # a second one must not cut the clean-up short
-    raise KeyboardInterrupt
-
-
-@contextmanager
-def _handling(handler: Callable[[int, object], None]) -> Iterator[None]:
-    previous = {number: signal.signal(number, handler) for number in ENDING_SIGNALS}
-    try:
-        yield
-    finally:
-        for number, old in previous.items():
-            signal.signal(number, old)

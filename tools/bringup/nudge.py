@@ -16,7 +16,7 @@ from drivers.st3035.troubles import servo_setup, torque_stuck
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
 from robot.service.latch import is_latched
-from tools.bringup.bus_access import uninterrupted
+from robot.service.signals import uninterrupted
 from tools.bringup.scan import read_sound_table
 
 _ACCELERATION = 20  # 176°/s²

@@ -6,7 +6,7 @@ from drivers.st3035.eeprom import save
 from drivers.st3035.troubles import no_answer
 from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
-from tools.bringup.bus_access import uninterrupted
+from robot.service.signals import uninterrupted
 from tools.bringup.scan import ScannedServo, describe, rates_to_try, scan
 
 FACTORY_ID = 1

@@ -9,7 +9,7 @@ from drivers.st3035.registers import REGISTERS, Register
 from drivers.st3035.troubles import duplicate_id
 from drivers.trouble import DeviceError
 from robot.errors import InputError
-from tools.bringup.bus_access import uninterrupted
+from robot.service.signals import uninterrupted
 
 _HARDWARE_PHASE_BITS = 0b1010_0011  # motor direction, bridge type, current sensor, encoder direction
 

@@ -8,6 +8,7 @@ import click
 
 from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
+from robot.service.signals import interruptible
 from tools.cli.lazy import LazyGroup
 
 COMMANDS = {
@@ -60,7 +61,8 @@ def main() -> None:
     # The matrices are tiny: more threads only spin, and take a core from the loop.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        sys.exit(snakebot.main(prog_name="snakebot", standalone_mode=False))
+        with interruptible():
+            sys.exit(snakebot.main(prog_name="snakebot", standalone_mode=False))
     except click.ClickException as error:
         error.show()
         _fail(error.format_message(), error.exit_code, shown=True)
@@ -68,7 +70,7 @@ def main() -> None:
         _fail(str(error), 2)
     except (RunError, DeviceError) as error:
         _fail(str(error), 1)
-    except click.Abort:
+    except (click.Abort, KeyboardInterrupt):
         _fail("Interrupted.", 1)
     finally:
         gc.freeze()  # or leaving would take a tenth of all the time that `estop` has

@@ -1,6 +1,5 @@
 """`snakebot bench`."""
 
-import signal
 import sys
 from typing import Any
 
@@ -57,7 +56,6 @@ def command(
     from tools.lab.bench.bus import absent_rivals
     from tools.lab.bench.suite import Suite, describe_machine
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the benchmark's service ends with it
     parts = tuple(dict.fromkeys(parts)) or (ROBOT_PARTS if robot else USUAL_PARTS)
     machine, notes = describe_machine(), []
     if (absent := absent_rivals()) and {"bus", "loop"} & set(parts):

@@ -10,9 +10,10 @@ from drivers.st3035.release import release
 from drivers.st3035.troubles import torque_stuck
 from drivers.trouble import DeviceError
 from robot.errors import InputError
+from robot.service.signals import uninterrupted
 from robot.settings.configuration import Configuration
 from robot.settings.sections import Joint
-from tools.bringup.bus_access import mock_option, open_bus, uninterrupted
+from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.centring import centred, save_offset
 from tools.bringup.joint_survey import WIDEST_LIMIT_DEG, JointSurvey
 from tools.bringup.owner import attending

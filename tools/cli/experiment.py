@@ -1,6 +1,5 @@
 """`snakebot experiment`."""
 
-import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -57,8 +56,6 @@ def command(
     finished = results.rows.keys() - (results.failed if retry_failed else ())
     waiting = [trial for trial in plan.trials if trial.name not in finished]
     click.echo(f"{len(plan.trials)} trials, of which {len(waiting)} are still to run.", err=True)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, signal.default_int_handler)
 
     runs = (
         run_on_robot(configuration, waiting, None if yes else _pause)

@@ -1,7 +1,6 @@
 """`snakebot mockbus`: the mock robot on its own."""
 
 import contextlib
-import signal
 
 import click
 
@@ -31,8 +30,6 @@ def command(
     from tools.sim.server import play_robot
 
     configuration = with_world(load(config, sets, serving=True), world, inject)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
 
     def announce(port: str) -> None:
         click.echo(port)

@@ -53,7 +53,10 @@ def configured(function: Decorated) -> Decorated:
 
     @functools.wraps(function)
     def with_configuration(*arguments: Any, config: str | None, sets: tuple[str, ...], **options: Any) -> Any:
-        return function(*arguments, configuration=load(config, sets), **options)
+        configuration = load(config, sets)
+        if configuration.empty_file:
+            click.echo(f"Warning: {configuration.empty_file}", err=True)
+        return function(*arguments, configuration=configuration, **options)
 
     return configuration_options(with_configuration)
 

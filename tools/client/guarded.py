@@ -1,11 +1,11 @@
 """The client of a command that someone runs at a terminal."""
 
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from robot.link.messages import Event, Status
+from robot.service.signals import ENDING_OR_SUSPENDING, handling
 from tools.client.robot import CutShort, Robot
 from tools.client.terminal_guard import SILENCE_S, TerminalGuard, terminal_guard
 
@@ -24,8 +24,7 @@ class GuardedRobot(Robot):
         """Gives whether there is a terminal to watch."""
         with ExitStack() as stack:
             self._terminal = stack.enter_context(terminal_guard())
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                stack.callback(signal.signal, number, signal.signal(number, self._interrupt))
+            stack.enter_context(handling(ENDING_OR_SUSPENDING, self._interrupt))
             yield self._terminal is not None
 
     def telemetry(self, duration_s: float | None = None, *, backlog: int = 1) -> Iterator[Status]:

@@ -15,6 +15,7 @@ import msgspec
 
 from robot.errors import InputError, RunError
 from robot.link import messages
+from robot.link.confirming import confirm_torque_off
 from robot.link.connection import Connection
 from robot.link.messages import LEASE_S, Event, Status
 from robot.settings.configuration import load
@@ -137,12 +138,14 @@ class Robot:
         self._ask(messages.Stop)
 
     def relax(self) -> None:
-        """Take torque off."""
+        """Take torque off. Raises, naming them, unless all the servos confirm that."""
         self._ask(messages.Relax)
+        confirm_torque_off(self.status(), self.telemetry(SILENCE_S))
 
     def estop(self) -> None:
-        """Take torque off until `reset`."""
+        """As `relax`, and nothing moves until `reset`."""
         self._ask(messages.Estop)
+        confirm_torque_off(self.status(), self.telemetry(SILENCE_S))
 
     def reset(self) -> None:
         """Clear a latched stop or fault. Nothing moves."""

@@ -5,6 +5,8 @@ import os
 import signal
 from multiprocessing.pool import Pool
 
+from robot.service.signals import ENDING, handle
+
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0))
@@ -16,5 +18,5 @@ def worker_pool(jobs: int | None) -> Pool:
 
 
 def _prepare() -> None:
+    handle(ENDING, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)

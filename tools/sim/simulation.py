@@ -5,7 +5,7 @@ from collections.abc import Callable
 from drivers.mock.clock import SimulatedClock
 from robot.core.core import Core
 from robot.core.records import Record, Tick
-from robot.link.messages import CoreCommand, Status
+from robot.link.messages import CoreCommand, Status, takes_torque_off
 from robot.service.loop import Loop, servo_chain
 from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
@@ -25,7 +25,7 @@ class Simulation:
         self._waiting: list[CoreCommand] = []
         self._on_record = on_record
         with naming_sources(configuration.layers):
-            self.core = Core(settings, self.clock.now_s)
+            self.core = Core(settings, self.clock.now_s, surfaces=configuration.calibration.frictions)
             self.rig = Rig(settings, configuration.sim, self.clock)
         self.chain = servo_chain(settings, self.rig.open_port, self.clock, "mock")
         self._loop = Loop(self.core, self.clock, self.chain, self.rig.start_sampler().collect, self)
@@ -55,6 +55,9 @@ class Simulation:
     def commands(self) -> list[CoreCommand]:
         taken, self._waiting = self._waiting, []
         return taken
+
+    def halt_is_waiting(self) -> bool:
+        return any(map(takes_torque_off, self._waiting))
 
     def record(self, record: Record) -> bool:
         if self._on_record:

@@ -1,10 +1,14 @@
 """Failures from the field, through the whole firmware."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from robot.core.commands import obey
+from robot.core.state import save
 from robot.errors import InputError
 from robot.link.messages import Estop, Relax, Reset, Steer, Stop, Tune, Zero
 from tests.support.simulated import driving, fault_names, goals_deg, outcomes, ready, said, torque_on
@@ -199,6 +203,7 @@ def test_a_rate_that_the_bus_cannot_hold_is_refused_with_one_that_it_can():
 ANGLES = st.lists(st.floats(-300, 300), min_size=5, max_size=5)
 FAULTS = ["drop:rate=0.3,for=0.5", "mute:servo=2,for=0.5", "brownout:servo=3,silent=0.05", "unplug:for=0.3"]
 FAULTS += ["imu-unplug:for=0.7", "jam:servo=1,for=1", "flags:bits=0x20,for=0.2", "power-off:for=0.1", "echo"]
+FAULTS += ["power-off:for=1.5"]
 STEPS = st.one_of(
     st.sampled_from([Stop(), Relax(), Estop(), Reset(), Reset(), Zero(), Tune(reset=True)]),
     st.sampled_from(FAULTS),
@@ -206,20 +211,59 @@ STEPS = st.one_of(
     st.fixed_dictionaries({"gait": st.just("joints"), "angles_deg": ANGLES}),
     st.fixed_dictionaries({"gait": st.just("open-loop"), "fresh": st.booleans()}),
     st.builds(Steer, holder=st.just("a"), angles_deg=ANGLES, id=st.just(0)),
+    st.just({"gait": "clinging"}),
+    st.sampled_from(
+        [Tune(settings={"ground.surface": "lawn"}), Tune(settings={"safety.hold_s": 5, "loop.rate_hz": 20})]
+    ),
+    st.sampled_from(["disk full", "disk free"]),
     st.floats(1, 60).map(lambda degrees: Tune(settings={"gaits.open-loop.amplitude_deg": degrees})),
 )
 
 
+CLINGING = Path(__file__).with_name("clinging_gait.py")
+
+
+@pytest.fixture
+def refusals_change_nothing(monkeypatch):
+    def checked(motion, command, senses, **options):
+        def everything():
+            return save((motion.state, motion.book, motion.estimate)), motion.tuning
+
+        before, reply = everything(), obey(motion, command, senses, **options)
+        assert reply.refusal is None or everything() == before
+        return reply
+
+    monkeypatch.setattr("robot.core.core.obey", checked)
+
+
+@pytest.mark.usefixtures("refusals_change_nothing")
 @pytest.mark.slow
 @settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.tuples(STEPS, st.sampled_from([0.0, 0.05, 0.4, 1.2])), min_size=4, max_size=12))
-def test_no_order_of_commands_and_faults_breaks_a_limit_or_outlasts_an_emergency_stop(script):
+@given(
+    st.lists(st.tuples(STEPS, st.sampled_from([0.0, 0.05, 0.4, 1.2])), min_size=4, max_size=12),
+    st.sampled_from([0.3, 1.0]),
+)
+def test_no_order_of_commands_and_faults_breaks_a_limit_or_outlasts_an_emergency_stop(script, torque_limit):
     joints = ", ".join(f"{{id: {number}, limit_deg: 40}}" for number in range(1, 6))
-    simulation = ready(f"body.joints=[{joints}]", "servo.speed_limit_deg_s=120", "loop.rate_hz=50")
-    last = None
+    simulation = ready(
+        f"body.joints=[{joints}]",
+        "servo.speed_limit_deg_s=120",
+        "loop.rate_hz=50",
+        f"servo.torque_limit={torque_limit}",
+        f"plugins={CLINGING}",
+    )
+    last, estopped, motion = None, False, simulation.core.motion
 
     def check(tick):
-        nonlocal last
+        nonlocal last, estopped
+        for command, reply in zip(tick.inputs.commands, tick.outputs.replies, strict=True):
+            estopped = isinstance(command, Estop) or (
+                estopped and not (command == Reset() and not reply.refusal)
+            )
+        assert (tick.outputs.state == "estop") == estopped
+        assert tick.outputs.goal_counts is not None or not motion.state.anchored
+        if tick.inputs.bus.ready:  # before that, a servo that has restarted has its own limit
+            assert max(abs(load or 0) for load in tick.inputs.bus.loads) <= torque_limit + 0.01
         counts = tick.outputs.goal_counts
         if counts is not None:
             assert tick.outputs.state in ("driving", "holding", "fault")
@@ -232,7 +276,9 @@ def test_no_order_of_commands_and_faults_breaks_a_limit_or_outlasts_an_emergency
         last = counts
 
     for step, seconds in script:
-        if isinstance(step, str):
+        if step in ("disk full", "disk free"):
+            simulation.record = lambda _record, taken=step == "disk free": taken
+        elif isinstance(step, str):
             simulation.rig.inject(step)
         else:
             simulation.drive(holder="a", **step) if isinstance(step, dict) else simulation.send(step)

@@ -115,6 +115,28 @@ def test_limits_come_after_the_plugin(plugged):
     assert np.diff(goals).max() * 100 <= 240
 
 
+def test_a_grip_that_a_power_cut_has_ended_is_owned_up_to(plugged):
+    simulation = plugged(anchored=True)
+    simulation.rig.inject("power-off:for=0.5")
+    simulation.run(3)
+    status = simulation.status()
+    assert (status.anchored, status.torque, torque_on(simulation)) == (False, False, False)
+    assert "grip_lost" in fault_names(simulation)
+    assert simulation.send(Reset()).refusal is None
+    assert simulation.drive(gait="open-loop").refusal is None
+
+
+def test_one_servo_that_restarts_does_not_end_the_others_grip(plugged):
+    simulation = plugged(anchored=True)
+    simulation.rig.inject("brownout:servo=2,silent=0.02")
+    simulation.run(2)
+    assert (fault_names(simulation), simulation.status().anchored, torque_on(simulation)) == (
+        ["brown_out"],
+        True,
+        True,
+    )
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("injected", ["imu-unplug", "mute:servo=2", "flags:servo=2", "unplug:for=1", None])
 def test_an_anchored_robot_keeps_its_grip_through_faults_a_lost_link_and_the_hold_timer(plugged, injected):

@@ -10,10 +10,13 @@ import socket
 import subprocess
 import time
 
+import msgspec
 import pytest
 
-from robot.link.messages import Drive
+from robot.link.direct import ask_loop
+from robot.link.messages import Ask, Drive, Relax, Stop, Tune
 from robot.settings.configuration import load
+from tests.support.folders import ROOT
 from tests.support.service import SNAKEBOT, wait_for
 from tools.sim.remote import RemoteRobot, is_serving
 
@@ -196,8 +199,8 @@ def test_torque_goes_off_with_no_service_broken_settings_and_sick_servos(
     assert powered(robot) == 9
     config.write_text(broken)
     done = snakebot(command, "--config", config)
-    assert (done.returncode, powered(robot)) == (0, 0), done.stderr
-    assert "servo 2" in done.stderr
+    assert (done.returncode, done.stdout, powered(robot)) == (1, "", 0), done.stderr
+    assert "servo 2 did not confirm" in done.stderr
 
 
 def test_an_emergency_stop_that_misses_the_socket_still_reaches_the_loop(robot, start_service, snakebot):
@@ -207,6 +210,92 @@ def test_an_emergency_stop_that_misses_the_socket_still_reaches_the_loop(robot, 
     snakebot("estop", *astray)  # its read-back shares the wire with the loop's reads, and may not be heard
     service.wait_for_status(lambda status: status.state == "estop")
     wait_for(lambda: not powered(robot), "torque off")
+
+
+@pytest.mark.parametrize("command", ["estop", "relax"])
+def test_a_servo_that_keeps_its_torque_on_is_named(robot, start_service, snakebot, command):
+    set_moving(start_service(*QUICK), robot)
+    robot.inject("stuck-on:servo=4")
+    done = snakebot(command)
+    assert (done.returncode, done.stdout, powered(robot)) == (1, "", 1)
+    assert "servo 4 did not confirm" in done.stderr
+
+
+def test_the_latch_on_disk_outlasts_a_refused_reset(robot, start_service, snakebot):
+    service = start_service(*QUICK)
+    assert snakebot("estop").returncode == 0
+    robot.inject("power-off")
+    service.wait_for_status(lambda status: status.faults)
+    assert snakebot("reset").returncode == 1
+    robot.inject("clear")
+    assert service.wait_for_status(lambda status: not status.faults).state == "estop"
+    service.close()
+    assert start_service(*QUICK).status().state == "estop"
+
+
+def test_a_latch_that_cannot_be_saved_is_told_and_saved_as_soon_as_it_can_be(
+    start_service, snakebot, tmp_path
+):
+    state = tmp_path / "disk" / "state"
+    service = start_service(*QUICK, f"--set=paths.state={state}")
+    state.parent.touch()  # a file in the folder's way stops root too
+    done = snakebot("estop")
+    assert (done.returncode, "Torque is off. But the emergency stop will not outlive" in done.stderr) == (
+        1,
+        True,
+    )
+    assert "latch_unsaved" in [each.name for each in service.status().troubles]
+    state.parent.unlink()
+    service.wait_for_status(lambda status: "latch_unsaved" not in [each.name for each in status.troubles])
+    assert (state / "estop").exists()
+
+
+def test_stop_reaches_the_loop_past_a_frozen_supervisor(robot, start_service, snakebot):
+    service = start_service(*QUICK)
+    set_moving(service, robot)
+    service.process.send_signal(signal.SIGSTOP)
+    done = snakebot("stop")
+    assert (done.returncode, done.stdout) == (0, "Stopped. The state is holding.\n"), done.stderr
+    assert ask_loop(service.paths.socket, Ask(), 30).drive is None
+
+
+def test_a_stop_behind_a_flood_of_retuning_comes_first_and_the_flood_is_still_served(start_service):
+    service = start_service(*QUICK)
+    with service.connect() as connection:
+        connection.ask(Drive(holder="test", issued_s=time.monotonic(), detach=True))
+    service.wait_for_status(lambda status: status.drive and status.drive.stage == "moving")
+    flood = [Tune(id=number, settings={"gaits.serpentine.up1": number}) for number in range(1, 96)]
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect(str(service.paths.socket))
+        client.sendall(msgspec.json.Encoder().encode_lines([*flood, Stop(id=96)]))
+        with client.makefile("rb") as lines:
+            replies = [json.loads(lines.readline()) for _ in range(96)]
+    assert [reply["id"] for reply in replies].index(96) <= 1
+    assert [reply["refusal"] for reply in replies] == [None] * 96
+    assert replies[-1]["data"]["settings"]["gaits.serpentine.up1"] == 95
+    assert (service.status().state, service.status().faults) == ("holding", [])
+
+
+def test_systemd_is_fed_while_a_loop_is_replaced(start_service, snakebot, monkeypatch, tmp_path):
+    slow = tmp_path / "slow.py"  # holds each loop's start up for as long as `wait` exists
+    slow.write_text(
+        f"import os, time\nwhile os.path.exists('{tmp_path}/wait'):\n    time.sleep(0.05)\n"
+        + (ROOT / "docs/examples/wiggle.py").read_text()
+    )
+    address = os.environ["RUNTIME_DIRECTORY"] + "/notify"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(address)
+        systemd.settimeout(30)
+        monkeypatch.setenv("NOTIFY_SOCKET", address)
+        service = start_service(*QUICK, f"--set=plugins={slow}")
+        (tmp_path / "wait").touch()
+        with service.connect() as connection:
+            os.kill(connection.ask(Ask())["processes"]["loop"], signal.SIGSTOP)
+            connection.ask(Relax())
+        while select.select([systemd], [], [], 0)[0]:
+            systemd.recv(4096)
+        assert [systemd.recv(4096) for _ in range(10)] == [b"WATCHDOG=1"] * 10
+        assert service.status().state == "starting"
 
 
 def test_estop_claims_nothing_with_the_adapter_unplugged(robot, start_service, snakebot):

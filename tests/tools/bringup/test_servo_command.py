@@ -218,14 +218,17 @@ def test_move_is_refused_after_an_emergency_stop(servo):
         servo(Bench(), "move 1 --by 5")
 
 
-def test_a_real_move_lets_go_when_it_is_terminated_and_holds_the_bus_meanwhile(tmp_path, snakebot):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGTSTP])
+def test_a_real_move_lets_go_when_it_is_ended_or_suspended_and_holds_the_bus_meanwhile(
+    tmp_path, snakebot, number
+):
     bench = Bench()
     with bench.on_terminal(tmp_path / "tty") as name:
         words = ["servo", "move", "2", "--by", "5", "--hold", "60", f"--set=bus.port={name}"]
         with subprocess.Popen([*SNAKEBOT, *words], stderr=subprocess.PIPE, text=True) as process:
             wait_for(lambda: bench.angles[1] > 0.05, "the servo to move")
             second = snakebot("servo", "read", 1, f"--set=bus.port={name}")
-            process.terminate()
+            process.send_signal(number)
             assert (process.wait(30), "Traceback" in process.stderr.read()) == (1, False)
         wait_for(lambda: not bench.bank.any_torque_on, "torque to go off")
     assert (second.returncode, "systemctl stop snakebot" in second.stderr) == (1, True)
