@@ -1,5 +1,6 @@
 """The robot as the maths sees it: SI units, head to tail. docs/reference/conventions.md explains the signs."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -23,8 +24,9 @@ class Servo:
     lag_s: float
     play_rad: float  # in total, from side to side
     stiffness_nm_rad: float
-    rated_torque_nm: float
+    rated_torque_nm: float  # what it can give all day, within the torque limit
     stall_torque_nm: float
+    usable_torque_nm: float = math.inf  # the most that a gait may count on, under `servo.torque_limit`
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,6 +54,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     # Which of heading, speed, law, path, reach, look and angles it acts on. The others are refused.
     accepts: ClassVar[frozenset[str]] = frozenset()
     needs_imu: ClassVar[bool] = False
+    needs_belly: ClassVar[bool] = False  # it is refused, or stopped, when the IMU finds the robot rolled over
     spatial: ClassVar[bool] = False  # lifts or rolls the body, so the heading is the virtual chassis's
     goes_straight: ClassVar[bool] = True  # when it is given no heading
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels

@@ -28,6 +28,7 @@ class Fault(StrEnum):
     IMU_STALE = auto(), Response.HOLD_IF_STEERING
     GAIT_FAILED = auto(), Response.HOLD
     GAIT_OVERRAN = auto(), Response.HOLD
+    TIPPED_OVER = auto(), Response.HOLD
     LOOP_OVERLOADED = auto(), Response.HOLD
     SERVO_SILENT = auto(), Response.LIMP  # held, it would jump to its last goal on coming back
     ADAPTER_LOST = auto(), Response.LIMP

@@ -49,6 +49,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
     """Climbs a channel of unknown width, gripping its walls as hard as the slope needs."""
 
     name = "concertina"
+    needs_belly = True
     settings_type = ConcertinaSettings
     state_type = Climb
     accepts = frozenset({"speed"})
@@ -57,7 +58,8 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
     def __init__(self, settings: ConcertinaSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
         super().__init__(settings, model, laws)
         body, rated = model.body, model.body.servo.rated_torque_nm
-        self._least_nm, self._most_nm = settings.least_press * rated, settings.most_press * rated
+        self._most_nm = min(settings.most_press * rated, body.servo.usable_torque_nm)
+        self._least_nm = settings.least_press * rated
         self._lasting_nm = min(self._most_nm, rated)  # a stance may be kept for hours, and a step may not
         self._builds = [
             Build(layout, Zigzag(layout, body, self._most_nm), Grip(layout, body, settings))

@@ -65,6 +65,7 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
     """Puts the nose on a point, or faces one, while the rest of the body lies still."""
 
     name = "cosserat"
+    needs_belly = True
     settings_type = CosseratSettings
     state_type = Reaching
     accepts = frozenset({"reach", "look"})
@@ -74,7 +75,8 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         self._front = Front(model.body, settings.links)
         self._neck = Neck(self._front, settings.rate_per_s, math.radians(settings.bend_deg))
         servo = model.body.servo
-        self._hardest_push_rad = NUDGE_LOAD * servo.stall_torque_nm / servo.stiffness_nm_rad
+        hardest_nm = min(NUDGE_LOAD * servo.stall_torque_nm, servo.usable_torque_nm)
+        self._hardest_push_rad = hardest_nm / servo.stiffness_nm_rad
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         joints = self.model.body.joint_count

@@ -30,6 +30,7 @@ class OpenLoop(Gait[OpenLoopSettings, OpenLoopState]):
     """Crawls with a fixed wave and no feedback. It needs no IMU, so try it first."""
 
     name = "open-loop"
+    needs_belly = True
     settings_type = OpenLoopSettings
     state_type = OpenLoopState
     odometry = True

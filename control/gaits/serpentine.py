@@ -35,6 +35,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     """Crawls like a snake to a heading and a speed, with its head held steady."""
 
     name = "serpentine"
+    needs_belly = True
     settings_type = SerpentineSettings
     state_type = Crawl
     accepts = frozenset({"heading", "speed", "law", "path", "look"})

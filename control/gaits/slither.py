@@ -43,7 +43,7 @@ class Slither(SpatialGait[SlitherSettings]):
             return reason
         return (
             f"one wave along a body this long and heavy takes about {needed_nm:.2f} N·m, "
-            f"and `servo.rated_torque_nm` is {body.servo.rated_torque_nm:g}"
+            f"and `servo.rated_torque_nm` and `servo.torque_limit` allow {body.servo.rated_torque_nm:.2f}"
         )
 
     def prepare(self) -> None:

@@ -52,7 +52,8 @@ class Front:
         able = [links for links in range(1, self.links) if self._can_lift(links)]
         return (
             f"lifting the front {self.links} links takes {torque_nm:.2f} N·m, over the servos' rated torque "
-            f"of {rated_nm:.2f} N·m; give z = 0" + (f", or set {key} to {able[-1]}" if able else "")
+            f"of {rated_nm:.2f} N·m at this `servo.torque_limit`; give z = 0"
+            + (f", or set {key} to {able[-1]}" if able else "")
         )
 
     def too_near(self, look_m: Vector) -> str | None:

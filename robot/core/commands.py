@@ -12,6 +12,7 @@ from drivers.trouble import Response
 from robot.core.gait_errors import BlameGait, GaitError
 from robot.core.goals import first_goal, given, steered
 from robot.core.motion import Motion
+from robot.core.tipping import tipped_over
 from robot.errors import InputError, RunError
 from robot.link.messages import (
     CoreCommand,
@@ -123,8 +124,8 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
         raise RunError(
             "It is gripping a channel, and that would let go. Hold the robot and run `snakebot relax` first."
         )
-    needs_imu = motion.setup.catalogue.gaits[command.gait].needs_imu
-    if present := book.at_least(Response.HOLD_IF_STEERING if needs_imu else Response.HOLD):
+    gait = motion.setup.catalogue.gaits[command.gait]
+    if present := book.at_least(Response.HOLD_IF_STEERING if gait.needs_imu else Response.HOLD):
         raise RunError(f"There is a fault. {present[0]}")
     if book.latched:
         raise RunError(f"A fault is latched; `snakebot reset` clears it. {book.listed(motion.now_s)[0]}")
@@ -134,6 +135,10 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
         raise RunError("The command is older than the last stop. Give it again if it still stands.")
     if abs(motion.now_s - command.issued_s) > OLDEST_DRIVE_S:
         raise RunError(f"The command's time is over {OLDEST_DRIVE_S:g} s off the robot's. Give it again.")
+    if gait.needs_belly and not state.anchored and (tipped := tipped_over(motion.setup.chassis, senses)):
+        raise RunError(
+            f"The gait {gait.name} needs the robot on its belly, but {tipped.seen}. {tipped.remedy}."
+        )
     for number, angle in enumerate(senses.angles_rad.tolist(), start=1):
         if abs(angle) > math.pi:
             raise RunError(

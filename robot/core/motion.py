@@ -14,6 +14,7 @@ from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
 from robot.core.records import Aims
 from robot.core.state import CoreState, Lease, MotionState, Running, save
+from robot.core.tipping import TIPPED_FOR_S, tipped_over
 from robot.core.tuning import Setup, Tuning
 from robot.link.messages import LEASE_S, Drive, Outcome, Steer
 
@@ -128,6 +129,7 @@ class Motion:
                 self._go_limp("fault", str(trouble))
             else:
                 self._end("fault", str(trouble))
+                state.strained |= trouble.name in (Fault.STALLED, Fault.TRACKING, Fault.SERVO_OVERLOAD)
                 if trouble.name in (Fault.GAIT_FAILED, Fault.GAIT_OVERRAN):
                     self._drop_gait()  # the last goals keep any grip
 
@@ -135,6 +137,9 @@ class Motion:
         trouble = Trouble(
             Fault.GAIT_FAILED, f"gait {name}", str(error), "Mend the gait, then run `snakebot reset`"
         )
+        self._report(trouble)
+
+    def _report(self, trouble: Trouble) -> None:
         self.book.note(trouble, self.events)
         self.respond(trouble)
 
@@ -212,6 +217,7 @@ class Motion:
             save(gait_state)  # a state that cannot be logged is found now, before anything moves
         state.running = Running(command.gait, gait_state, goal)
         state.shape.rejoin = "same" if before else "new"
+        state.strained, state.shape.eased_rad = False, None
         lease.stage, lease.stage_began_s = "moving", self.now_s
         if command.path_m:
             lease.path = start_path(command.path_m, senses.position_m, senses.heading_rad)
@@ -220,10 +226,21 @@ class Motion:
 
     def _watch_progress(self, lease: Lease, senses: Senses) -> None:
         duration_s = lease.command.duration_s
-        if duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
+        if trouble := self._tipped_over(lease, senses):
+            if self.now_s - max(self.state.on_belly_s, lease.stage_began_s) >= TIPPED_FOR_S:
+                self._report(trouble)
+        elif duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
             self._end("done", f"Drove for {duration_s:g} s")
         elif lease.path and self.state.running:
             self._follow(lease.path, self.state.running, senses)
+
+    def _tipped_over(self, lease: Lease, senses: Senses) -> Trouble | None:
+        """Between walls that it grips, the robot may lie any way up."""
+        matters = self.setup.catalogue.gaits[lease.command.gait].needs_belly and not self.state.anchored
+        trouble = tipped_over(self.setup.chassis, senses) if matters else None
+        if trouble is None:
+            self.state.on_belly_s = self.now_s
+        return trouble
 
     def _follow(self, path: PathState, running: Running, senses: Senses) -> None:
         settings, goal = self.setup.settings, running.goal
@@ -244,7 +261,10 @@ class Motion:
         with BlameGait():
             gait = self.setup.gait(running.name)
             action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
-        self.setup.shaper.follow(state.shape, action.angles_rad, senses.angles_rad)
+        shaper, wanted_rad = self.setup.shaper, action.angles_rad
+        if goal.hold and state.strained:
+            wanted_rad = shaper.ease(state.shape, wanted_rad, senses.angles_rad, senses.loads)
+        shaper.follow(state.shape, wanted_rad, senses.angles_rad)
         self.action, state.anchored, state.gait_warning = action, bool(action.anchored), action.warning
         if goal.hold and not action.anchored:
             state.holding_since_s = self.now_s
@@ -252,7 +272,7 @@ class Motion:
         elif state.lease and not goal.hold and not state.shape.blend:
             if action.failure:
                 self._end("failed", str(action.failure))
-            elif action.done and state.lease.command.duration_s is None:
+            elif action.done and state.lease.command.duration_s is None and state.on_belly_s == self.now_s:
                 self._end("done", str(action.done))
         if state.lease and state.lease.path:
             action.signals |= state.lease.path.signals()

@@ -8,7 +8,10 @@ import numpy as np
 
 from control.body import Floats
 from robot.core.joints import RADIANS_PER_COUNT, JointMap
+from robot.core.model import USABLE_SHARE
 from robot.settings.sections import Settings
+
+EASE_RAD_S = 1.0  # for a load that is too high by the whole of the duty
 
 
 class Blend(msgspec.Struct):
@@ -24,12 +27,13 @@ class ShapeState(msgspec.Struct):
     steps_rad: Floats  # how far each goal moved on the last tick
     goals_rad: Floats | None = None  # None while torque is off
     blend: Blend | None = None
+    eased_rad: Floats | None = None  # how far each goal has given way, while a jam lasts
     # Asked for by the next tick: "new" for another gait, "same" for one that is already moving the joints.
     rejoin: Literal["new", "same"] | None = None
 
     def hold(self) -> None:
         self.steps_rad = np.zeros(len(self.steps_rad))
-        self.blend = self.rejoin = None
+        self.blend = self.rejoin = self.eased_rad = None
 
     def release(self) -> None:
         self.hold()
@@ -40,10 +44,15 @@ class Shaper:
     def __init__(self, settings: Settings, joints: JointMap) -> None:
         self._step_s = 1 / settings.loop.rate_hz
         self._lowest, self._highest = joints.lowest_rad, joints.highest_rad
-        most_step_rad = math.radians(settings.servo.speed_limit_deg_s) * self._step_s
+        servo = settings.servo
+        weakened_deg_s = servo.top_speed_deg_s * servo.torque_limit if servo.torque_limit < 1 else math.inf
+        most_step_rad = math.radians(min(servo.speed_limit_deg_s, weakened_deg_s)) * self._step_s
         # Whole counts, so that rounding cannot take a goal over the speed limit.
         self._most_step_rad = (
             math.floor(most_step_rad / RADIANS_PER_COUNT) * RADIANS_PER_COUNT or most_step_rad
+        )
+        self._lasting_load = min(
+            servo.rated_torque_nm / servo.stall_torque_nm, USABLE_SHARE * servo.torque_limit
         )
         self._least_blend_s = settings.motion.blend_s
         self._ease_rad_s = math.radians(settings.motion.ease_deg_s)
@@ -64,6 +73,15 @@ class Shaper:
                 state.blend = None
         state.steps_rad = np.minimum(np.maximum(goals - last, -self._most_step_rad), self._most_step_rad)
         state.goals_rad = last + state.steps_rad
+
+    def ease(self, state: ShapeState, wanted_rad: Floats, angles_rad: Floats, loads: Floats) -> Floats:
+        """`wanted_rad`, brought nearer to where each joint is until its servo can bear the load all day."""
+        strain_rad = wanted_rad - angles_rad
+        eased_rad = np.zeros(len(loads)) if state.eased_rad is None else state.eased_rad
+        change_rad = EASE_RAD_S * self._step_s * (np.abs(loads) - self._lasting_load)
+        state.eased_rad = np.clip(eased_rad + change_rad, 0.0, np.abs(strain_rad))
+        goals_rad: Floats = wanted_rad - np.copysign(state.eased_rad, strain_rad)
+        return goals_rad
 
     def _begin_blend(self, state: ShapeState, last: Floats, goals: Floats) -> None:
         offset = last + state.steps_rad - goals

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from control.estimation.chassis import Chassis
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from robot.core.catalogue import load_catalogue
@@ -39,6 +40,7 @@ class Setup:
         self.model = build_model(settings)
         self.joints = JointMap(settings.body)
         self.estimator = Estimator(self.model)
+        self.chassis = Chassis(self.model)
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints)
         self._gaits: dict[str, AnyGait] = {}

@@ -127,6 +127,31 @@ def test_the_stall_guard_still_finds_a_jammed_joint():
     assert simulation.status().anchored
 
 
+@pytest.mark.parametrize(("servo", "slope"), [(4, 30), (5, 45)])
+def test_a_jam_on_a_slope_is_eased_and_the_grip_is_kept(servo, slope):
+    simulation = start(in_channel(0.16, slope, "loop.rate_hz=50"))
+    run_until(simulation, lambda: cycles(simulation) > 1.3, 90)
+    simulation.rig.inject(f"jam:servo={servo}")
+    run_until(simulation, lambda: fault_names(simulation), 25)
+    jammed_m = along_m(simulation)
+    simulation.run(6)
+    assert abs(simulation.rig.truth().torques_nm).max() < 1.3
+    assert slip_m(simulation, 3) < 0.002
+    assert abs(along_m(simulation) - jammed_m) < 0.03
+
+
+def test_under_a_low_torque_limit_it_counts_only_on_a_press_that_its_servos_give():
+    simulation = start(in_channel(0.16, 30, "servo.torque_limit=0.4", "loop.rate_hz=50"))
+    presses_nm, torques_nm = [], []
+    while cycles(simulation) < 1:
+        simulation.tick()
+        assert not fault_names(simulation)
+        presses_nm.append(signals(simulation).get("press_nm", 0))
+        torques_nm.append(abs(simulation.rig.truth().torques_nm).max())
+    assert 1 < max(presses_nm) < max(torques_nm)
+    assert signals(simulation)["width_m"] == pytest.approx(0.16, abs=0.006)
+
+
 def test_it_learns_that_its_servos_are_stiffer_than_it_was_told():
     simulation = start(in_channel(0.16, 0, "sim.servo.stiffness_nm_rad=35"), speed_m_s=0)
     simulation.run(7)

@@ -157,8 +157,8 @@ def test_the_battery_limit_follows_the_cell_count():
     assert simulation.status().warnings == []
 
 
-def test_a_weak_joint_that_lags_is_a_tracking_fault():
-    simulation = driving("servo.torque_limit=0.3", gait="joints", angles_deg=[0] * 9, holder="a")
+def test_a_joint_that_lags_is_a_tracking_fault_before_it_counts_as_stalled():
+    simulation = driving("safety.stall_s=5", gait="joints", angles_deg=[0] * 9, holder="a")
     simulation.rig.inject("jam:servo=4")
     simulation.send(Steer(holder="a", angles_deg=[0, 0, 0, 50, 0, 0, 0, 0, 0]))
     simulation.run(2.2)
