@@ -10,6 +10,7 @@ from drivers.imu.chip import Chip, Identity
 _IDENTITY, _PAGE, _UNITS, _MODE, _POWER, _TRIGGER = 0x00, 0x07, 0x3B, 0x3D, 0x3E, 0x3F
 _BNO055, _RESET = 0xA0, 0x20
 _CONFIG_MODE, _RAW_MODE, _FUSION_MODE, _MODE_BITS = 0x00, 0x07, 0x08, 0x0F
+_COUNTS_PER_DEG_S = {_RAW_MODE: 2**15 / 2000, _FUSION_MODE: 16}  # the datasheet's 16 holds for fusion alone
 _BOOT_S, _BOOT_POLL_S, _BOOT_POLLS = 0.65, 0.05, 20
 
 
@@ -19,7 +20,6 @@ class Bno055(Chip):
     model = "bno055"
     addresses = (0x28, 0x29)
     data_register, sample = 0x08, struct.Struct("<3h6x3h")  # the magnetometer lies between the two
-    rad_s_per_count = math.radians(1 / 16)
     m_s2_per_count = 0.01
     _mode = _RAW_MODE
 
@@ -41,16 +41,18 @@ class Bno055(Chip):
             yield _BOOT_POLL_S
         self._write({_POWER: 0, _PAGE: 0, _UNITS: 0})  # normal power; m/s² and °/s
         yield 0.01
-        self._mode = _RAW_MODE
-        self._write({_MODE: self._mode})
+        self._enter(_RAW_MODE)
         yield 0.1
         if not any(self.read()):
             # Most libraries only ever use fusion, and it fills the same registers.
             self._write({_MODE: _CONFIG_MODE})
             yield 0.025
-            self._mode = _FUSION_MODE
-            self._write({_MODE: self._mode})
+            self._enter(_FUSION_MODE)
             yield 0.1
 
     def is_set_up(self) -> bool:
         return self._holds({_MODE: self._mode}, _MODE_BITS)
+
+    def _enter(self, mode: int) -> None:
+        self._mode, self.rad_s_per_count = mode, math.radians(1 / _COUNTS_PER_DEG_S[mode])
+        self._write({_MODE: mode})

@@ -47,7 +47,7 @@ class Chip(ABC):
     addresses: ClassVar[tuple[int, int]]  # the usual one first
     data_register: ClassVar[int]
     sample: ClassVar[struct.Struct]  # from there on
-    rad_s_per_count: ClassVar[float] = math.radians(1 / 16.4)
+    rad_s_per_count = math.radians(1 / 16.4)  # final only after `set_up`
     m_s2_per_count: ClassVar[float] = GRAVITY_M_S2 / 2048
 
     def __init__(self, i2c: I2c, address: int) -> None:

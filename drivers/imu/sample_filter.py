@@ -15,8 +15,7 @@ _FROZEN_REPEATS = 20  # a live chip's noise never lets all six numbers stand for
 
 
 class SampleFilter:
-    def __init__(self, chip: type[Chip], mounting_deg: Triple) -> None:
-        self._gyro_scale, self._force_scale = chip.rad_s_per_count, chip.m_s2_per_count
+    def __init__(self, mounting_deg: Triple) -> None:
         self._to_head = chip_to_head(mounting_deg)
         self._good: ImuSample | None = None
         self._counts: Counts | None = None
@@ -29,7 +28,7 @@ class SampleFilter:
         """Whether the noise has stopped. A source that never had any may well stand still."""
         return self._is_noisy and self._repeats >= _FROZEN_REPEATS
 
-    def admit(self, time_s: float, counts: Counts) -> ImuSample | None:
+    def admit(self, time_s: float, counts: Counts, chip: Chip) -> ImuSample | None:
         if counts == self._counts:
             self._repeats += 1
         else:
@@ -39,7 +38,7 @@ class SampleFilter:
                 self._is_noisy = min(self._changes) >= _NOISY_CHANGES
             self._counts, self._repeats = counts, 0
         a, b, c, x, y, z = counts
-        gyro_scale, force_scale = self._gyro_scale, self._force_scale
+        gyro_scale, force_scale = chip.rad_s_per_count, chip.m_s2_per_count
         gyro = apply(self._to_head, x * gyro_scale, y * gyro_scale, z * gyro_scale)
         force = apply(self._to_head, a * force_scale, b * force_scale, c * force_scale)
         last = self._good

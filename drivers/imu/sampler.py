@@ -77,7 +77,7 @@ class ImuSampler:
     def _run(
         self, kind: type[Chip], address: int | None, mounting_deg: Triple
     ) -> Generator[float, None, None]:
-        sample_filter = SampleFilter(kind, mounting_deg)
+        sample_filter = SampleFilter(mounting_deg)
         while True:
             began_s = self._clock.monotonic()
             try:
@@ -127,7 +127,7 @@ class ImuSampler:
                     _check(chip)
                     check_s = due_s + _CHECK_EVERY_S
                 read_s = self._clock.monotonic()
-                sample = sample_filter.admit(read_s, chip.read())
+                sample = sample_filter.admit(read_s, chip.read(), chip)
                 if sample is None or math.hypot(*sample.acceleration_m_s2) > _ODD_FORCE_M_S2:
                     _check(chip)
             except OSError as error:

@@ -19,18 +19,26 @@ class SensorSetup(NamedTuple):
     rate_hz: float
 
 
+def _errors(draws: random.Random, most: float) -> list[float]:
+    return [most * draws.choice((-1, 1)) * draws.uniform(0.2, 1) for _ in range(3)]
+
+
 class Sensor:
     """Feels the head's motion through a low-pass filter, along the chip's axes, with bias and noise."""
 
     def __init__(
-        self, seed: int, mounting_deg: Triple = (0, 0, 0), bias_deg_s: float = 5.0, noise_scale: float = 1.0
+        self,
+        seed: int,
+        mounting_deg: Triple = (0, 0, 0),
+        bias_deg_s: float = 5.0,
+        noise_scale: float = 1.0,
+        offset_mg: float = 0.0,
     ) -> None:
         self._random = random.Random(f"imu {seed}")
         self._to_chip = transposed(chip_to_head(mounting_deg))
         self._noise_scale = noise_scale
-        self.bias_deg_s = [
-            bias_deg_s * self._random.choice((-1, 1)) * self._random.uniform(0.2, 1) for _ in range(3)
-        ]
+        self.bias_deg_s = _errors(self._random, bias_deg_s)
+        self.offset_g = _errors(random.Random(f"imu offset {seed}"), offset_mg / 1000)
         self.bandwidth_hz = 250.0
         self._rate: Triple = (0.0, 0.0, 0.0)
         self._force: Triple = (0.0, 0.0, GRAVITY_M_S2)
@@ -49,8 +57,8 @@ class Sensor:
         band = self._noise_scale * math.sqrt(max(math.pi / 2 * setup.bandwidth_hz, 50))
         gauss = self._random.gauss
         counts = [
-            round(gauss(force / GRAVITY_M_S2, force_density * band) * setup.counts_per_g)
-            for force in apply(self._to_chip, *self._force)
+            round(gauss(force / GRAVITY_M_S2 + offset, force_density * band) * setup.counts_per_g)
+            for force, offset in zip(apply(self._to_chip, *self._force), self.offset_g, strict=True)
         ] + [
             round(gauss(math.degrees(rate) + bias, gyro_density * band) * setup.counts_per_deg_s)
             for rate, bias in zip(apply(self._to_chip, *self._rate), self.bias_deg_s, strict=True)

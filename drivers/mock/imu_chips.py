@@ -54,9 +54,11 @@ class MockBno055(MockImu):
         first, second = self.pages[:2]
         if first[0x3D] & 0x0F not in (0x5, 0x7, 0x8, 0xB, 0xC) or first[0x3E] & 3 == 2:
             return None
-        units = first[0x3B]
+        units, fusing = first[0x3B], first[0x3D] & 0x08
+        # Only the fusion rescales the gyro. Without it, the range fills the 16 bits.
+        per_deg_s = 16 if fusing else 2**15 / (2000 / 2 ** (second[0x0A] & 7))
         return SensorSetup(
-            counts_per_deg_s=math.radians(900) if units & 2 else 16,
+            counts_per_deg_s=per_deg_s * (math.radians(900) / 16 if units & 2 else 1),
             counts_per_g=1000 if units & 1 else 100 * GRAVITY_M_S2,
             bandwidth_hz=(523, 230, 116, 47, 23, 12, 64, 32)[second[0x0A] >> 3 & 7],
             rate_hz=100,

@@ -16,7 +16,7 @@ from drivers.imu.sample_filter import SampleFilter
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import I2cWires, MockSmbus, SteppedSampler
-from drivers.mock.imu import Sensor
+from drivers.mock.imu import Sensor, SensorSetup
 from drivers.mock.imu_chips import make_imu
 
 MODELS = ["bno055", "mpu6050", "icm20948"]
@@ -90,7 +90,7 @@ def test_mounting_angles_mean_what_the_manual_says(mounted, seen):
 @pytest.mark.parametrize(
     ("model", "register", "data", "rate_deg_s"),
     [
-        ("bno055", 0x08, "0000 0000 D503 1111 2222 3333 1000 0000 60FF", (1, 0, -10)),
+        ("bno055", 0x08, "0000 0000 D503 1111 2222 3333 0008 0000 00FC", (125, 0, -62.5)),
         ("mpu6050", 0x3B, "0000 0000 0800 1234 0052 0000 FF5C", (5, 0, -10)),
         ("icm20948", 0x2D, "0000 0000 0800 0052 0000 FF5C 1234", (5, 0, -10)),
     ],
@@ -109,6 +109,13 @@ def test_the_mock_has_a_real_chips_bias_and_noise(model):
     errors = [math.degrees(s.gyro_rad_s[2] - RATE[2]) for s in bench.run(4).samples]
     assert 1 <= abs(statistics.mean(errors)) <= 5
     assert 0.035 < statistics.stdev(errors) < 0.12
+
+
+def test_the_accelerometers_offset_leaves_a_seeded_gyro_as_it_was():
+    setup = SensorSetup(16.4, 1000, 42, 100)
+    plain, offset = (Sensor(3, offset_mg=mg).measure(setup, 0.01, 3e-4) for mg in (0, 80))
+    assert plain[3:] == offset[3:]
+    assert all(15 <= abs(a - b) <= 81 for a, b in zip(plain[:3], offset[:3], strict=True))
 
 
 @pytest.mark.parametrize(("hz", "wire_s", "count"), [(1e5, 0.00189, 100), (1e4, 0.0189, 52)])
@@ -250,10 +257,10 @@ def test_a_hung_read_holds_up_neither_collecting_nor_the_exit(monkeypatch):
 
 
 def test_a_source_without_noise_may_stand_still():
-    screen = SampleFilter(Bno055, (0, 0, 0))
+    screen, chip = SampleFilter((0, 0, 0)), Bno055(None, 0x28)
     turning = [(0, 0, 981, 16, -16, 32 + 10 * step) for step in range(50)]
     assert all(
-        screen.admit(number / 100, counts) for number, counts in enumerate(turning + turning[-1:] * 100)
+        screen.admit(number / 100, counts, chip) for number, counts in enumerate(turning + turning[-1:] * 100)
     )
 
 
@@ -262,3 +269,6 @@ def test_a_bno055_that_gives_nothing_in_raw_mode_is_run_in_fusion_mode(monkeypat
     tuned = bench.chip._tuned
     monkeypatch.setattr(bench.chip, "_tuned", lambda: tuned() if bench.chip.pages[0][0x3D] & 8 else None)
     assert bench.run(2).run(1).reads()
+    bench.chip.frozen = True
+    bench.chip.pages[0][0x14:0x1A] = bytes.fromhex("1000 0000 60FF")  # fusion gives 16 counts for each °/s
+    assert bench.run(0.05).run(0.05).reads([math.radians(1), 0, math.radians(-10)], within=(1e-9, 0.25))

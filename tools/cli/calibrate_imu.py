@@ -38,7 +38,8 @@ def command(
 ) -> None:
     """Measure the gyro's bias, and find how the IMU is mounted while you tilt the head. Nothing is driven.
 
-    A mounting within 3° of square is taken as square. With --mock, the mock robot's head is tilted for you.
+    A mounting within 3° of square is taken as square. With --no-prompt that is 8.5°, since one pose cannot
+    tell a tilt from the accelerometer's offset. With --mock, the mock robot's head is tilted for you.
 
     \b
     Examples:

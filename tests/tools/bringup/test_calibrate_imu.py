@@ -11,6 +11,7 @@ from robot.errors import InputError, RunError
 from robot.settings.configuration import load
 from tests.support.bringup import Workshop
 from tools.bringup import imu_survey, owner
+from tools.sim.requests import HoldHead
 
 
 def degrees_off(true_deg):
@@ -33,6 +34,24 @@ def test_three_poses_give_the_mounting_and_the_bias(monkeypatch, model, mounting
     assert degrees_off(mounting) < (0.5 if any(angle % 90 for angle in mounting) else 1e-3)
     true_bias = np.array(chip_to_head(mounting)) @ shop.rig.i2c.chip.sensor.bias_deg_s
     assert found["gyro_bias_deg_s"] == pytest.approx(true_bias, abs=0.08)
+
+
+@pytest.mark.parametrize("offset_g", [(0.08, 0.08, 0.08), (-0.08, 0.08, -0.08)])
+@pytest.mark.parametrize("mounting", [[180, 0, 90], [0, 6, 0], [-140, 33, 71]])
+def test_an_accelerometers_offset_is_not_taken_for_a_tilt(monkeypatch, mounting, offset_g):
+    shop = Workshop(monkeypatch, f"imu.mounting_deg={mounting}")
+    shop.rig.i2c.chip.sensor.offset_g = offset_g
+    monkeypatch.setattr(imu_survey, "_REST_S", 0.5)
+    monkeypatch.setattr(  # no further than is asked for
+        imu_survey, "holding_head", lambda *pose: owner.holding_head(*(45 * np.sign(pose)).tolist())
+    )
+    if is_square := not any(angle % 90 for angle in mounting):
+        assert shop.run("calibrate imu --no-prompt --forward y")["mounting_deg"] == mounting
+    found = shop.run("calibrate imu --mock")["mounting_deg"]
+    assert degrees_off(mounting) < (1e-3 if is_square else 0.5)
+    shop.ask(HoldHead((0.0, 0.0, 0.0)))
+    shop.wait(2)
+    assert shop.run("calibrate imu --no-prompt")["mounting_deg"] == found
 
 
 def test_a_nose_held_down_or_barely_raised_is_asked_for_again(monkeypatch):

@@ -113,6 +113,12 @@ def test_each_fault_of_the_imu_is_named(monkeypatch, port, truth, expected):
     assert_says(examine(port, "camera.enabled=false"), expected)
 
 
+@pytest.mark.parametrize("offset_g", [0.08, -0.08])
+def test_an_accelerometer_within_its_datasheet_passes(monkeypatch, offset_g):
+    Workshop(monkeypatch).rig.i2c.chip.sensor.offset_g = [offset_g] * 3
+    assert [check.result for check in head.check_imu(load(), False)] == ["ok"]
+
+
 def test_settings_that_do_not_parse_still_leave_the_servos_checked(monkeypatch, port, tmp_path):
     Workshop(monkeypatch, "sim.faults=['start:mode:servo=5']")
     monkeypatch.setattr(head, "CAMERA_PATIENCE_S", 0)
