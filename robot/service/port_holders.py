@@ -20,6 +20,6 @@ def port_holders(port: str) -> list[Path]:
 def open_files(process: Path) -> set[str]:
     files = set()
     for link in (process / "fd").iterdir():
-        with suppress(OSError):  # it was closed meanwhile
+        with suppress(FileNotFoundError):  # it was closed meanwhile
             files.add(str(link.readlink()))
     return files

@@ -154,11 +154,45 @@ def test_thieves_of_the_port_are_named(programs, tmp_path, monkeypatch):
 
     (tmp_path / "7/fd").mkdir(parents=True)
     (tmp_path / "7/comm").write_text("ModemManager\n")
+    (tmp_path / "7/cmdline").write_text("ModemManager\0")
     monkeypatch.setattr(host, "PROCESSES", tmp_path)
     monkeypatch.setattr(host, "UDEV_RECORDS", tmp_path)
     for record, more in (("E:ID_BUS=usb", ["ModemManager"]), ("E:ID_MM_DEVICE_IGNORE=1", [])):
         (tmp_path / "c0:0").write_text(record)
         assert_says(host.check_thieves(str(port), service_runs=False), "brltty", *more)
+
+
+def test_a_second_reader_beside_the_service_is_named(start_service, tmp_path):
+    def thieves():
+        return [check for check in examine() if check.name == "port thieves"]
+
+    with Bench(9).on_terminal(tmp_path / "tty") as name:
+        start_service(f"--set=bus.port={name}", "--set=imu.model=none", "--set=loop.rate_hz=10", mock=False)
+        assert_says(thieves())
+        port = os.open(name, os.O_RDONLY | os.O_NOCTTY)
+        with subprocess.Popen([sys.executable, "-c", "input()"], stdin=-1, pass_fds=[port]) as reader:
+            checks = thieves()
+            reader.communicate(b"\n")
+        os.close(port)
+    assert_says(checks, f"failed...(process {reader.pid}) has the port open beside the service")
+
+
+def test_processes_that_cannot_be_looked_into_are_not_vouched_for(tmp_path, monkeypatch):
+    def verdict():
+        (check,) = host.check_thieves(str(tmp_path / "port"), service_runs=True)
+        return check.result, "could not look" in check.seen
+
+    def denied(_):  # file modes do not stop root, who may be running this
+        raise PermissionError
+
+    monkeypatch.setattr(host, "PROCESSES", tmp_path)
+    assert verdict() == ("skipped", True)  # not even the first process shows
+    (tmp_path / "1/fd").mkdir(parents=True)
+    for name in ("comm", "cmdline"):
+        (tmp_path / "1" / name).write_text("init")
+    assert verdict() == ("ok", False)
+    monkeypatch.setattr(host, "open_files", denied)
+    assert verdict() == ("skipped", True)
 
 
 def test_a_port_and_folders_that_are_closed_are_named(monkeypatch, tmp_path):
@@ -184,7 +218,8 @@ def test_an_outside_rig_may_stand_in_for_the_port_and_for_smbus(tmp_path, monkey
     with Bench(9).on_terminal(tmp_path / "tty") as name:
         checks = examine(f"bus.port={name}", "camera.enabled=false", "loop.rate_hz=10")
     results = {check.name: check.result for check in checks}
-    assert [results[name] for name in ("port", "port thieves", "chain", "servo 9", "imu")] == ["ok"] * 5
+    assert [results[name] for name in ("port", "chain", "servo 9", "imu")] == ["ok"] * 4
+    assert results["port thieves"] in ("ok", "skipped")  # only root sees every process
 
 
 def test_with_nothing_plugged_in_it_says_so_and_fails(snakebot, tmp_path):

@@ -17,7 +17,7 @@ from tools.bringup.bus_access import open_bus, port_name
 from tools.bringup.doctor import host
 from tools.bringup.doctor.check import Check, from_trouble
 from tools.bringup.doctor.head import check_camera, check_imu
-from tools.bringup.doctor.service import check_service
+from tools.bringup.doctor.service import check_service, service_port
 from tools.bringup.doctor.servos import check_bus
 from tools.sim.remote import is_serving
 
@@ -41,7 +41,9 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
     yield host.check_pi_supply()
 
     service_runs = is_served(paths.socket)
-    name = port_name(configuration, mock or (service_runs and is_serving(paths)))
+    is_mock = mock or (service_runs and is_serving(paths))
+    served_port = service_port(paths) if service_runs and not is_mock else None
+    name = served_port or port_name(configuration, is_mock)
     port = host.check_port(name)
     if port.result == "ok" or not service_runs:  # the service says which port it misses
         yield port

@@ -12,6 +12,7 @@ from serial.tools.list_ports import comports
 
 from drivers.st3035.port import adapter_missing
 from robot.service.port_holders import PROCESSES, open_files
+from robot.service.torque_off import LOOP_MODULE
 from robot.settings.paths import Paths
 from tools.bringup.doctor.check import Check, from_trouble
 
@@ -73,7 +74,7 @@ def check_permissions(port: str, paths: Paths) -> list[Check]:
 
 def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
     check = partial(Check, "port thieves")
-    names, holders = _processes(os.path.realpath(port))
+    names, holders, hidden = _processes(os.path.realpath(port), service_runs)
     checks = []
     if "brltty" in names or shutil.which("brltty"):
         seen = "brltty is installed, and takes a URT-1 for a braille display"
@@ -82,9 +83,14 @@ def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
         seen = "ModemManager is running, and sends modem commands to new ports"
         remedy = "Run `sudo snakebot install`, whose udev rule keeps it off the adapter, then replug that"
         checks.append(check("warning", seen, remedy))
-    if holders and not service_runs:
-        seen = f"{', '.join(holders)} has the port open"
-        checks.append(check("failed", seen, "Close that program"))
+    if holders:
+        beside = " beside the service, and may take the servos' replies" if service_runs else ""
+        checks.append(
+            check("failed", f"{', '.join(holders)} has the port open{beside}", "Close that program")
+        )
+    elif hidden:
+        seen = "could not look whether another user's program has the port open; none of yours has"
+        checks.append(check("skipped", seen, "To look, run it again with sudo"))
     return checks or [check("ok", "no brltty, ModemManager or other program is after the port")]
 
 
@@ -99,19 +105,27 @@ def _output_of(*command: str) -> str | None:
     return done.stdout.strip()
 
 
-def _processes(device: str) -> tuple[set[str], list[str]]:
-    """The names of all processes, and those of this user's that have the device open."""
+def _processes(device: str, service_runs: bool) -> tuple[set[str], list[str], bool]:
+    """The names of all processes, those that should not have the device open, and whether any is hidden."""
     names, holders = set(), []
+    hidden = not (PROCESSES / "1").exists()  # as under the mount option hidepid
     for folder in PROCESSES.glob("[0-9]*"):
         with suppress(OSError):
             name = (folder / "comm").read_text(errors="replace").strip()
             names.add(name)
-            opened = open_files(folder)
+            command = (folder / "cmdline").read_bytes()  # empty for the kernel's threads
+            if not command or (service_runs and command.endswith(f"\0{LOOP_MODULE}\0".encode())):
+                continue
+            try:
+                opened = open_files(folder)
+            except PermissionError:
+                hidden = True
+                continue
             # Whoever plays the servos behind a pseudo-terminal keeps both of its ends open.
             plays_servos = device.startswith("/dev/pts/") and any(each.endswith("/ptmx") for each in opened)
             if device in opened and not plays_servos and int(folder.name) != os.getpid():
                 holders.append(f"{name} (process {folder.name})")
-    return names, holders
+    return names, holders, hidden
 
 
 def _is_hidden_from_modem_manager(port: str) -> bool:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from drivers.trouble import Fault
 from robot.errors import RunError
 from robot.link.connection import Connection
-from robot.link.messages import Status
+from robot.link.messages import Status, Tune
 from robot.settings.paths import Paths
 from tools.bringup.doctor.check import Check
 from tools.bringup.imu_access import FREE_THE_DEVICES
@@ -46,6 +47,13 @@ def check_service(paths: Paths) -> Iterator[Check]:
         yield Check("camera", "ok", "frames come to the service")
     seen = "echo, each servo's registers, the highest loop rate and the IMU's tilt need the devices"
     yield Check("devices", "skipped", seen, FREE_THE_DEVICES)
+
+
+def service_port(paths: Paths) -> str | None:
+    """It may have been started with other settings than the doctor's. None if it does not say."""
+    with suppress(RunError), Connection(paths.socket) as connection:
+        return str(connection.ask(Tune())["settings"]["bus.port"])
+    return None
 
 
 def _settled_status(paths: Paths) -> Status:
