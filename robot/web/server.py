@@ -8,6 +8,7 @@ sys.modules.setdefault("ssl", None)  # type: ignore[arg-type]
 
 import asyncio
 import contextlib
+import errno
 import logging
 import signal
 from collections.abc import Awaitable, Callable
@@ -23,6 +24,12 @@ from robot.web.link import load_token, make_link
 from robot.web.site import Site
 
 RECHECK_S = 2.0
+
+_PORT_REMEDIES = {
+    errno.EADDRINUSE: "Free the port, or set `web.port`",
+    errno.EACCES: "A port below 1024 needs privileges, so set `web.port` to a higher one",
+}
+_NO_HOST = "Set `web.host` to an address that this computer has, or to 0.0.0.0 for all of them"
 
 
 def serve(launch: Launch) -> None:
@@ -70,7 +77,9 @@ async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable
             break
         except (OSError, ValueError) as error:
             seen = f"cannot listen on {web.host} port {web.port} ({error})"
-            await tell(_warning(Fault.WEB_PORT, seen, "Free the port, or set `web.host` and `web.port`"))
+            await tell(
+                _warning(Fault.WEB_PORT, seen, _PORT_REMEDIES.get(getattr(error, "errno", 0), _NO_HOST))
+            )
     address, port = min(server.sockets, key=lambda listener: listener.family).getsockname()[:2]
     while True:
         await tell(Report(part="web", data={"link": make_link(address, port, token)}))

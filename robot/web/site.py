@@ -2,6 +2,9 @@
 
 import asyncio
 import hmac
+import ipaddress
+import socket
+from functools import partial
 from pathlib import Path
 from typing import cast
 from urllib.parse import parse_qs
@@ -39,7 +42,11 @@ class Site:
 
     async def listen(self, host: str, port: int) -> asyncio.Server:
         server, waiting = web.Server(self._answer, handler_cancellation=True), list[Visitor]()
-        return await asyncio.get_running_loop().create_server(lambda: Visitor(server, waiting), host, port)
+        loop, visitor = asyncio.get_running_loop(), partial(Visitor, server, waiting)
+        if ":" in host and ipaddress.ip_address(host).is_unspecified:  # asyncio would take IPv6 alone
+            both = socket.create_server((host, port), family=socket.AF_INET6, dualstack_ipv6=True)
+            return await loop.create_server(visitor, sock=both)
+        return await loop.create_server(visitor, host, port)
 
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         visitor = cast(Visitor, request.protocol)
