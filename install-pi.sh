@@ -1,5 +1,5 @@
 #!/bin/sh
-# From a fresh Raspberry Pi OS (Bookworm or Trixie) to a running service. Run it again to upgrade.
+# From a fresh 64-bit Raspberry Pi OS (Bookworm or Trixie) to a running service. Run it again to upgrade.
 set -eu
 umask 022  # the service's user must be able to read what is installed
 
@@ -47,6 +47,9 @@ done
 $dry_run || [ "$(id -u)" = 0 ] || refuse "This changes the system, so run it with sudo."
 "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
     refuse "$python is missing or older than 3.11. Use Raspberry Pi OS Bookworm or later."
+# Not `uname`: the 32-bit system boots a 64-bit kernel on a Pi 4 or 5.
+"$python" -c 'import sys; sys.exit(sys.maxsize < 2**32)' ||
+    refuse "This system is 32-bit. Write the 64-bit Raspberry Pi OS to the card, and run this script there."
 
 export DEBIAN_FRONTEND=noninteractive
 run apt-get update

@@ -16,6 +16,7 @@ from drivers.trouble import Fault, Trouble
 
 QUALITY = 80
 FRAME_PATIENCE_S = 3.0
+START_UP_FRAMES = 7  # dropped by libcamera while the exposure settles
 OPEN_PATIENCE_S = 30.0  # a small Pi takes many seconds over the import alone
 CALL_PATIENCE_S = 3.0
 CHECK_RIBBON = "Switch off, reseat the ribbon cable at both ends, and try `rpicam-hello --list-cameras`"
@@ -39,6 +40,7 @@ class CameraDriver:
         """`on_frame` runs on the encoder's thread and under its lock, so it must not wait for anything."""
         self.size_px = (size_px[0] // 2 * 2, size_px[1] // 2 * 2)  # the camera takes only even sizes
         self._rate_hz = rate_hz
+        self._first_patience_s = FRAME_PATIENCE_S + START_UP_FRAMES / rate_hz
         self._upside_down = upside_down
         self._on_frame = on_frame
         self._import = import_module
@@ -105,16 +107,31 @@ class CameraDriver:
                 return
             self._device = device = picamera2.Picamera2()
             period_us = round(1e6 / self._rate_hz)
+            controls: dict[str, Any] = {"FrameDurationLimits": (period_us, period_us)}
+            if "AfMode" in device.camera_controls:  # unasked, the lens stays where it is
+                controls["AfMode"] = libcamera.controls.AfModeEnum.Continuous
             device.configure(
                 device.create_video_configuration(
                     main={"size": self.size_px},
-                    controls={"FrameDurationLimits": (period_us, period_us)},
+                    sensor=self._widest_mode(device.sensor_modes),
+                    controls=controls,
                     transform=libcamera.Transform(hflip=self._upside_down, vflip=self._upside_down),
                 )
             )
             device.post_callback = self._note_frame
             device.start()
-        self._frame_due_s = self._clock.monotonic() + FRAME_PATIENCE_S
+        self._frame_due_s = self._clock.monotonic() + self._first_patience_s
+
+    def _widest_mode(self, modes: list[dict[str, Any]]) -> dict[str, Any]:
+        """Left to itself, libcamera makes a small picture from the middle of the sensor."""
+
+        def merit(mode: dict[str, Any]) -> tuple[float, ...]:
+            (width, height), (_, _, field_width, field_height) = mode["size"], mode["crop_limits"]
+            detail = min(1, width / self.size_px[0], height / self.size_px[1])
+            return detail, min(mode["fps"], self._rate_hz), field_width * field_height, -width * height
+
+        best = max((mode for mode in modes if "crop_limits" in mode), key=merit, default=None)
+        return {"output_size": best["size"], "bit_depth": best["bit_depth"]} if best else {}
 
     def _note_frame(self, _request: object) -> None:
         self._frame_due_s = self._clock.monotonic() + FRAME_PATIENCE_S
@@ -124,7 +141,7 @@ class CameraDriver:
         """Say so first, and close only later: closing a stalled camera is the call most likely to hang."""
         if not self._stalled:
             self._stalled = True
-            seen = f"no frame has come for {FRAME_PATIENCE_S:g} s"
+            seen = f"no frame has come for {FRAME_PATIENCE_S if self._delivering else self._first_patience_s:.0f} s"
             self._fail(Trouble(Fault.CAMERA_STALLED, "camera", seen, CHECK_RIBBON))
         elif self._retry.due():
             self.close()

@@ -10,6 +10,10 @@ from drivers.imu.mpu6050 import Mpu6050
 from drivers.trouble import Fault, Trouble
 
 CHIPS: dict[str, type[Chip]] = {chip.model: chip for chip in (Bno055, Mpu6050, Icm20948)}
+SOFTWARE_I2C = (
+    "move SDA to GPIO 23 and SCL to GPIO 24, add dtoverlay=i2c-gpio,bus=3 to /boot/firmware/config.txt, "
+    "set `imu.bus: 3` and reboot"
+)
 
 
 def probe(i2c: I2c) -> list[Identity]:

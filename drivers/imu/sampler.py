@@ -11,7 +11,7 @@ from typing import NoReturn
 from drivers.clock import Clock
 from drivers.imu.chip import GRAVITY_M_S2, Chip, I2c, Identity
 from drivers.imu.mounting import Triple
-from drivers.imu.probe import CHIPS, explain_absent, explain_unopened, missing, recognise
+from drivers.imu.probe import CHIPS, SOFTWARE_I2C, explain_absent, explain_unopened, missing, recognise
 from drivers.imu.sample_filter import SampleFilter
 from drivers.reports import ImuReport, ImuSample
 from drivers.trouble import DeviceError, Fault, Trouble
@@ -26,7 +26,7 @@ _ODD_FORCE_M_S2 = 2.5 * GRAVITY_M_S2  # at its default range, a chip seems to fe
 _NOISY_SHARE, _QUIET_SHARE, _SHARE_MEMORY = 0.02, 0.005, 200
 
 _WIRING = "Shorten its leads, keep them from the servos' and check its supply"
-_STRETCHING = "on a Pi 4 or older, give a BNO055 software I2C (dtoverlay=i2c-gpio,bus=3 and `imu.bus: 3`)"
+_STRETCHING = f"on a Pi 4 or older, give a BNO055 software I2C: {SOFTWARE_I2C}"
 _RESET = missing("the chip has lost its settings, as after a dip in its supply", _WIRING)
 _UNSET = missing("the chip does not keep the settings written to it", "Check `imu.model` and its supply")
 _FROZEN = missing("its data is frozen", "If this lasts, switch the robot off and on, or replace the IMU")

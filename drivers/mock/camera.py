@@ -18,7 +18,15 @@ from drivers.clock import Clock
 from drivers.mock.scene import Attitude, Scene
 
 MISSING, BUSY, NUMPY, STALL = "camera-missing", "camera-busy", "camera-numpy", "camera-stall"
-MOST_PIXELS = 4608 * 2592  # the sensor of a Camera Module 3
+SENSOR_PX = 4608, 2592  # of a Camera Module 3, like the modes
+MOST_PIXELS = SENSOR_PX[0] * SENSOR_PX[1]
+MODES: list[dict[str, Any]] = [
+    {"size": (1536, 864), "bit_depth": 10, "fps": 120.13, "crop_limits": (768, 432, 3072, 1728)},
+    {"size": (2304, 1296), "bit_depth": 10, "fps": 56.03, "crop_limits": (0, 0, *SENSOR_PX)},
+    {"size": SENSOR_PX, "bit_depth": 10, "fps": 14.35, "crop_limits": (0, 0, *SENSOR_PX)},
+]
+_DROPPED_AT_START = 7
+_FOCUS = SimpleNamespace(Manual=0, Auto=1, Continuous=2)
 
 
 @dataclass
@@ -59,6 +67,9 @@ class MockCamera:
         self.faults = faults
         self.clock = clock
         self.acquired = False
+        self.has_autofocus = True
+        self.focusing = False
+        self.mode = MODES[0]
 
     def import_module(self, name: str) -> Any:
         if name == "picamera2" and NUMPY in self.faults():
@@ -67,7 +78,7 @@ class MockCamera:
             "picamera2": SimpleNamespace(Picamera2=type("Picamera2", (_Picamera2,), {"camera": self})),
             "picamera2.encoders": SimpleNamespace(JpegEncoder=JpegEncoder),
             "picamera2.outputs": SimpleNamespace(Output=Output),
-            "libcamera": SimpleNamespace(Transform=Transform),
+            "libcamera": SimpleNamespace(Transform=Transform, controls=SimpleNamespace(AfModeEnum=_FOCUS)),
         }[name]
 
 
@@ -85,6 +96,10 @@ class _Picamera2:
             cause = RuntimeError("Failed to acquire camera: Device or resource busy")
             raise RuntimeError("Camera __init__ sequence did not complete.") from cause
         self.camera.acquired = True
+        self.sensor_modes = MODES
+        self.camera_controls = {"FrameDurationLimits": (8333, 10**8, None)} | (
+            {"AfMode": (0, 2, 0)} if self.camera.has_autofocus else {}
+        )
         self.post_callback: Callable[[object], None] | None = None
         self._configuration: dict[str, Any] = {}
         self._encoders: list[JpegEncoder] = []
@@ -93,9 +108,13 @@ class _Picamera2:
         self._thread = threading.Thread(target=self._expose, daemon=True)
 
     def create_video_configuration(
-        self, main: dict[str, Any], controls: dict[str, Any], transform: Transform
+        self,
+        main: dict[str, Any],
+        controls: dict[str, Any],
+        transform: Transform,
+        sensor: dict[str, Any] | None = None,
     ) -> dict[str, Any]:
-        return {"main": main, "controls": controls, "transform": transform}
+        return {"main": main, "controls": controls, "transform": transform, "sensor": sensor or {}}
 
     def configure(self, configuration: dict[str, Any]) -> None:
         width, height = configuration["main"]["size"]
@@ -105,6 +124,14 @@ class _Picamera2:
             raise RuntimeError("width and height should be even")
         if width * height > MOST_PIXELS:
             raise OSError(12, "Cannot allocate memory")
+        for name in configuration["controls"].keys() - self.camera_controls.keys():
+            raise RuntimeError(f"Control {name} is not advertised by libcamera")
+        least_width, least_height = configuration["sensor"].get("output_size", (width, height))
+        fitting = (
+            mode for mode in MODES if mode["size"][0] >= least_width and mode["size"][1] >= least_height
+        )
+        self.camera.mode = next(fitting, MODES[-1])
+        self.camera.focusing = configuration["controls"].get("AfMode") == _FOCUS.Continuous
         self._configuration = configuration
 
     def start(self) -> None:
@@ -136,11 +163,16 @@ class _Picamera2:
         self.camera.acquired = False
 
     def _expose(self) -> None:
-        scene = Scene(self._configuration["main"]["size"])
+        width, height = self._configuration["main"]["size"]
+        _, _, field_width, field_height = self.camera.mode["crop_limits"]
+        # The mode's field is cut to the picture's shape.
+        scene = Scene((width, height), min(field_width, field_height * width / height) / SENSOR_PX[0])
+        exposed = 0
         period_s = self._configuration["controls"]["FrameDurationLimits"][0] / 1e6
         transform = self._configuration["transform"]
         while not self._stopping.wait(period_s - time.monotonic() % period_s):
-            if {STALL, MISSING} & set(self.camera.faults()):
+            exposed += 1
+            if exposed <= _DROPPED_AT_START or {STALL, MISSING} & set(self.camera.faults()):
                 continue
             time_us = round(self.camera.clock.monotonic() * 1e6)
             with self._lock:

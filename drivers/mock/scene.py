@@ -29,9 +29,10 @@ def _around(heading_deg: float, distance: float, height: float) -> Point:
 class Scene:
     """Flat polygons through a pinhole, which cost far less than the JPEG that is made of them."""
 
-    def __init__(self, size_px: tuple[int, int]) -> None:
+    def __init__(self, size_px: tuple[int, int], field_share: float = 1.0) -> None:
+        """`field_share` is how much of the sensor's width the picture covers."""
         self._size_px = size_px
-        self._focal_px = size_px[0] / 2 / math.tan(FIELD_OF_VIEW_RAD / 2)
+        self._focal_px = size_px[0] / 2 / math.tan(FIELD_OF_VIEW_RAD / 2) / field_share
         self._polygons: list[tuple[list[Point], tuple[int, int, int]]] = []
         self._labels: list[tuple[Point, Image.Image]] = []
         self._polygons.append(([_around(heading, 1e4, -1) for heading in range(0, 360, 90)], FLOOR))

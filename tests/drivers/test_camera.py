@@ -15,14 +15,16 @@ from tests.support.service import wait_for
 
 
 class Bench:
-    def __init__(self, size_px=(320, 240), upside_down=False):
+    def __init__(self, size_px=(320, 240), upside_down=False, rate_hz=50):
         self.clock = SimulatedClock(1000.0)
         self.faults = set()
         self.attitude = (0.0, 0.0, 0.0)
         self.frames = []
         self.imports = 0
         self.mock = MockCamera(lambda: self.attitude, lambda: set(self.faults), self.clock)
-        self.driver = CameraDriver(size_px, 50, upside_down, self.frames.append, self._import, self.clock)
+        self.driver = CameraDriver(
+            size_px, rate_hz, upside_down, self.frames.append, self._import, self.clock
+        )
 
     def _import(self, name):
         self.imports += name == "picamera2"
@@ -65,7 +67,7 @@ def test_the_post_in_the_middle_is_the_one_that_the_head_faces(make_bench, headi
     picture = bench.picture()
     assert near(picture.getpixel((160, 110)), post_colour(heading_deg))
     assert near(
-        picture.getpixel((94, 110)), post_colour(heading_deg + 15)
+        picture.getpixel((72, 110)), post_colour(heading_deg + 15)
     )  # counter-clockwise is to the left
 
 
@@ -75,8 +77,41 @@ def test_a_raised_head_sees_sky_and_an_upside_down_camera_is_turned(make_bench):
     assert near(raised.picture().getpixel((5, 235)), SKY)
     turned = make_bench(upside_down=True).picture()
     assert near(turned.getpixel((5, 235)), SKY)
-    assert near(turned.getpixel((319 - 94, 239 - 110)), post_colour(15))
+    assert near(turned.getpixel((319 - 72, 239 - 110)), post_colour(15))
     assert near(turned.getpixel((5, 239 - 128)), FLOOR)
+
+
+def test_a_small_wide_picture_shows_the_lenss_whole_field(make_bench):
+    picture = make_bench(size_px=(320, 180)).picture()
+    assert near(picture.getpixel((18, 80)), post_colour(30))
+
+
+@pytest.mark.parametrize(
+    ("size_px", "rate_hz", "mode_px"),
+    [((640, 480), 15, (2304, 1296)), ((640, 480), 100, (1536, 864)), ((3840, 2160), 10, (4608, 2592))],
+)
+def test_field_is_given_up_only_for_a_rate_that_needs_it(make_bench, size_px, rate_hz, mode_px):
+    bench = make_bench(size_px=size_px, rate_hz=rate_hz)
+    bench.driver.tend(encode=False)
+    assert bench.mock.mode["size"] == mode_px
+
+
+@pytest.mark.parametrize("has_autofocus", [True, False])
+def test_a_camera_is_asked_to_focus_only_if_it_can(make_bench, has_autofocus):
+    bench = make_bench()
+    bench.mock.has_autofocus = has_autofocus
+    bench.driver.tend(encode=False)
+    assert (bench.mock.focusing, bench.driver.trouble) == (has_autofocus, None)
+
+
+def test_at_one_frame_a_second_the_start_up_frames_are_waited_for(make_bench):
+    bench = make_bench(rate_hz=1)
+    bench.faults.add(STALL)
+    for wait_s in (0, 8.5):
+        bench.clock.sleep(wait_s)
+        bench.driver.tend(encode=False)
+    assert bench.driver.trouble is None
+    assert bench.wait_for_trouble().seen == "no frame has come for 10 s"
 
 
 def test_an_odd_size_is_made_even(make_bench):

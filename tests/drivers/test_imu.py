@@ -169,7 +169,7 @@ def test_bit_7_glitches_are_rejected_counted_and_explained(model):
     assert bench.reads(within=(math.radians(15), 2.4))  # flips in low bytes are the attitude filter's
     assert bench.report.rejected_samples > 40
     assert len(bench.samples) > 880
-    assert bench.said("imu_noisy", "software I2C")
+    assert bench.said("imu_noisy", "software I2C", "SDA to GPIO 23", "SCL to GPIO 24")
     assert not bench.said("imu_missing")
     bench.wires.glitch_rate = 0
     assert not bench.run(8).report.troubles

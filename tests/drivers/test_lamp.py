@@ -23,11 +23,30 @@ def test_it_starts_off_dims_and_leaves_off(mock):
     lamp = LampDriver(12, 2000, mock.import_module)
     lamp.tend()
     pin = mock.pins.pin(12)
-    assert (pin.state, pin.frequency, lamp.level) == (0, 2000, 0)
-    lamp.dim(0.4)
-    assert pin.state == lamp.level == 0.4
+    assert (pin.state, pin.frequency, lamp.level) == (0, None, 0)
+    for level, frequency in [(0.4, 2000), (0, None), (1, None), (0.7, 2000), (1, None)]:
+        lamp.dim(level)
+        assert (pin.state, pin.frequency, lamp.level) == (level, frequency, level)
     lamp.close()
     assert pin.state == 0
+
+
+@pytest.mark.parametrize("labels", [{0: "pinctrl-bcm2711"}, {0: "gpio-brcmstb", 4: "pinctrl-rp1"}])
+def test_the_headers_chip_is_found_by_its_label(mock, labels):
+    mock.labels = labels
+    lamp = LampDriver(18, 2000, mock.import_module)
+    lamp.tend()
+    lamp.dim(1)
+    assert mock.pins.pin(18).state == 1
+
+
+def test_a_gpiozero_that_would_drive_another_chip_is_refused(mock):
+    mock.heeds_chip = False
+    lamp = LampDriver(18, 2000, mock.import_module)
+    lamp.tend()
+    assert lamp.level is None
+    assert "the header is gpiochip15" in lamp.trouble.seen
+    assert "python3-gpiozero" in lamp.trouble.remedy
 
 
 def test_an_import_that_fails_in_an_unwritable_directory_is_a_warning_and_is_tried_again(mock):
@@ -63,7 +82,12 @@ def test_the_first_back_ends_failure_is_told_and_not_the_last_ones():
         )
         raise gpiozero.BadPinFactory("Unable to load any default pin factory!")
 
-    lamp = LampDriver(18, 2000, lambda _: SimpleNamespace(PWMLED=fall_back))
+    def without_lgpio(name):
+        if name != "gpiozero":
+            raise ModuleNotFoundError(name)
+        return SimpleNamespace(PWMLED=fall_back)
+
+    lamp = LampDriver(18, 2000, without_lgpio)
     lamp.tend()
     assert "No module named 'lgpio'" in lamp.trouble.seen
     assert "apt" in lamp.trouble.remedy

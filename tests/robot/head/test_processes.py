@@ -7,6 +7,7 @@ import math
 import signal
 import subprocess
 import sys
+import time
 from contextlib import aclosing, closing
 from pathlib import Path
 
@@ -75,7 +76,7 @@ def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
 
     assert str(video) in snakebot("camera", "stop").stdout
     times_s = [float(row.split(",")[1]) for row in video.with_suffix(".csv").read_text().split()[1:]]
-    assert began_s < times_s[0] <= times_s[-1] < service.status().time_s
+    assert began_s < times_s[0] <= times_s[-1] < time.monotonic()  # a status may be older than the frame
     assert video.parent == service.paths.logs
 
     assert snakebot("lamp", "40%").stdout == "The lamp is at 40%.\n"

@@ -64,6 +64,7 @@ def test_a_dry_run_needs_no_sudo_and_changes_nothing(pi):
     [
         ((), ("id", "echo 1000"), "sudo"),
         ((), ("python3", "exit 1"), "older than 3.11"),
+        ((), ("python3", 'case "$*" in *maxsize*) exit 1 ;; esac'), "64-bit Raspberry Pi OS"),
         (("--uninstall",), None, "Unknown option --uninstall"),
         (("--dry-run", "--set"), None, "--set needs a value"),
     ],

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
-from drivers.camera import CHECK_RIBBON, FRAME_PATIENCE_S, OPEN_PATIENCE_S, CameraDriver
+from drivers.camera import CHECK_RIBBON, FRAME_PATIENCE_S, OPEN_PATIENCE_S, START_UP_FRAMES, CameraDriver
 from drivers.imu.chip import GRAVITY_M_S2
 from drivers.trouble import DeviceError, Fault, Trouble
 from robot.settings.configuration import Configuration
@@ -15,7 +15,7 @@ from tools.bringup.imu_access import open_imu
 from tools.bringup.imu_survey import AT_REST_DEG_S
 from tools.sim.devices import devices_for
 
-CAMERA_PATIENCE_S = OPEN_PATIENCE_S + FRAME_PATIENCE_S + 1
+CAMERA_PATIENCE_S = OPEN_PATIENCE_S + FRAME_PATIENCE_S + START_UP_FRAMES + 1  # at as little as 1 Hz
 
 _SAMPLING_S = 1.0
 _LEVEL_DEG = 20.0
