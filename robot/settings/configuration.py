@@ -1,6 +1,7 @@
 """Laying the settings together: defaults, a profile or file, calibration, saved tuning, then `--set`."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -92,7 +93,8 @@ def load(
         *(read_layers(tuning) if tuning.exists() else []),
         Layer(source, assigned),
     ):
-        with naming_sources([layer, *written]):
+        # The calibration's layer repeats the file's choice of surface.
+        with naming_sources([layer, *written] if layer.values is measured else [layer]):
             layers.append(Layer(layer.source, calibration.with_surface(layer.values)))
     name = str(path.absolute()) if path else None
     return Configuration(*_lay(layers), paths, calibration, name, stated, assigned, tuple(layers))
@@ -137,17 +139,30 @@ def naming_sources(layers: Sequence[Layer]) -> Iterator[None]:
     try:
         yield
     except SettingError as error:
-        wrong = error.key.replace("[", ".").replace("]", "").split(".")
+        raise InputError(f"{_source(error, layers)}: {error}") from None
 
-        def nearness(layer: Layer) -> int:
-            shared = (
-                sum(a == b for a, b in zip(key.split("."), wrong, strict=False))
-                for key in layer.values
-                if key.partition(".")[0] == wrong[0]
-            )
-            return max(shared, default=0)
 
-        raise InputError(f"{max(reversed(layers), key=nearness).source}: {error}") from None
+def _source(error: SettingError, layers: Sequence[Layer]) -> str:
+    """The last layer that gave the key. One layer with no values stands for a source that is being read."""
+    if len(layers) == 1 and not layers[0].values:
+        return layers[0].source
+    wrong = _parts(error.key)
+    given: list[tuple[list[str], object, str]] = [
+        (_parts(key), value, layer.source) for layer in layers for key, value in layer.values.items()
+    ]
+    for parts, value, source in reversed(given):
+        is_empty_section = value is None and len(parts) < len(wrong)
+        if parts[: len(wrong)] == wrong[: len(parts)] and not is_empty_section:
+            return source
+    words = re.findall(r"\w+", str(error))
+    for parts, _, source in reversed(given):  # a default may be at odds with a neighbour that was given
+        if parts[:-1] == wrong[:-1] and parts[-1] in words:
+            return f"the defaults, with {'.'.join(parts)} from {source}"
+    return "the defaults"
+
+
+def _parts(key: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", key)
 
 
 def _profiles() -> list[str]:

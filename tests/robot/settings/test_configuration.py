@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from control.model.ground import Ground
-from robot.errors import InputError
+from robot.errors import InputError, SettingError
 from robot.settings.calibration import (
     Calibration,
     ImuCalibration,
@@ -14,7 +14,7 @@ from robot.settings.calibration import (
     load_calibration,
     save_calibration,
 )
-from robot.settings.configuration import load
+from robot.settings.configuration import load, naming_sources
 from robot.settings.sections import Joint, Settings
 from tests.support.folders import ROOT
 
@@ -95,6 +95,44 @@ def test_layers_lie_in_order_and_an_error_names_its_own(written):
     assert settings.plugins == (path.replace("robot.yaml", "mine.py"),)
     with pytest.raises(InputError, match=r"^--set: loop\.rate_hz"):
         load(path, ["loop.rate_hz=1"])
+
+
+@pytest.mark.parametrize(
+    ("content", "sets", "key", "source"),
+    [
+        ("", [], "loop.rate_hz", "the defaults"),
+        ("loop: {priority: 7}", ["web.port=1"], "loop.rate_hz", "the defaults"),
+        ("loop:", [], "loop.rate_hz", "the defaults"),
+        ("loop: {rate_hz: 50}", ["loop.priority=1"], "loop.rate_hz", "robot.yaml"),
+        ("profile: orthogonal\nloop: {priority: 7}", [], "loop.rate_hz", "orthogonal.yaml"),
+        ("", ["body.joints[0].sign=-1"], "body.joints[3].zero", "calibration.json"),
+        ("", ["body.joints[3].zero=9"], "body.joints[3].zero", "--set"),
+        ("imu: {mounting_deg: [1, 2, 3]}", ["imu.bus=3"], "imu.mounting_deg", "calibration.json"),
+    ],
+)
+def test_an_error_blames_whoever_gave_the_key(written, content, sets, key, source):
+    joints = tuple(Joint(id=number) for number in range(1, 10))
+    save_calibration(
+        load().paths.state, Calibration(joints=joints, imu=ImuCalibration((0, 0, 90), (0, 0, 0)))
+    )
+    with pytest.raises(InputError) as refusal, naming_sources(load(written(content), sets).layers):
+        raise SettingError(key, "is wrong")
+    assert str(refusal.value).endswith(f"{source}: {key}: is wrong")
+
+
+def test_a_default_at_odds_with_a_given_setting_names_both(written):
+    with pytest.raises(
+        InputError, match=r"^the defaults, with safety.hot_c from .*robot.yaml: safety.warm_c"
+    ):
+        load(written("safety: {hot_c: 45}"), ["safety.hold_s=5"])
+
+
+def test_an_unknown_surface_is_blamed_on_whoever_named_it(written):
+    save_calibration(load().paths.state, Calibration(surfaces={"tiles": Surface(Ground(), 0.1, "tape")}))
+    with pytest.raises(InputError, match=r"^--set: ground.surface"):
+        load(written("ground: {surface: tiles}"), ["ground.surface=ice"])
+    with pytest.raises(InputError, match=r"robot.yaml: ground.surface"):
+        load(written("ground: {surface: ice}"))
 
 
 def test_a_choice_may_be_spelt_as_on_its_datasheet():
