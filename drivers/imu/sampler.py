@@ -11,7 +11,16 @@ from typing import NoReturn
 from drivers.clock import Clock
 from drivers.imu.chip import GRAVITY_M_S2, Chip, I2c, Identity
 from drivers.imu.mounting import Triple
-from drivers.imu.probe import CHIPS, SOFTWARE_I2C, explain_absent, explain_unopened, missing, recognise
+from drivers.imu.probe import (
+    CHIPS,
+    STRETCHING,
+    WIRING,
+    explain_absent,
+    explain_transfer,
+    explain_unopened,
+    missing,
+    recognise,
+)
 from drivers.imu.sample_filter import SampleFilter
 from drivers.reports import ImuReport, ImuSample
 from drivers.trouble import DeviceError, Fault, Trouble
@@ -25,15 +34,14 @@ _BOOT_TRIES, _BOOT_POLL_S = 14, 0.05  # a BNO055 is deaf for 0.65 s after power-
 _ODD_FORCE_M_S2 = 2.5 * GRAVITY_M_S2  # at its default range, a chip seems to feel 8 g
 _NOISY_SHARE, _QUIET_SHARE, _SHARE_MEMORY = 0.02, 0.005, 200
 
-_WIRING = "Shorten its leads, keep them from the servos' and check its supply"
-_STRETCHING = f"on a Pi 4 or older, give a BNO055 software I2C: {SOFTWARE_I2C}"
-_RESET = missing("the chip has lost its settings, as after a dip in its supply", _WIRING)
+_NOT_FOUND = "Check its power, SDA and SCL, and `imu.model`, `imu.bus` and `imu.address`"
+_RESET = missing("the chip has lost its settings, as after a dip in its supply", WIRING)
 _UNSET = missing("the chip does not keep the settings written to it", "Check `imu.model` and its supply")
 _FROZEN = missing("its data is frozen", "If this lasts, switch the robot off and on, or replace the IMU")
-_GARBLED = missing("its data is all zeros or impossible", f"{_WIRING}; {_STRETCHING}")
+_GARBLED = missing("its data is all zeros or impossible", f"{WIRING}; {STRETCHING}")
 HANGING = missing("an I2C read hangs", "Look for a short or a missing pull-up on SDA and SCL")
 _NOISY = Trouble(
-    Fault.IMU_NOISY, "IMU", "over 2 % of its samples are lost or corrupt", f"{_WIRING}; {_STRETCHING}"
+    Fault.IMU_NOISY, "IMU", "over 2 % of its samples are lost or corrupt", f"{WIRING}; {STRETCHING}"
 )
 
 
@@ -99,9 +107,7 @@ class ImuSampler:
                 raise DeviceError(_UNSET)
             self._unknown = None if identity.known else (yield from _try_unknown(chip, identity))
         except OSError as error:
-            raise DeviceError(
-                explain_absent(chip.i2c, chip.model, chip.address, _deaf(chip, error))
-            ) from error
+            raise DeviceError(explain_absent(chip, explain_transfer(chip, error, _NOT_FOUND))) from error
         yield from self._sample(chip, sample_filter)
 
     def _identify(self, chip: Chip) -> Generator[float, None, Identity]:
@@ -114,7 +120,7 @@ class ImuSampler:
         identity = recognise(chip.i2c, chip.address, rivals)
         if identity is None or identity.model != chip.model:
             seen = f"the chip at {chip.address:#04x} is no {chip.model}"
-            raise DeviceError(explain_absent(chip.i2c, chip.model, chip.address, seen))
+            raise DeviceError(explain_absent(chip, missing(seen, _NOT_FOUND)))
         return identity
 
     def _sample(self, chip: Chip, sample_filter: SampleFilter) -> Generator[float, None, NoReturn]:
@@ -131,7 +137,7 @@ class ImuSampler:
                 if sample is None or math.hypot(*sample.acceleration_m_s2) > _ODD_FORCE_M_S2:
                     _check(chip)
             except OSError as error:
-                sample, cause, check_s = None, missing(_deaf(chip, error), _WIRING), due_s
+                sample, cause, check_s = None, explain_transfer(chip, error, WIRING), due_s
             now_s = self._clock.monotonic()
             self._count(sample is None)
             if sample:
@@ -184,10 +190,6 @@ def _idle() -> Generator[float, None, None]:
 def _check(chip: Chip) -> None:
     if not chip.is_set_up():
         raise DeviceError(_RESET)
-
-
-def _deaf(chip: Chip, error: OSError) -> str:
-    return f"no acknowledge from a {chip.model} at {chip.address:#04x} (errno {error.errno})"
 
 
 def _try_unknown(chip: Chip, identity: Identity) -> Generator[float, None, Trouble]:

@@ -221,18 +221,52 @@ def test_frozen_data_is_not_passed_off_as_measurement(model):
 
 
 @pytest.mark.parametrize(
-    ("code", "advice"), [(errno.ENOENT, "raspi-config"), (errno.EACCES, "usermod"), (errno.EIO, "imu.bus")]
+    ("bus", "code", "advice"),
+    [
+        (1, errno.ENOENT, "raspi-config"),
+        (3, errno.ENOENT, "dtoverlay=i2c-gpio"),
+        (1, errno.EACCES, "usermod"),
+        (1, errno.EPERM, "container"),
+        (1, errno.ENODEV, "modprobe"),
+        (1, errno.EMFILE, "Restart"),
+        (1, errno.EIO, "imu.bus"),
+    ],
 )
-def test_a_bus_that_will_not_open_comes_with_its_remedy(monkeypatch, code, advice):
+def test_a_bus_that_will_not_open_comes_with_its_remedy(monkeypatch, bus, code, advice):
     def refuse(number):
         raise OSError(code, "refused", f"/dev/i2c-{number}")
 
     monkeypatch.setattr(smbus2, "SMBus", refuse)
-    sampler = ImuSampler(lambda: open_smbus(3), SimulatedClock(), "bno055", None, (0, 0, 0))
+    sampler = ImuSampler(lambda: open_smbus(bus), SimulatedClock(), "bno055", None, (0, 0, 0))
     assert sampler.poll() == 1
     (trouble,) = sampler.collect().troubles
-    assert "/dev/i2c-3" in trouble.seen
+    assert f"/dev/i2c-{bus}" in trouble.seen
     assert advice in trouble.remedy
+
+
+@pytest.mark.parametrize("from_s", [0, 1])
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        (errno.ENXIO, ["no acknowledge"]),
+        (errno.EBUSY, ["driver in the kernel", "dtoverlay"]),
+        (errno.ETIMEDOUT, ["timed out", "SCL"]),
+        (errno.EAGAIN, ["SDA is held low"]),
+        (errno.EIO, ["broke off", "Shorten its leads"]),
+        (errno.EOPNOTSUPP, ["cannot make the transfers", "imu.bus"]),
+        (errno.ENODEV, ["has gone"]),
+        (errno.ENOMEM, ["failed: in the kernel's words", "dmesg"]),
+    ],
+)
+def test_each_error_of_a_transfer_has_its_own_cause(monkeypatch, from_s, code, words):
+    def fail(*_):
+        raise OSError(code, "in the kernel's words")
+
+    bench = Bench("mpu6050").run(from_s)
+    monkeypatch.setattr(bench.wires, "_reach", fail)
+    assert bench.run(3).told
+    assert all(word in text for text in bench.told if "imu_missing" in text for word in words)
+    assert bench.said("imu_missing", f"errno {code}")
 
 
 def test_a_hung_read_holds_up_neither_collecting_nor_the_exit(monkeypatch):

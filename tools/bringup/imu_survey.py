@@ -91,7 +91,7 @@ def _steady(imu: Imu, seconds: float, shake_deg_s: float) -> ImuStatistics:
 
 
 def _force_g(measured: ImuStatistics) -> Floats:
-    force = np.array(measured.acceleration_m_s2.mean) / GRAVITY_M_S2
+    force: Floats = np.array(measured.acceleration_m_s2.mean) / GRAVITY_M_S2
     if not 0.8 < (size := float(np.linalg.norm(force))) < 1.2:
         raise RunError(f"The IMU feels {size:.2f} g at rest. Check `imu.model`, or replace it.")
     return force

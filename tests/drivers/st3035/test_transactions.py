@@ -35,6 +35,7 @@ def refusal(path):
 
 
 def test_a_port_that_cannot_be_opened_says_why(tmp_path, monkeypatch):
+    monkeypatch.setattr("drivers.st3035.adapters.ROOT", tmp_path)  # whatever is plugged in here
     assert "brltty" in refusal(tmp_path / "ttyUSB0")
     (tmp_path / "notes").write_text("text")
     assert "does not work as a serial port" in refusal(tmp_path / "notes")

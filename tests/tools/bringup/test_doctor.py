@@ -230,6 +230,10 @@ def test_with_nothing_plugged_in_it_says_so_and_fails(snakebot, tmp_path):
     assert (done.returncode, report["ok"], "/dev/snakebot-bus" in failure["remedy"]) == (1, False, True)
 
 
+def test_a_name_that_no_file_can_have_is_a_missing_port():
+    assert_says(examine('bus.port="a\\0b"', *NO_HEAD), "failed port...no such port")
+
+
 def test_a_running_service_is_asked_and_its_devices_are_left_alone(start_service, snakebot, monkeypatch):
     service = start_service("--inject=start:detach:servo=4", "--set=loop.rate_hz=25")
     service.wait_for_status(lambda status: status.faults)

@@ -43,13 +43,15 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
     service_runs = is_served(paths.socket)
     is_mock = mock or (service_runs and is_serving(paths))
     served_port = service_port(paths) if service_runs and not is_mock else None
-    name = served_port or port_name(configuration, is_mock)
-    port = host.check_port(name)
+    name = (served_port or port_name(configuration, is_mock)).replace("\0", "\\0")  # no path may hold one
+    port, baud = host.check_port(name), configuration.settings.bus.baud
     if port.result == "ok" or not service_runs:  # the service says which port it misses
         yield port
     yield from host.check_permissions(name, paths)
     yield from host.check_thieves(name, service_runs=service_runs)
     if service_runs:
+        if port.result == "ok":
+            yield from host.check_adapter(name, baud)
         yield from check_service(paths)
         return
 
@@ -68,6 +70,7 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
                     "devices", "skipped", "whatever holds the bus may hold the IMU and the camera too"
                 )
                 return
+        yield from host.check_adapter(name, baud)
     camera = check_camera(configuration, mock)  # it forks, so it goes before the IMU's thread
     yield from check_imu(configuration, mock)
     yield camera

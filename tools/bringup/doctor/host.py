@@ -10,7 +10,8 @@ from pathlib import Path
 
 from serial.tools.list_ports import comports
 
-from drivers.st3035.port import adapter_missing
+from drivers.st3035.adapters import SerialAdapter
+from drivers.st3035.port import explain_missing
 from robot.service.port_holders import PROCESSES, open_files
 from robot.service.torque_off import LOOP_MODULE
 from robot.settings.paths import Paths
@@ -51,10 +52,19 @@ def check_pi_supply() -> Check:
 def check_port(name: str) -> Check:
     if os.path.exists(name):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return Check("port", "ok", name)
-    check = from_trouble("port", "failed", adapter_missing(name).trouble)
-    if others := ", ".join(f"{port.device} ({port.description})" for port in comports() if port.vid):
+    check = from_trouble("port", "failed", explain_missing(name).trouble)
+    unnamed = (port for port in comports() if port.vid and port.device not in check.seen)
+    if others := ", ".join(f"{port.device} ({port.description})" for port in unnamed):
         return Check("port", "failed", f"{check.seen}, but there is {others}", check.remedy)
     return check
+
+
+def check_adapter(port: str, baud: int) -> list[Check]:
+    """Ask once the port has been opened, which shortens an FTDI chip's latency timer if it can."""
+    adapter = SerialAdapter(port)
+    causes = adapter.obstacle(baud), adapter.slowness() if adapter.latency_timer_ms else None
+    checks = [Check("adapter", "warning", *cause) for cause in causes if cause]
+    return checks or ([Check("adapter", "ok", adapter.kind)] if adapter.kind else [])
 
 
 def check_permissions(port: str, paths: Paths) -> list[Check]:
@@ -81,7 +91,10 @@ def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
         checks.append(check("warning", seen, "Run `sudo apt remove brltty`, then replug it"))
     if "ModemManager" in names and not _is_hidden_from_modem_manager(port):
         seen = "ModemManager is running, and sends modem commands to new ports"
-        remedy = "Run `sudo snakebot install`, whose udev rule keeps it off the adapter, then replug that"
+        remedy = (
+            "Run `sudo snakebot install`, whose udev rule keeps it off a CH340 or a CH343, then replug that. "
+            "For another adapter, run `sudo systemctl disable --now ModemManager`"
+        )
         checks.append(check("warning", seen, remedy))
     if holders:
         beside = " beside the service, and may take the servos' replies" if service_runs else ""
@@ -90,7 +103,7 @@ def check_thieves(port: str, *, service_runs: bool) -> list[Check]:
         )
     elif hidden:
         seen = "could not look whether another user's program has the port open; none of yours has"
-        checks.append(check("skipped", seen, "To look, run it again with sudo"))
+        checks.append(check("skipped", seen, "To look, run it again with sudo" if os.geteuid() else None))
     return checks or [check("ok", "no brltty, ModemManager or other program is after the port")]
 
 
