@@ -62,6 +62,8 @@ class Roster:
         self._ids = ids
         self._period_s = period_s
         self._noise: Trouble | None = None
+        self._silent: set[int] = set()
+        self._silence: list[Trouble] = []
         self._window_reads = 0
 
     @property
@@ -95,6 +97,7 @@ class Roster:
                 member.see_torque(bool(switch), wanted=streaming and member.marker is not None)
 
     def lose_touch(self) -> None:
+        self._silent, self._silence = set(), []
         for member in self.members:
             member.hear()
             member.in_doubt, member.confirmed = True, False
@@ -117,15 +120,17 @@ class Roster:
 
         # Garbled twins are not silent, though nothing of theirs can be read.
         silent = {each.id for each in self.members if each.silent and not each.fault}
-        causes = troubles.silence(self._ids, silent, self.bus_name, self.baud) if silent else []
+        if silent != self._silent:  # finding the cause asks the kernel, which is too dear for every tick
+            self._silent = silent
+            self._silence = troubles.silence(self._ids, silent, self.bus_name, self.baud) if silent else []
         # Where the chain breaks cannot be told while some servo has neither answered nor failed to.
         if all(
             each.silent or each.fault or each.marker is not None or each.restarted for each in self.members
         ):
-            found += causes
+            found += self._silence
         if relaxed_for_s > _CONFIRM_S:
             # Servos that fell silent together have lost their power, and their torque with it.
-            unpowered = silent if len(causes) < len(silent) else set()
+            unpowered = silent if len(self._silence) < len(silent) else set()
             pulling = (each.id for each in self.members if each.may_pull and each.id not in unpowered)
             found += map(troubles.torque_stuck, pulling)
         versions = {each.id: each.firmware for each in self.members if each.firmware}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from drivers.st3035.adapters import with_adapters_cause
 from drivers.st3035.registers import ACCELERATION_STEPS_S2, STEPS_PER_DEGREE
 from drivers.trouble import Fault, Trouble
 
@@ -21,7 +22,9 @@ def silence(ids: Sequence[int], silent: Collection[int], bus_name: str, baud: in
     if len(places) == len(ids):
         seen = f"no servo answers at {baud} bit/s, so they are probably unpowered"
         remedy = "Switch the servo power on, and check the lead from the adapter to the first servo"
-        return [Trouble(Fault.SERVO_SILENT, f"bus {bus_name}", seen, remedy)]
+        return [
+            with_adapters_cause(Trouble(Fault.SERVO_SILENT, f"bus {bus_name}", seen, remedy), bus_name, baud)
+        ]
     # The adapter may be at either end of the robot.
     for chain in (list(ids), list(reversed(ids))):
         answering = len(ids) - len(places)
@@ -68,7 +71,7 @@ def acceleration_limited(bus_name: str, limits: dict[int, int]) -> Trouble:
 def rate_too_high(bus_name: str, rate_hz: float, cycle_s: float, holdable_hz: int) -> Trouble:
     seen = f"reading and writing every servo takes {cycle_s * 1000:.1f} ms, too long for {rate_hz:g} Hz"
     remedy = f"Set `loop.rate_hz` to {holdable_hz} or less, or use a faster adapter or bit rate"
-    return Trouble(Fault.RATE_TOO_HIGH, f"bus {bus_name}", seen, remedy)
+    return with_adapters_cause(Trouble(Fault.RATE_TOO_HIGH, f"bus {bus_name}", seen, remedy), bus_name)
 
 
 def firmware_mix(bus_name: str, versions: dict[int, str]) -> Trouble:
@@ -89,4 +92,4 @@ def single_reads(bus_name: str) -> Trouble:
 def bus_noisy(bus_name: str, share: float, worst_id: int) -> Trouble:
     seen = f"{share:.0%} of replies are lost, late or corrupt, most of all servo {worst_id}'s"
     remedy = "Check the connectors and the common ground, and keep the data lead away from the power leads"
-    return Trouble(Fault.BUS_NOISY, f"bus {bus_name}", seen, remedy)
+    return with_adapters_cause(Trouble(Fault.BUS_NOISY, f"bus {bus_name}", seen, remedy), bus_name)

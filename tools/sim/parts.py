@@ -68,7 +68,9 @@ def imu_mounting_deg(settings: Settings, sim: SimSettings) -> Vector:
 
 
 def build_i2c(settings: Settings, sim: SimSettings, now_s: float) -> I2cWires:
-    sensor = Sensor(sim.seed, imu_mounting_deg(settings, sim), sim.imu.bias_deg_s, sim.imu.noise)
+    sensor = Sensor(
+        sim.seed, imu_mounting_deg(settings, sim), sim.imu.bias_deg_s, sim.imu.noise, sim.imu.offset_mg
+    )
     chip = make_imu(settings.imu.model, sensor, now_s, sim.imu.identity)
     return I2cWires(chip, settings.imu.address, sim.imu.i2c_hz, sim.seed)
 

@@ -8,7 +8,6 @@ import pytest
 import serial
 
 from drivers.st3035 import adapters, troubles
-from drivers.st3035.adapters import with_adapters_cause
 from drivers.st3035.port import open_port
 from drivers.trouble import DeviceError
 from tools.bringup.doctor import host
@@ -83,7 +82,7 @@ def failing(error):
 def test_an_obstacle_is_named_by_the_doctor_and_beside_a_silent_bus(computer, files, name, words):
     port = str(computer(files) / name)
     (check,) = host.check_adapter(port, 1_000_000)
-    silent = str(with_adapters_cause(troubles.no_answer(1, 1_000_000), port, 1_000_000))
+    silent = str(troubles.silence([1, 2], [1, 2], port, 1_000_000)[0])
     assert check.result == "warning"
     assert all(word in f"{check.seen} {check.remedy}" and word in silent for word in words)
 
@@ -109,7 +108,7 @@ def test_a_sound_adapter_is_named_and_not_blamed(computer, files, name, kind):
 )
 def test_a_slow_bus_is_put_down_to_its_adapter(computer, files, words, result):
     port = str(computer(files) / "ttyUSB0")
-    slow = with_adapters_cause(troubles.rate_too_high("any", 100, 0.017, 40), port)
+    slow = troubles.rate_too_high(port, 100, 0.017, 40)
     assert words in slow.seen
     assert "`loop.rate_hz` to 40" in slow.remedy
     assert [check.result for check in host.check_adapter(port, 1_000_000)] == [result]

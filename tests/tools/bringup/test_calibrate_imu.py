@@ -54,6 +54,11 @@ def test_an_accelerometers_offset_is_not_taken_for_a_tilt(monkeypatch, mounting,
     assert shop.run("calibrate imu --no-prompt")["mounting_deg"] == found
 
 
+def test_the_mocks_offset_is_a_setting(monkeypatch):
+    offset_g = Workshop(monkeypatch, "sim.imu.offset_mg=80").rig.i2c.chip.sensor.offset_g
+    assert all(0.016 <= abs(each) <= 0.08 for each in offset_g)
+
+
 def test_a_nose_held_down_or_barely_raised_is_asked_for_again(monkeypatch):
     shop, told = Workshop(monkeypatch), []
     poses = iter([(0, 0), (0, -10), (0, 60), (60, 0), (0, -60), (60, 0)])
