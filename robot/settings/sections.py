@@ -147,9 +147,9 @@ class LightSettings(Section, frozen=True):
 
 class WebSettings(Section, frozen=True):
     enabled: Annotated[bool, about("Serve the cockpit page and the telemetry stream")] = True
-    host: Annotated[
-        str, about("The address to listen on; 0.0.0.0 opens it to the Wi-Fi, and :: to IPv6 too")
-    ] = "127.0.0.1"
+    host: Annotated[str, about("Where to listen; 0.0.0.0 opens it to the Wi-Fi, and :: adds IPv6")] = (
+        "127.0.0.1"
+    )
     port: Annotated[int, within(0, 65535, "The port; 0 takes a free one")] = 8080
 
 
