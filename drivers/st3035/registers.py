@@ -119,6 +119,34 @@ CURRENT = _add("current", 69, 2, "6.5 mA", sign_bit=15)
 FACTORY_START = 80
 ACCELERATION_LIMIT = _add("acceleration_limit", 85, 1, "100 steps/s², set at the factory", (0, 254))
 
+# As read from new 12 V STS3215 servos. What is not listed is 0.
+SIBLING_DEFAULTS = {
+    FIRMWARE_MAJOR: 3,
+    FIRMWARE_MINOR: 10,
+    RESPONSE_LEVEL: 1,
+    MAX_POSITION: STEPS_PER_TURN - 1,
+    MAX_TEMPERATURE: 70,
+    MAX_VOLTAGE: 140,
+    MIN_VOLTAGE: 40,
+    MAX_TORQUE: 1000,
+    PHASE: 12,
+    PROTECTIONS: 44,
+    LED_ALARMS: 47,
+    GAIN_P: 32,
+    GAIN_D: 32,
+    START_DRIVE: 16,
+    DEAD_BAND_UP: 1,
+    DEAD_BAND_DOWN: 1,
+    MAX_CURRENT: 310,
+    RESOLUTION: 1,
+    OVERLOAD_DRIVE: 20,
+    OVERLOAD_TIME: 200,
+    OVERLOAD_LOAD: 80,
+    SPEED_GAIN_P: 10,
+    OVERCURRENT_TIME: 200,
+    SPEED_GAIN_I: 10,
+}
+
 
 def firmware_version(table: bytes) -> str:
     """From a block that was read from address 0."""

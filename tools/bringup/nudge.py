@@ -17,7 +17,7 @@ from drivers.trouble import DeviceError
 from robot.errors import InputError, RunError
 from robot.service.latch import is_latched
 from robot.service.signals import uninterrupted
-from tools.bringup.scan import read_sound_table
+from tools.bringup.scan import read_sound_table, warn_of_oddities
 
 _ACCELERATION = 20  # 176°/s²
 _ARRIVED_STEPS = 2 * STEPS_PER_DEGREE  # play, and sag under a light load
@@ -37,6 +37,7 @@ class NudgeLimits:
 def nudge(bus: Bus, servo_id: int, goal: int, limits: NudgeLimits) -> int:
     """Move to the count `goal`, and return the count reached. Torque is off afterwards, on every servo."""
     table = read_sound_table(bus, servo_id)
+    warn_of_oddities(servo_id, table)
     lowest, highest = reg.MIN_POSITION.decode(table), reg.MAX_POSITION.decode(table)
     if not lowest <= goal <= highest:
         raise InputError(f"That is count {goal}, and servo {servo_id} goes only from {lowest} to {highest}.")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 
+import click
 import msgspec
 
 from drivers.st3035 import registers as reg
 from drivers.st3035.bus import PATIENCE_S, Bus
-from drivers.st3035.inspection import IDENTITY, inspect
+from drivers.st3035.inspection import IDENTITY, PARAMETERS, inspect, oddities
 from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import HIGHEST_ID, OVERHEAD, flag_names, read_request, wire_time_s
 from drivers.st3035.troubles import duplicate_id
@@ -91,8 +92,13 @@ def describe(bus: Bus, servo_id: int) -> ScannedServo | None:
 
 
 def read_sound_table(bus: Bus, servo_id: int, offset: int | None = None) -> bytes:
-    """The servo's IDENTITY block. Raises DeviceError unless it is fit to work as a joint."""
-    table = bus.read_block(servo_id, *IDENTITY).data
+    """The servo's PARAMETERS. Raises DeviceError unless it is fit to work as a joint."""
+    table = bus.read_block(servo_id, *PARAMETERS).data
     if trouble := duplicate_id(servo_id) if bus.has_twins(servo_id) else inspect(servo_id, table, offset):
         raise DeviceError(trouble)
     return table
+
+
+def warn_of_oddities(servo_id: int, table: bytes) -> None:
+    for oddity in oddities(table):
+        click.echo(f"Warning: servo {servo_id}: {oddity.seen}. {oddity.remedy(servo_id)}.", err=True)

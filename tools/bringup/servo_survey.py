@@ -15,7 +15,7 @@ from robot.settings.calibration import ServoCalibration
 from robot.settings.configuration import Configuration
 from robot.settings.sections import Joint
 from tools.bringup.nudge import holding, refuse_if_latched
-from tools.bringup.scan import read_sound_table
+from tools.bringup.scan import read_sound_table, warn_of_oddities
 from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive
 from tools.bringup.servo_moves import Move, Mover
 
@@ -28,6 +28,7 @@ _DASH_SHARE = 0.5  # of the top speed, which leaves torque for accelerating
 def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> ServoCalibration:
     servo = configuration.settings.servo
     table = read_sound_table(bus, joint.id, joint.offset)
+    warn_of_oddities(joint.id, table)
     _check_room(joint, bus.read(joint.id, reg.POSITION), table)
     ceiling_deg_s2 = _lift_acceleration_limit(bus, joint.id) * reg.ACCELERATION_STEPS_S2 / STEPS_PER_DEGREE
     phase = reg.PHASE.decode(table)

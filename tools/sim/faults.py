@@ -38,10 +38,11 @@ _EFFECTS: dict[str, tuple[str, dict[str, str | bool | None]]] = {
     "imu-freeze": ("imu", {"frozen": True}),
 }
 _PRESETS = {
-    "id": (reg.ID, "id"),
-    "baud": (reg.BAUD, "code"),
-    "mode": (reg.MODE, "mode"),
-    "firmware": (reg.FIRMWARE_MINOR, "minor"),
+    "id": {reg.ID: "id"},
+    "baud": {reg.BAUD: "code"},
+    "mode": {reg.MODE: "mode"},
+    "limits": {reg.MIN_POSITION: "min", reg.MAX_POSITION: "max"},
+    "firmware": {reg.FIRMWARE_MINOR: "minor"},
 }
 
 
@@ -112,8 +113,8 @@ class Injector:
             elif kind == "multi-turn":
                 servo.set_multi_turn(int(values["turns"]))
             elif kind in _PRESETS:
-                register, key = _PRESETS[kind]
-                servo.preset(register, int(values[key]))
+                for register, key in _PRESETS[kind].items():
+                    servo.preset(register, int(values[key]))
 
     def _changes(self, fault: Injection) -> Iterator[_Change]:
         if fault.kind == "break":

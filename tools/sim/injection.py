@@ -44,6 +44,9 @@ KINDS = {
     "id": Kind("A servo has this id, perhaps another's", {"id": None}, lasts=False, of_servos=True),
     "baud": Kind("A servo's baud register is not 0", {"code": 4}, lasts=False, of_servos=True),
     "mode": Kind("A servo is not in position mode", {"mode": 1}, lasts=False, of_servos=True),
+    "limits": Kind(
+        "A servo has saved position limits", {"min": 1400, "max": 2750}, lasts=False, of_servos=True
+    ),
     "firmware": Kind("A servo has firmware 3.`minor`", {"minor": 9}, lasts=False, of_servos=True),
     "imu-errors": Kind("I2C transactions fail", {"rate": 1}),
     "imu-glitch": Kind("Bytes read over I2C get their top bit set", {"rate": 0.01}),
@@ -76,6 +79,8 @@ _RANGES: dict[str, tuple[float, float]] = {
     "code": (0, 7),
     "mode": (0, 3),
     "minor": (0, 255),
+    "min": (0, 4094),
+    "max": (0, 4095),
 }
 
 

@@ -13,34 +13,6 @@ _WRITABLE = frozenset(
 )
 _PARAMETERS = slice(reg.BAUD.address, reg.TORQUE.address)  # what `restore` brings back
 
-# As read from new 12 V STS3215 servos.
-_FACTORY = {
-    reg.FIRMWARE_MAJOR: 3,
-    reg.FIRMWARE_MINOR: 10,
-    reg.RESPONSE_LEVEL: 1,
-    reg.MAX_POSITION: reg.STEPS_PER_TURN - 1,
-    reg.MAX_TEMPERATURE: 70,
-    reg.MAX_VOLTAGE: 140,
-    reg.MIN_VOLTAGE: 40,
-    reg.MAX_TORQUE: 1000,
-    reg.PHASE: 12,
-    reg.PROTECTIONS: 44,
-    reg.LED_ALARMS: 47,
-    reg.GAIN_P: 32,
-    reg.GAIN_D: 32,
-    reg.START_DRIVE: 16,
-    reg.DEAD_BAND_UP: 1,
-    reg.DEAD_BAND_DOWN: 1,
-    reg.MAX_CURRENT: 310,
-    reg.RESOLUTION: 1,
-    reg.OVERLOAD_DRIVE: 20,
-    reg.OVERLOAD_TIME: 200,
-    reg.OVERLOAD_LOAD: 80,
-    reg.SPEED_GAIN_P: 10,
-    reg.OVERCURRENT_TIME: 200,
-    reg.SPEED_GAIN_I: 10,
-}
-
 
 class Memory:
     """Indexing by a Register gets or sets its present value, with no side effect."""
@@ -50,7 +22,7 @@ class Memory:
         self.saved = bytearray(_ADDRESSES)
         self.saves = 0  # writes from the bus that reached the EEPROM
         self._quirks = quirks
-        for register, value in _FACTORY.items():
+        for register, value in reg.SIBLING_DEFAULTS.items():
             self.preset(register, value)
         self._backup = self.saved[_PARAMETERS]
         self.preset(reg.ID, servo_id)

@@ -121,12 +121,13 @@ def test_a_robot_that_is_still_being_handled_is_not_measured(build):
         shop.run("calibrate joints --no-prompt")
 
 
-def test_position_limits_in_a_servo_are_centred_on_and_respected(build):
+def test_position_limits_in_a_servo_are_named_before_anything_is_saved(build):
     shop = build()
     shop.servos[0].preset(reg.MIN_POSITION, 1000)
     shop.servos[0].preset(reg.MAX_POSITION, 2000)
-    joint = shop.run("calibrate joints --no-prompt")["joints"][0]
-    assert (joint["zero"], joint["limit_deg"]) == (1500, 43)
+    with pytest.raises(DeviceError, match=r"write 1 min_position 0 --save.*write 1 max_position 4095 --save"):
+        shop.run("calibrate joints --no-prompt")
+    assert (shop.rig.servos.eeprom_saves, load().calibration) == (0, Calibration())
 
 
 def serve(shop, monkeypatch):

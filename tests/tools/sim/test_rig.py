@@ -237,6 +237,7 @@ SYMPTOMS = {
     "id:servo=2,id=1": misses_servo_2,
     "baud:servo=2": misses_servo_2,
     "mode:servo=2": lambda robot: robot.bus.read(2, reg.MODE) == 1,
+    "limits:servo=2": lambda robot: robot.bus.read(2, reg.MAX_POSITION) == 2750,
     "firmware:servo=2": lambda robot: robot.bus.read(2, reg.FIRMWARE_MINOR) == 9,
     "imu-errors": imu_says("no acknowledge"),
     "imu-glitch:rate=0.2": imu_says("imu_noisy"),

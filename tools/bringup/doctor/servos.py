@@ -1,13 +1,14 @@
 """The bus and every servo on it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from drivers.st3035 import registers as reg
 from drivers.st3035 import troubles
 from drivers.st3035.bus import Bus
 from drivers.st3035.commissioning import Commissioner
 from drivers.st3035.exchange import Exchange
-from drivers.st3035.inspection import IDENTITY, inspect
+from drivers.st3035.inspection import IDENTITY, PARAMETERS, Oddity, inspect, oddities
 from drivers.st3035.plan import PLANS, Timing
 from drivers.trouble import DeviceError, Fault, Trouble
 from robot.settings.sections import Joint, SafetySettings, Settings
@@ -38,6 +39,7 @@ def check_bus(bus: Bus, settings: Settings, joints: Sequence[Joint]) -> Iterator
     if volts := sorted(servo.voltage_v for servo in found.values() if servo.voltage_v is not None):
         yield _check_supply(volts, settings.safety)
     readable = [joint.id for joint in joints if joint.id in found and found[joint.id].position is not None]
+    yield from _check_saved(bus, readable)
     yield from _check_rate(bus, settings, readable, len(joints))
 
 
@@ -114,6 +116,20 @@ def _check_condition(name: str, servo: ScannedServo, safety: SafetySettings) -> 
     if others := [flag for flag in servo.flags if flag not in ("heat", "voltage")]:
         remedy = "Free the joint, and switch the servos off and on. If the flag stays, replace it"
         yield Check(name, "failed", f"it flags {', '.join(others)}", remedy)
+
+
+def _check_saved(bus: Bus, ids: list[int]) -> Iterator[Check]:
+    """One line for each odd value, since servos that were bought together share theirs."""
+    holders: dict[Oddity, list[int]] = {}
+    for servo_id in ids:
+        with suppress(DeviceError):  # the servo's own line tells of that
+            table = bus.read_block(servo_id, *PARAMETERS).data
+            for oddity in [] if reg.BYTE_ORDER.decode(table) else oddities(table):
+                holders.setdefault(oddity, []).append(servo_id)
+    for oddity, (first, *others) in holders.items():
+        seen = f"servo{'s' * bool(others)} {_listed([first, *others])}: {oddity.seen}"
+        likewise = f", and likewise for {_listed(others)}" if others else ""
+        yield Check("saved settings", "warning", seen, oddity.remedy(first) + likewise)
 
 
 def _check_supply(volts: list[float], safety: SafetySettings) -> Check:
