@@ -91,6 +91,11 @@ class Bus:
                 return True
         return False
 
+    def forwarded_baud(self, servo_id: int) -> int | None:
+        """The servo's own bit rate if it is not the port's, which shows a board that forwards between them."""
+        baud = reg.BAUD_RATES[self.read(servo_id, reg.BAUD) % len(reg.BAUD_RATES)]
+        return None if baud == self.port.baud else baud
+
     def has_twins(self, servo_id: int) -> bool:
         """Whether several servos seem to share this id."""
         samples = []

@@ -20,10 +20,11 @@ def save(bus: Bus, servo_id: int, register: Register, value: int, *, always: boo
     value was saved. After a change of `baud`, the port is at the new rate. Whatever happens, an interrupt
     included, the servo is locked again if it can still be reached.
     """
+    moves_rate = register is reg.BAUD and check_rate_change(bus, servo_id, reg.BAUD_RATES[value])
     before = servo_id, bus.port.baud
     after = (
         value if register is reg.ID else servo_id,
-        reg.BAUD_RATES[value] if register is reg.BAUD else bus.port.baud,
+        reg.BAUD_RATES[value] if moves_rate else bus.port.baud,
     )
     if not always and bus.read(servo_id, register) == value:
         require(bus, servo_id, reg.LOCK, 1)  # other software leaves servos unlocked
@@ -36,6 +37,19 @@ def save(bus: Bus, servo_id: int, register: Register, value: int, *, always: boo
         _lock(bus, after, before)
     if not written:
         raise _not_taken(servo_id, register, value)
+
+
+def check_rate_change(bus: Bus, servo_id: int, baud: int) -> bool:
+    """Whether `baud` is a change for this servo. Raises DeviceError if the port could not follow it there."""
+    forwarded = bus.forwarded_baud(servo_id)
+    if forwarded not in (None, baud):
+        seen = (
+            f"it runs at {forwarded} bit/s behind a board that forwards from {bus.port.baud}, "
+            f"and would be out of reach at {baud}"
+        )
+        remedy = "Nothing was changed. Leave its rate alone, or connect it through a plain adapter"
+        raise DeviceError(servo_setup(servo_id, seen, remedy))
+    return baud != (forwarded or bus.port.baud)
 
 
 def set_until_power_off(bus: Bus, servo_id: int, register: Register, value: int) -> None:
@@ -67,8 +81,11 @@ def _lock(bus: Bus, after: Address, before: Address) -> None:
         with suppress(DeviceError):
             require(bus, _reach(bus, address), reg.LOCK, 1)
             return
-    seen = "it stopped answering while it was unlocked"
-    raise DeviceError(servo_setup(before[0], seen, "Switch it off and on, then run `snakebot servo scan`"))
+    seen = "it stopped answering while it was unlocked, so it may still be, and the write is unconfirmed"
+    remedy = "Switch it off and on, then run `snakebot servo scan`"
+    if after[1] != before[1]:
+        remedy += f". A board that forwards cannot follow it to {after[1]} bit/s, so use a plain adapter"
+    raise DeviceError(servo_setup(before[0], seen, remedy))
 
 
 def _reach(bus: Bus, address: Address) -> int:

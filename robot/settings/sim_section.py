@@ -69,9 +69,10 @@ class SimSettings(Section, frozen=True):
         float, within(-10, 10, "Gyro bias that appears only while the robot moves, so rest cannot reveal it")
     ] = 0.0
     zero_error_deg: Annotated[float, within(0, 20, "Each joint's zero is wrong by up to this much")] = 1.0
-    adapter: Annotated[Literal["waveshare", "urt1", "none"], about("Whose USB latency the bus has")] = (
-        "waveshare"
-    )
+    adapter: Annotated[
+        Literal["waveshare", "urt1", "none", "forwarder"],
+        about("Whose USB latency the bus has; `forwarder` takes 115200 bit/s to 1 Mbit/s"),
+    ] = "waveshare"
     echo: Annotated[bool, about("The adapter hands back what it is sent")] = False
     battery_v: Annotated[float, within(0, 25, "A steady supply; left out, 4 V a cell, or 12 V")] | None = None
     battery_ah: Annotated[float, within(0.001, 100, "In its place, a full battery that runs down")] | None = (

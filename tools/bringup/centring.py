@@ -34,10 +34,13 @@ def centred(joint: Joint, table: bytes) -> Joint:
     return msgspec.structs.replace(joint, zero=zero, offset=offset, limit_deg=min(joint.limit_deg, room_deg))
 
 
-def save_offset(bus: Bus, servo_id: int, offset: int) -> None:
-    """Raises DeviceError unless the count moves as the offset says, and then puts the old one back."""
+def save_offset(bus: Bus, servo_id: int, offset: int, stored: int | None) -> None:
+    """Raises DeviceError unless the count moves as the offset says, and then puts the old one back.
+
+    `stored` is the last calibration's offset. Any other is saved even if it reads so, as it may until power-off.
+    """
     old, before = bus.read(servo_id, reg.OFFSET), bus.read(servo_id, reg.POSITION)
-    save(bus, servo_id, reg.OFFSET, offset)
+    save(bus, servo_id, reg.OFFSET, offset, always=offset != (stored or 0))
     after = bus.read(servo_id, reg.POSITION)
     if offset != old and abs(shortest_way(after + offset - before - old)) > _SLIP_STEPS:
         save(bus, servo_id, reg.OFFSET, old)

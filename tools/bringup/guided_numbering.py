@@ -8,7 +8,7 @@ import click
 from drivers.st3035.bus import Bus
 from drivers.trouble import Fault
 from robot.errors import RunError
-from tools.bringup.numbering import FACTORY_ID, find_lone_servo, renumber
+from tools.bringup.numbering import FACTORY_ID, find_lone_servo, renumber, warn_of_rate
 from tools.bringup.scan import ScannedServo, sweep
 from tools.sim.remote import RemoteRobot
 
@@ -20,6 +20,7 @@ class GuidedNumbering:
     bus: Bus
     ids: list[int]
     baud: int
+    new_baud: int | None
     prompts: bool
     wait_s: float
     hands: RemoteRobot | None
@@ -32,11 +33,12 @@ class GuidedNumbering:
             request = f"Connect the servo of joint {joint}{place}, and no other"
             try:
                 servo = self._ask(joint, request) if self.prompts else self._watch(joint, request, last_id)
-                renumber(self.bus, servo, new_id, self.baud)
+                renumber(self.bus, servo, new_id, self.baud, self.new_baud)
             except BaseException:
                 click.echo(f"To go on from here, run the same command with `--start {joint}`.")
                 raise
             click.echo(f"Joint {joint}: id {servo.id} is now id {new_id}. Label the servo.")
+            warn_of_rate(self.bus, new_id, self.baud)
             last_id = new_id
 
     def _watch(self, joint: int, request: str, last_id: int | None) -> ScannedServo:

@@ -1,8 +1,10 @@
 """Giving servos their ids. All come with id 1, so each must be alone on the bus when it gets its own."""
 
+import click
+
 from drivers.st3035 import registers as reg
 from drivers.st3035.bus import Bus
-from drivers.st3035.eeprom import save
+from drivers.st3035.eeprom import check_rate_change, save
 from drivers.st3035.troubles import no_answer
 from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
@@ -33,14 +35,31 @@ def find_lone_servo(bus: Bus, baud: int) -> ScannedServo | None:
     return None
 
 
-def renumber(bus: Bus, servo: ScannedServo, new_id: int, baud: int) -> None:
-    """Save `new_id`, and `baud` too, in a servo that has just been found."""
+def renumber(bus: Bus, servo: ScannedServo, new_id: int, baud: int, new_baud: int | None) -> None:
+    """Save `new_id`, and `new_baud` if given, in a servo that has just been found. `baud` is the settings'."""
     if servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID:
         raise RunError(f"Several servos seem to answer to id {servo.id}. Connect them one at a time.")
-    for rate in dict.fromkeys((baud, servo.baud)):
+    for rate in (*{baud, new_baud or baud} - {servo.baud}, servo.baud):
         bus.port.set_baud(rate)
         if (new_id, rate) != (servo.id, servo.baud) and bus.ping(new_id) is not None:
             raise RunError(f"Another servo already has id {new_id}. Renumber that one first, or unplug it.")
+    if new_baud:
+        check_rate_change(bus, servo.id, new_baud)
+    # Always, since an id or a rate that reads right may never have been saved.
     with uninterrupted():
-        save(bus, servo.id, reg.ID, new_id)
-        save(bus, new_id, reg.BAUD, reg.BAUD_RATES.index(baud))
+        save(bus, servo.id, reg.ID, new_id, always=True)
+        if new_baud:
+            save(bus, new_id, reg.BAUD, reg.BAUD_RATES.index(new_baud), always=True)
+
+
+def rate_remedy(bus: Bus, servo_id: int, baud: int) -> str:
+    """For a servo that answers at the port's present rate, and not at the settings' `baud`."""
+    if bus.forwarded_baud(servo_id):
+        return f"Set `bus.baud` to {bus.port.baud}, the rate of the board that forwards to it"
+    return f"Run `snakebot servo set-id {servo_id} {servo_id} --baud {baud}`, which saves the settings' rate in it"
+
+
+def warn_of_rate(bus: Bus, servo_id: int, baud: int) -> None:
+    if bus.port.baud != baud:
+        seen = f"servo {servo_id} answers at {bus.port.baud} bit/s, not at the settings' {baud}"
+        click.echo(f"Warning: {seen}. {rate_remedy(bus, servo_id, baud)}.", err=True)

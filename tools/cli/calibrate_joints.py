@@ -85,9 +85,9 @@ def command(
         )
         with uninterrupted():
             path = save_part(configuration, joints=joints)
-            for joint in joints:
+            for joint, before in zip(joints, believed, strict=True):
                 assert joint.offset is not None
-                save_offset(bus, joint.id, joint.offset)
+                save_offset(bus, joint.id, joint.offset, before.offset)
 
     if "body.joints" in configuration.assigned:
         click.echo("Note: `--set body.joints` hides this calibration. List the joints in a file.", err=True)

@@ -13,13 +13,14 @@ from robot.settings.configuration import Configuration
 from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.guided_numbering import GuidedNumbering
 from tools.bringup.nudge import NudgeLimits, nudge, refuse_if_latched
-from tools.bringup.numbering import find_at_any_rate, find_lone_servo, renumber
+from tools.bringup.numbering import find_at_any_rate, find_lone_servo, renumber, warn_of_rate
 from tools.bringup.register_access import check_write, find_register, write_register
 from tools.bringup.scan import ScannedServo, rates_to_try, scan
 from tools.cli.options import POSITIVE, Number, configured, json_option, print_json, print_table
 from tools.sim.remote import RemoteRobot
 
 SERVO_ID = click.IntRange(0, HIGHEST_ID)
+_RATE = click.Choice([str(rate) for rate in reg.BAUD_RATES])
 _GENTLE = NudgeLimits()
 
 
@@ -41,7 +42,7 @@ def command() -> None:
 @click.option(
     "--baud",
     "rates",
-    type=click.Choice([str(rate) for rate in reg.BAUD_RATES]),
+    type=_RATE,
     multiple=True,
     help="Try only this bit rate; repeatable.",
 )
@@ -98,6 +99,7 @@ def _scan_row(servo: ScannedServo, ids: list[int]) -> list[object]:
 @click.option(
     "--wait", "wait_s", type=POSITIVE, default=120, show_default=True, help="Seconds to wait for a servo."
 )
+@click.option("--baud", "rate", type=_RATE, help="Save this bit rate too. Left out, the servo keeps its own.")
 @mock_option
 @configured
 def set_id(
@@ -107,9 +109,10 @@ def set_id(
     no_prompt: bool,
     start: int | None,
     wait_s: float,
+    rate: str | None,
     mock: bool,
 ) -> None:
-    """Save a new id in a servo, and the bit rate of the settings with it.
+    """Save a new id in a servo, at whatever bit rate it answers.
 
     Without OLD, the servo must be alone on the bus. With --guided and --mock, the mock robot's servos are
     plugged in for you.
@@ -120,22 +123,28 @@ def set_id(
       snakebot servo set-id --guided --no-prompt --start 4
       snakebot servo set-id 7          # the only servo on the bus becomes 7
       snakebot servo set-id 12 3       # servo 12 becomes 3
+      snakebot servo set-id 3 3 --baud 1000000
     """
     if len(ids) not in ((0,) if guided else (1, 2)) or (not guided and (no_prompt or start)):
         raise click.UsageError("Give NEW, or OLD NEW, or else --guided and its options.")
+    new_baud = int(rate) if rate else None
     if guided:
-        _guide(configuration, start or 1, not no_prompt, wait_s, mock)
+        _guide(configuration, start or 1, new_baud, not no_prompt, wait_s, mock)
         return
     baud = configuration.settings.bus.baud
     with open_bus(configuration, mock) as bus:
         servo = find_at_any_rate(bus, ids[0], baud) if len(ids) == 2 else find_lone_servo(bus, baud)
         if servo is None:
             raise RunError("No servo answers. Check its lead and the servo power.")
-        renumber(bus, servo, ids[-1], baud)
-    click.echo(f"Servo {servo.id} is now servo {ids[-1]}, at {baud} bit/s. It is saved and locked.")
+        renumber(bus, servo, ids[-1], baud, new_baud)
+        own_baud = bus.forwarded_baud(ids[-1]) or bus.port.baud
+        click.echo(f"Servo {servo.id} is now servo {ids[-1]}, at {own_baud} bit/s. It is saved and locked.")
+        warn_of_rate(bus, ids[-1], baud)
 
 
-def _guide(configuration: Configuration, start: int, prompts: bool, wait_s: float, mock: bool) -> None:
+def _guide(
+    configuration: Configuration, start: int, new_baud: int | None, prompts: bool, wait_s: float, mock: bool
+) -> None:
     ids, baud = configuration.settings.body.ids, configuration.settings.bus.baud
     if start > len(ids):
         raise InputError(f"--start is {start}, but the settings list {len(ids)} joints.")
@@ -143,7 +152,7 @@ def _guide(configuration: Configuration, start: int, prompts: bool, wait_s: floa
         hands = stack.enter_context(RemoteRobot(configuration.paths)) if mock else None
         if hands:
             stack.callback(hands.plug, None)
-        GuidedNumbering(bus, ids, baud, prompts, wait_s, hands).run(start)
+        GuidedNumbering(bus, ids, baud, new_baud, prompts, wait_s, hands).run(start)
     click.echo("Every servo has its id. Connect them all, and check with `snakebot servo scan`.")
 
 

@@ -10,6 +10,7 @@ from drivers.mock.imu import Sensor
 from drivers.mock.imu_chips import make_imu
 from drivers.mock.st3035.bank import ServoBank
 from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
+from drivers.mock.st3035.wire import ADAPTERS
 from drivers.st3035 import registers as reg
 from drivers.st3035.registers import RATED_V
 from robot.core.model import build_model
@@ -53,7 +54,9 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
     if not sim.from_shop:
         for servo, joint in zip(bank.servos, settings.body.joints, strict=True):
             servo.preset(reg.OFFSET, _offset(joint, sim))
-            servo.preset(reg.BAUD, reg.BAUD_RATES.index(settings.bus.baud))
+            servo.preset(
+                reg.BAUD, reg.BAUD_RATES.index(ADAPTERS[sim.adapter].servo_baud or settings.bus.baud)
+            )
     cells = settings.safety.battery_cells
     bank.supply_v = (cells * _CHARGED_CELL_V or RATED_V) if sim.battery_v is None else sim.battery_v
     if sim.battery_ah is not None:

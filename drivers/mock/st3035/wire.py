@@ -19,12 +19,16 @@ class Adapter(NamedTuple):
     latency_s: float  # of a round trip, half of it each way
     jitter_s: float  # the mean of an exponential delay on the way back
     turnaround_s: float  # before each servo's reply
+    host_baud: int | None = None  # a board that forwards hears only this rate,
+    servo_baud: int | None = None  # and speaks to the servos at this one
 
 
 # Fitted to published bench timings of sibling servos on each adapter.
 ADAPTERS = {
     "waveshare": Adapter(0.00037, 0.00004, 0.00007),
     "urt1": Adapter(0.00258, 0.00025, 0.00007),
+    # Waveshare's ESP32 driver board. Its latency is a guess.
+    "forwarder": Adapter(0.001, 0.0001, 0.00007, host_baud=115_200, servo_baud=1_000_000),
     "none": Adapter(0.0, 0.0, 0.0),
 }
 
@@ -55,7 +59,7 @@ class Wire:
 
     def leave_timing_to_hardware(self) -> None:
         """For use behind a real port, which takes its own time and hands a frame over in pieces."""
-        self.adapter = ADAPTERS["none"]
+        self.adapter = self.adapter._replace(latency_s=0.0, jitter_s=0.0, turnaround_s=0.0)
         self._bytes_take_time = False
         self._pause_s = _USB_PAUSE_S
 
@@ -70,6 +74,10 @@ class Wire:
         if self.echo:
             self._arrivals.append((self._free_s + one_way_s, data))
         catch_up(self._free_s)
+        if self.adapter.servo_baud:
+            if baud not in (self.adapter.host_baud, None):
+                return
+            baud = self.adapter.servo_baud
 
         noisy = self._is_noisy(start_s)
         for raw in self._cut_frames(data):

@@ -130,6 +130,13 @@ def test_position_limits_in_a_servo_are_named_before_anything_is_saved(build):
     assert (shop.rig.servos.eeprom_saves, load().calibration) == (0, Calibration())
 
 
+def test_an_offset_that_was_written_but_never_saved_is_saved(build):
+    shop = build()
+    shop.servos[2].write(reg.OFFSET.address, reg.OFFSET.encode(300 - 2048))
+    shop.run("calibrate joints --no-prompt --signs -1,1")
+    assert_true_to(shop)
+
+
 def serve(shop, monkeypatch):
     """The firmware, started on this very robot after its power has been off."""
     for servo in shop.servos:
@@ -147,10 +154,10 @@ def test_after_a_power_cut_among_the_saves_the_firmware_refuses_until_it_is_done
 ):
     shop, save = build(), centring.save
 
-    def cut_short(bus, servo_id, *rest):
+    def cut_short(bus, servo_id, *rest, **options):
         if servo_id > saved:
             raise OSError("power cut")
-        save(bus, servo_id, *rest)
+        save(bus, servo_id, *rest, **options)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="power cut"):
         patch.setattr(centring, "save", cut_short)

@@ -67,7 +67,7 @@ def assert_says(checks, *expected):
         ("break:servo=4", ["failed chain...between servos 4 and 5"]),
         ("id:servo=4,id=3", ["failed chain...no servo has id 4...set-id", "failed servo 3...duplicate id"]),
         ("id:servo=4,id=40", ["failed chain...no servo has id 4", "warning chain...id 40"]),
-        ("baud:servo=2", ["failed chain...115200...set-id 2 2"]),
+        ("baud:servo=2", ["failed chain...115200...set-id 2 2 --baud 1000000"]),
         ("mode:servo=5", ["failed servo 5...servo write 5 mode 0 --save"]),
         ("firmware:servo=6", ["warning firmware...3.9 on 6"]),
         ("supply:volts=9.5", ["failed voltage...empty for 3 cells"]),
@@ -85,6 +85,18 @@ def test_each_fault_of_the_bus_is_named_and_nothing_is_written(monkeypatch, port
     assert_says(checks, *expected)
     assert [check.seen != "none" for check in checks if check.name == "echo"] == [fault == "echo"]
     assert (shop.rig.servos.goal_writes, shop.rig.servos.eeprom_saves) == (0, 0)
+
+
+def test_behind_a_forwarding_board_the_settings_are_blamed_and_not_the_servos(monkeypatch, port):
+    Workshop(monkeypatch, "sim.adapter=forwarder")
+    assert_says(examine(port, *NO_HEAD), *["failed chain...Set `bus.baud` to 115200"] * 9)
+    Workshop(monkeypatch, "sim.adapter=forwarder", "bus.baud=115200")
+    assert_says(examine(port, *NO_HEAD, "bus.baud=115200", "loop.rate_hz=25"))
+
+
+def test_a_servo_left_unlocked_is_named(monkeypatch, port):
+    Workshop(monkeypatch).servos[3].write(55, b"\0")
+    assert_says(examine(port, *NO_HEAD), "warning servo 4...unlocked...write 4 lock 1")
 
 
 def test_the_rate_that_it_names_is_one_that_passes(monkeypatch, port):

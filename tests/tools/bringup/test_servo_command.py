@@ -81,13 +81,43 @@ def test_scan_of_a_dead_bus_points_at_the_power(servo):
         servo(bench, "scan --baud 1000000")
 
 
-def test_set_id_finds_a_servo_at_another_rate_and_brings_it_to_ours(servo):
+def test_set_id_finds_a_servo_at_another_rate_and_changes_that_only_when_asked(servo):
     bench = Bench([Mounting(200)], step_s=0.05)
     bench.servos[0].preset(reg.BAUD, 1)
-    servo(bench, "set-id 5")
+    assert "at 500000 bit/s" in servo(bench, "set-id 4")
+    assert (saved(bench, reg.ID), saved(bench, reg.BAUD)) == ([4], [1])
+    assert "at 1000000 bit/s" in servo(bench, "set-id 5 --baud 1000000")
     assert (saved(bench, reg.ID), saved(bench, reg.BAUD)) == ([5], [0])
     servo(bench, "set-id 5 6")
     assert (saved(bench, reg.ID), bench.servos[0].memory[reg.LOCK]) == ([6], 1)
+
+
+def behind_a_board():
+    return Bench(1, "forwarder", step_s=0.05)
+
+
+@pytest.mark.parametrize("baud", [115200, 1000000])
+@pytest.mark.parametrize(
+    "words", ["set-id 1 4", "set-id 4 --baud 1000000", "set-id --guided --no-prompt --start 4"]
+)
+def test_numbering_behind_a_forwarding_board_leaves_the_rate_alone(servo, words, baud):
+    bench = behind_a_board()
+    assert "115200" not in servo(bench, f"{words} --set=bus.baud={baud}")
+    assert (saved(bench, reg.ID), saved(bench, reg.BAUD), bench.servos[0].memory[reg.LOCK]) == ([4], [0], 1)
+
+
+def test_a_servo_lost_behind_a_board_that_did_not_show_is_said_to_be_unlocked(servo):
+    bench = behind_a_board()
+    bench.wire.adapter = bench.wire.adapter._replace(host_baud=1_000_000)
+    with pytest.raises(DeviceError, match=r"unlocked.*unconfirmed.*plain adapter"):
+        servo(bench, "write 1 baud 4 --save")
+
+
+def test_an_id_that_was_written_but_never_saved_is_saved(servo):
+    bench = Bench(1)
+    bench.servos[0].write(reg.ID.address, b"\5")
+    servo(bench, "set-id 5 5")
+    assert saved(bench, reg.ID) == [5]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +127,8 @@ def test_set_id_finds_a_servo_at_another_rate_and_brings_it_to_ours(servo):
         (from_shop, "set-id 2", RunError, "one at a time"),
         (from_shop, "write 1 gain_p 9 --save", DeviceError, "duplicate_id"),
         (from_shop, "move 1 --count 2048", DeviceError, "duplicate_id"),
+        (behind_a_board, "set-id 1 2 --baud 115200", DeviceError, "out of reach"),
+        (behind_a_board, "write 1 baud 4 --save --set=bus.baud=115200", DeviceError, "out of reach"),
         (Bench, "set-id 1 2", RunError, "already has id 2"),
         (Bench, "set-id 9", RunError, "Servos 1, 2, 3, 4 all answer"),
         (Bench, "set-id 8 9", DeviceError, "servo 8: no answer"),

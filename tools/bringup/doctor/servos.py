@@ -9,15 +9,16 @@ from drivers.st3035.bus import Bus
 from drivers.st3035.commissioning import Commissioner
 from drivers.st3035.exchange import Exchange
 from drivers.st3035.inspection import IDENTITY, PARAMETERS, Oddity, inspect, oddities
-from drivers.st3035.plan import PLANS, Timing
+from drivers.st3035.plan import PLANS, Block, Timing
 from drivers.trouble import DeviceError, Fault, Trouble
 from robot.settings.sections import Joint, SafetySettings, Settings
 from tools.bringup.doctor.check import Check, from_trouble
-from tools.bringup.numbering import FACTORY_ID
+from tools.bringup.numbering import FACTORY_ID, rate_remedy
 from tools.bringup.scan import ScannedServo, rates_to_try, scan, sweep
 
 LOWEST_V, HIGHEST_V = 9.0, 12.6  # the maker's range for the ST3035
 
+_CONTROLS = Block.spanning(reg.TORQUE, reg.LOCK)
 _SHOWN_STEP_V = 0.1
 _TIMINGS = 3  # as often as the service tries, since a busy host spoils one
 
@@ -39,8 +40,8 @@ def check_bus(bus: Bus, settings: Settings, joints: Sequence[Joint]) -> Iterator
     if volts := sorted(servo.voltage_v for servo in found.values() if servo.voltage_v is not None):
         yield _check_supply(volts, settings.safety)
     readable = [joint.id for joint in joints if joint.id in found and found[joint.id].position is not None]
-    yield from _check_saved(bus, readable)
     yield from _check_rate(bus, settings, readable, len(joints))
+    yield from _check_saved(bus, readable)
 
 
 def _check_chain(bus: Bus, ids: list[int], found: dict[int, ScannedServo]) -> Iterator[Check]:
@@ -50,8 +51,7 @@ def _check_chain(bus: Bus, ids: list[int], found: dict[int, ScannedServo]) -> It
     if ids and not absent:
         yield Check("chain", "ok", f"all {len(ids)} servos answer at {baud} bit/s")
     elsewhere = _at_other_rates(bus, absent or [FACTORY_ID]) if absent or not ids else {}
-    for servo_id, rate in elsewhere.items():
-        remedy = f"Run `snakebot servo set-id {servo_id} {servo_id}`, which saves the settings' rate in it"
+    for servo_id, (rate, remedy) in elsewhere.items():
         yield Check("chain", "failed", f"servo {servo_id} answers at {rate} bit/s, not at {baud}", remedy)
     silent = [servo_id for servo_id in absent if servo_id not in elsewhere]
     twins = any(servo.trouble and servo.trouble.name == Fault.DUPLICATE_ID for servo in found.values())
@@ -68,15 +68,20 @@ def _check_chain(bus: Bus, ids: list[int], found: dict[int, ScannedServo]) -> It
         )
 
 
-def _at_other_rates(bus: Bus, ids: list[int]) -> dict[int, int]:
+def _at_other_rates(bus: Bus, ids: list[int]) -> dict[int, tuple[int, str]]:
+    """The rate at which each answers, and the remedy."""
     baud = bus.port.baud
-    rates: dict[int, int] = {}
+    rates = {}
     for rate in rates_to_try(baud)[1:]:
         try:
             bus.port.set_baud(rate)
         except DeviceError:
             continue  # not every adapter has every rate
-        rates |= dict.fromkeys(sweep(bus, ids), rate)
+        for servo_id in sweep(bus, ids):
+            try:
+                rates[servo_id] = rate, rate_remedy(bus, servo_id, baud)
+            except DeviceError as error:
+                rates[servo_id] = rate, error.trouble.remedy
     bus.port.set_baud(baud)
     return rates
 
@@ -85,17 +90,22 @@ def _check_servo(bus: Bus, servo: ScannedServo, joint: Joint, safety: SafetySett
     name = f"servo {servo.id}"
     try:
         trouble = servo.trouble or inspect(servo.id, bus.read_block(servo.id, *IDENTITY).data, joint.offset)
-        pulling = not trouble and bus.read(servo.id, reg.TORQUE)
+        controls = b"" if trouble else bus.read_block(servo.id, *_CONTROLS).data
     except DeviceError as error:
         trouble = error.trouble
     if trouble:
         yield Check(name, "failed", trouble.seen, trouble.remedy)
         return
     checks = list(_check_condition(name, servo, safety))
-    if pulling:
+    if reg.TORQUE.decode(controls, _CONTROLS.address):
         checks.append(
             Check(name, "warning", "its torque is on, with no service running", "Run `snakebot relax`")
         )
+    if not reg.LOCK.decode(controls, _CONTROLS.address):
+        remedy = (
+            f"Run `snakebot servo write {servo.id} lock 1`. Some firmware starts so, and the service locks it"
+        )
+        checks.append(Check(name, "warning", "its EEPROM is unlocked, so a stray write would last", remedy))
     seen = f"model {servo.model}, firmware {servo.firmware}, position mode, {servo.voltage_v} V"
     yield from checks or [Check(name, "ok", f"{seen}, {servo.temperature_c} °C")]
 
