@@ -9,7 +9,7 @@ from drivers.imu.sampler import ImuSampler
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import MockSmbus, SteppedSampler
 from robot.settings.configuration import load
-from tools.bringup import bus_access, owner
+from tools.bringup import bus_access, owner, servo_survey
 from tools.bringup.doctor import head
 from tools.bringup.imu_access import Imu
 from tools.cli import calibrate_imu, snakebot
@@ -33,7 +33,7 @@ class Workshop:
         monkeypatch.setattr(bus_access, "is_serving", lambda _: True)
         monkeypatch.setattr(owner, "RemoteRobot", lambda _: contextlib.nullcontext(self))
         monkeypatch.setattr(owner, "typed_line", lambda: "")
-        for module in (calibrate_imu, head):
+        for module in (calibrate_imu, head, servo_survey):
             monkeypatch.setattr(module, "open_imu", self._open_imu)
 
     def truth(self):

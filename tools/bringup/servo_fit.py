@@ -23,6 +23,24 @@ _LEVELS = 40
 _WHOLE = 0.02, 0.98
 _RESOLUTION_S = 0.003  # delays that differ by less cannot be told apart
 _STEADY = 0.4, 0.85  # the part of a slow move in which the speed has settled
+_SIDES = np.linspace(0.1, 0.42, 30), np.linspace(0.58, 0.9, 30)  # parts of a move that mirror each other
+
+
+def fit_weight(moves: Sequence[Move]) -> tuple[float, float]:
+    """The shares of a 12 V supply that hold up a weight: on the side where the first move starts, and on the other.
+
+    `moves` go to and fro. Friction takes the same drive either way past an angle, and weight does not. Each
+    share is positive if the weight pulls the joint towards the middle.
+    """
+
+    def drive(some: Sequence[Move], part: Floats) -> float:
+        drives_v = [
+            np.interp(_passing_s(each, _along(each, part)), each.times_s, each.drives_v) for each in some
+        ]
+        return abs(float(np.mean(drives_v))) / RATED_V
+
+    there, back, (early, late) = moves[::2], moves[1::2], _SIDES
+    return (drive(back, late) - drive(there, early)) / 2, (drive(there, late) - drive(back, early)) / 2
 
 
 def fit_drive(slow_moves: Sequence[Move]) -> tuple[float, float] | None:

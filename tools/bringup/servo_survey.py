@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 
+import click
 import numpy as np
 
 from drivers.st3035 import registers as reg
@@ -14,15 +15,39 @@ from robot.errors import RunError
 from robot.settings.calibration import ServoCalibration
 from robot.settings.configuration import Configuration
 from robot.settings.sections import Joint
+from tools.bringup.imu_access import open_imu
 from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table, warn_of_oddities
-from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive
+from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive, fit_weight
 from tools.bringup.servo_moves import Move, Mover
 
 SWING_DEG = 20.0  # to either side of where the joint lies
 
 _CRAWL_DEG_S, _WALK_DEG_S = 4.4, 35.0
 _DASH_SHARE = 0.5  # of the top speed, which leaves torque for accelerating
+_LEVEL_DEG = 20.0
+_LOOK_S = 0.2
+# Shares of the supply. Weight that pulls to the middle passes for speed; one that pulls one way mostly cancels.
+_MOST_LIFT, _MOST_LEAN = 0.01, 0.02
+_MOST_SPEED_RATIO = 1.1
+
+
+def refuse_unless_on_belly(configuration: Configuration, mock: bool) -> None:
+    """By the IMU, if one answers."""
+    settings = configuration.settings.imu
+    if settings.model == "none":
+        return
+    try:
+        with open_imu(configuration, mock, settings.mounting_deg) as imu:
+            x, y, z = imu.measure(_LOOK_S).acceleration_m_s2.mean
+    except DeviceError as error:
+        click.echo(f"Warning: the IMU cannot tell how the robot lies: {error.trouble.seen}.", err=True)
+        return
+    if (tilt_deg := math.degrees(math.atan2(math.hypot(x, y), z))) > _LEVEL_DEG:
+        raise RunError(
+            f"The IMU says that the head is {tilt_deg:.0f}° from level. Lay the robot on its belly, on a level "
+            "floor; if it lies so, run `snakebot calibrate imu` first. Nothing was moved."
+        )
 
 
 def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> ServoCalibration:
@@ -36,10 +61,17 @@ def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> Servo
     with holding(bus, joint.id, speed, servo.torque_limit):
         mover = Mover(bus, joint.id, phase, lambda: refuse_if_latched(configuration.paths.state))
         walks = _swing(mover, SWING_DEG / 2, _WALK_DEG_S, 6)
+        one, other = fit_weight(walks)
+        if (one + other) / 2 > _MOST_LIFT or abs(one - other) / 2 > _MOST_LEAN:
+            raise _lifts_weight(joint, "drive")
         crawls = _swing(mover, 1.5 + _play_seen_deg(walks) / 2, _CRAWL_DEG_S, 2)
         drive = fit_drive([*crawls, *walks])
         if drive is None:
-            drive = fastest_deg_s(_swing(mover, SWING_DEG, servo.speed_limit_deg_s, 2)), 0.0
+            sprints = _swing(mover, SWING_DEG, servo.speed_limit_deg_s, 2)
+            slower, faster = sorted(fastest_deg_s([each]) for each in sprints)
+            if faster > _MOST_SPEED_RATIO * slower:
+                raise _lifts_weight(joint, "speed")
+            drive = fastest_deg_s(sprints), 0.0
         top_deg_s, friction = drive
         dash_deg_s = min(_DASH_SHARE * top_deg_s * servo.torque_limit, servo.speed_limit_deg_s)
         # A dash no faster than the walk shows nothing, and then the registers' limit has to stand.
@@ -52,6 +84,13 @@ def measure_servo(bus: Bus, configuration: Configuration, joint: Joint) -> Servo
     sag_deg = math.degrees(friction * servo.stall_torque_nm / servo.stiffness_nm_rad) / strength
     play_deg = max(2 * (slack_deg - sag_deg), 0.0)
     return ServoCalibration(lag_s * strength, play_deg, top_deg_s, acceleration_deg_s2)
+
+
+def _lifts_weight(joint: Joint, evidence: str) -> RunError:
+    return RunError(
+        f"Servo {joint.id} seems to lift weight: its {evidence} differs by direction. Lay the robot on its belly, "
+        "on a level floor, and use a joint that goes sideways. Nothing was saved."
+    )
 
 
 def _swing(mover: Mover, side_deg: float, speed_deg_s: float, count: int) -> list[Move]:

@@ -16,7 +16,7 @@ from robot.settings.sections import Joint
 from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.nudge import refuse_if_latched
 from tools.bringup.saving import save_part, saved_note
-from tools.bringup.servo_survey import SWING_DEG, measure_servo
+from tools.bringup.servo_survey import SWING_DEG, measure_servo, refuse_unless_on_belly
 from tools.cli.options import configured, json_option, print_json, print_table
 
 
@@ -37,8 +37,9 @@ def command(
 ) -> None:
     """Measure the servos' lag, play, top speed and acceleration. This MOVES a joint, by 20° to either side.
 
-    Lay the robot straight, with room around it. Each joint takes about 15 s, and the others stay limp. Of
-    several joints, the mean lag and play are saved, and the lowest speed and acceleration, as at 12 V.
+    Lay the robot straight on its belly, with room around it. Each joint takes about 15 s, and the others stay
+    limp. Of several joints, the mean lag and play are saved, and the lowest speed and acceleration, as
+    at 12 V.
 
     \b
     Examples:
@@ -53,6 +54,7 @@ def command(
         if not no_prompt and sys.stdin.isatty():
             click.confirm("Is it clear?", default=True, abort=True, err=True)
         broadcast_torque_off(bus.port, bus.clock)
+        refuse_unless_on_belly(configuration, mock)
         each = {number: measure_servo(bus, configuration, joint) for number, joint in joints.items()}
     found = ServoCalibration(
         lag_s=round(mean(one.lag_s for one in each.values()), 4),

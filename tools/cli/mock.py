@@ -158,7 +158,7 @@ def bend(robot: RemoteRobot, joint: int, degrees: float) -> None:
 @hand.command()
 @_with_robot
 def straight(robot: RemoteRobot) -> None:
-    """Lay the limp robot straight.
+    """Lay the limp robot straight, and on its belly.
 
     \b
     Examples:

@@ -60,6 +60,10 @@ class HeadHold:
     def take_to(self, attitude_rad: Vector) -> None:
         self._wanted = from_angles(attitude_rad)
 
+    def keep_attitude(self, lay: Quaternion, lies: Quaternion) -> None:
+        """The world has turned the head in an instant. It is felt to turn at the hands' own pace."""
+        self.turn = multiply(multiply(_inverse(lies), lay), self.turn)
+
     def felt(self, step_s: float, rate_rad_s: Vector, force_m_s2: Vector) -> tuple[Vector, Vector]:
         """Move on by a step, and give the lying head's motion as the held head feels it."""
         if self.turn == LEVEL == self._wanted:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from control.body import Vector
-from control.estimation.attitude import multiply
+from control.estimation.attitude import Quaternion, multiply
 from drivers.clock import Clock
 from drivers.imu.sampler import ImuSampler
 from drivers.mock.clock import SimulatedClock
@@ -24,6 +24,7 @@ from tools.sim.world import Truth
 
 _MOVING_RAD_S = 0.02
 _ROUNDING_S = 1e-9
+_UPRIGHT_RAD = math.radians(5)
 
 
 class Rig:
@@ -42,6 +43,7 @@ class Rig:
         self._drift_rad_s = math.radians(sim.gyro_drift_deg_s)
         self._sampler: SteppedSampler | None = None
         self._grip: BodyHold | None = None
+        self._to_be_righted: BodyHold | None = None  # once this grip has done its bending
         self._head = HeadHold()
         faults = [self.faults.parse(text) for text in sim.faults]
         self._scheduled = [fault for fault in faults if fault.time_s != AT_START]
@@ -80,9 +82,7 @@ class Rig:
 
     def head_attitude_rad(self) -> Vector:
         """Roll, pitch and yaw, with what the hands add."""
-        truth = self.world.truth()
-        lying = from_angles((truth.head_roll_rad, truth.head_pitch_rad, truth.head_yaw_rad))
-        return to_angles(multiply(lying, self._head.turn))
+        return to_angles(multiply(self._lying(), self._head.turn))
 
     def inject(self, text: str) -> None:
         """A fault as `--inject` takes it. Its time counts from now."""
@@ -114,7 +114,10 @@ class Rig:
         self._grip = BodyHold(self.world.angles_rad, wanted_rad)
 
     def straighten(self) -> None:
+        """Lay the robot straight, and on its belly."""
         self.bend(dict.fromkeys(range(1, len(self.servos.servos) + 1), 0.0))
+        self._to_be_righted = self._grip
+        self.hold_head()
 
     def hold_head(self, roll_deg: float = 0.0, pitch_deg: float = 0.0, yaw_deg: float = 0.0) -> None:
         """Turn the head from how it lies, by the right-hand rule: a pitch of -90° points the nose up."""
@@ -130,12 +133,25 @@ class Rig:
             if not 1 <= joint <= count:
                 raise InputError(f"There is no joint {joint}: they count from 1 at the head to {count}.")
 
+    def _lying(self) -> Quaternion:
+        truth = self.world.truth()
+        return from_angles((truth.head_roll_rad, truth.head_pitch_rad, truth.head_yaw_rad))
+
+    def _right(self) -> None:
+        self._to_be_righted = None
+        if abs(self.world.truth().head_roll_rad) > _UPRIGHT_RAD:
+            lay = self._lying()
+            self.world.place(self.world.angles_rad.copy())
+            self._head.keep_attitude(lay, self._lying())
+
     def _step(self, step_s: float) -> None:
         world = self.world
         motors = self.servos.advance(step_s, world.angles_rad, world.rates_rad_s)
         if self._grip and self.servos.any_torque_on:
             self._grip = None
         world.advance(self._grip.motors(step_s) if self._grip else motors)
+        if self._grip and self._grip is self._to_be_righted and not self._grip.is_moving:
+            self._right()
         rate, force = self._head.felt(step_s, *world.head_motion())
         if self._drift_rad_s and np.abs(world.rates_rad_s).max() > _MOVING_RAD_S:
             rate = rate[0], rate[1], rate[2] + self._drift_rad_s

@@ -30,6 +30,9 @@ class World(Protocol):
     def advance(self, motors: Motors) -> None:
         """Move on by `step_s`. `motors.target_rad` holds joint angles."""
 
+    def place(self, angles_rad: Floats) -> None:
+        """Lay the robot on its belly in this shape, at rest, keeping its centre and its mean direction."""
+
     def head_motion(self) -> tuple[Vector, Vector]:
         """The head's angular velocity and specific force in its own frame: what a perfect IMU reads."""
 

@@ -13,6 +13,7 @@ from tests.support.bringup import Workshop
 KEYS = "lag_s", "play_deg", "top_speed_deg_s", "acceleration_deg_s2"
 USUAL, SLUGGISH, QUICK = (0.04, 1.0, 270, 2230), (0.07, 2.5, 180, 1000), (0.025, 0.3, 350, 1500)
 STUCK_AT_50 = "sim.servo.acceleration_limit=50", "sim.servo.acceleration_limit_writable=false"
+NO_IMU = "--set=imu.model=none"
 DRY_FLOOR = "sim.friction=coulomb", "sim.across=0.4"
 
 
@@ -89,7 +90,7 @@ def test_every_way_out_lets_go_soon_and_saves_nothing(monkeypatch, mishap, error
     shop = Workshop(monkeypatch)
     shop.at(1.0, lambda: mishap(shop))
     with pytest.raises(error, match=words):
-        shop.run("calibrate servos")
+        shop.run("calibrate servos", NO_IMU)
     assert (shop.rig.servos.any_torque_on, load().calibration.servo) == (False, None)
     assert shop.clock.now_s < 2.2
 
@@ -103,3 +104,51 @@ def test_nothing_moves_without_room_to_swing(monkeypatch):
     with pytest.raises(InputError, match="9 joints"):
         shop.run("calibrate servos --joint 10")
     assert shop.rig.servos.goal_writes == 0
+
+
+def rolled(monkeypatch, roll_deg, *sets):
+    shop = Workshop(monkeypatch, "sim.world=mujoco", *sets)
+    half = np.radians(roll_deg) / 2
+    shop.rig.world._data.qpos[3:7] = np.cos(half), np.sin(half), 0, 0
+    shop.wait(0.2)
+    return shop
+
+
+@pytest.mark.parametrize("roll_deg", [90, 180])
+def test_the_imu_refuses_a_robot_that_is_not_on_its_belly_before_it_moves(monkeypatch, roll_deg):
+    shop = rolled(monkeypatch, roll_deg)
+    with pytest.raises(RunError, match="from level"):
+        shop.run("calibrate servos")
+    assert (shop.rig.servos.goal_writes, load().calibration.servo) == (0, None)
+
+
+@pytest.mark.parametrize(
+    ("roll_deg", "truth", "option"),
+    [(90, "imu.model=none", NO_IMU), (-90, "sim.faults=['start:imu-unplug']", "--joint=9")],
+)
+def test_without_an_imu_the_servo_shows_that_it_lifts_weight(monkeypatch, roll_deg, truth, option):
+    shop = rolled(monkeypatch, roll_deg, truth)
+    with pytest.raises(RunError, match="lift weight"):
+        shop.run("calibrate servos", option)
+    assert (shop.rig.servos.any_torque_on, load().calibration.servo) == (False, None)
+
+
+@pytest.mark.slow
+def test_hands_right_a_rolled_robot_and_it_is_then_measured(monkeypatch):
+    shop, rolls = rolled(monkeypatch, 90, "sim.across=0.1"), []
+    shop.rig.straighten()
+    while shop.rig.hands_busy:
+        shop.wait(0.02)
+        rolls.append(np.degrees(shop.rig.head_attitude_rad()[0]))
+    assert (rolls[0], rolls[-1]) == pytest.approx((90, 0), abs=1)
+    assert np.abs(np.diff(rolls)).max() < 3  # so that a gyro can follow
+    assert shop.run("calibrate servos")["top_speed_deg_s"] == pytest.approx(270, rel=0.05)
+
+
+def test_hands_that_lay_the_robot_straight_put_its_head_down(monkeypatch):
+    shop = Workshop(monkeypatch)
+    shop.rig.hold_head(roll_deg=90)
+    shop.wait(1)
+    shop.rig.straighten()
+    shop.wait(1)
+    assert shop.truth().head_deg[0] == pytest.approx(0, abs=0.1)
