@@ -33,6 +33,9 @@ class SimServo(Section, frozen=True):
     restore_needs_unlock: Annotated[bool, about("Restoring the parameters lasts only if unlocked")] = False
     can_reboot: Annotated[bool, about("The reboot instruction works")] = True
     has_damping_mode: Annotated[bool, about("Torque 2 brakes the shaft")] = True
+    load_negative_when_rising: Annotated[bool, about("The load is negative while it drives the count up")] = (
+        False
+    )
     start_s: Annotated[float, within(0, 10, "Silence after power comes")] = 0.2
     reboot_s: Annotated[float, within(0, 10, "Silence after a reboot")] = 1.8
     model: Annotated[int, within(0, 65535, "The model number; the real one is unpublished")] = 0x7F09

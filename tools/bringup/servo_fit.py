@@ -47,7 +47,7 @@ def fit_drive(slow_moves: Sequence[Move]) -> tuple[float, float] | None:
     """The no-load speed at 12 V, and the share of that supply which friction takes.
 
     Drive rises in proportion to speed, so the top speed shows without being reached. None if the servo's load
-    register does not behave so.
+    register does not behave so. Its sign may be either way round.
     """
     speeds_deg_s, drives_v = [], []
     for move in slow_moves:
@@ -58,7 +58,7 @@ def fit_drive(slow_moves: Sequence[Move]) -> tuple[float, float] | None:
             drives_v.append(move.drives_v[steady].mean())
     if len(speeds_deg_s) < len(slow_moves) - 1:
         raise RunError("Too few replies came to follow the moves. Run `snakebot doctor`.")
-    slope, friction = np.polyfit(speeds_deg_s, np.array(drives_v) / RATED_V, 1)
+    slope, friction = np.polyfit(speeds_deg_s, np.abs(drives_v) / RATED_V, 1)
     return (float(1 / slope), max(float(friction), 0.0)) if 1 / 2000 < slope < 1 / 40 else None
 
 

@@ -241,7 +241,7 @@ class MockServo:
         if not self._multi_turn:
             position %= STEPS_PER_TURN
         speed = round(rate_rad_s * scale / COARSE_SPEED_STEPS_S) * COARSE_SPEED_STEPS_S // self._speed_unit
-        load = round(duty * (1000 if scale > 0 else -1000))
+        load = round(duty * (1000 if (scale > 0) != self._quirks.load_negative_when_rising else -1000))
         _FEEDBACK.pack_into(
             live,
             _POSITION,

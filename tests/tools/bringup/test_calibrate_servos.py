@@ -35,7 +35,7 @@ def truly(figures):
     [
         (USUAL, ("sim.adapter=urt1", "sim.echo=true", "sim.battery_v=11", *DRY_FLOOR)),
         (QUICK, ("sim.servo.goal_turns_torque_on=false", "sim.faults=['start:drop:rate=0.02']")),
-        (USUAL, ("sim.servo.acceleration_limit=50",)),
+        (USUAL, ("sim.servo.acceleration_limit=50", "sim.servo.load_negative_when_rising=true")),
     ],
 )
 def test_it_finds_the_true_figures_with_small_moves_of_one_joint(monkeypatch, figures, sets):
@@ -124,7 +124,10 @@ def test_the_imu_refuses_a_robot_that_is_not_on_its_belly_before_it_moves(monkey
 
 @pytest.mark.parametrize(
     ("roll_deg", "truth", "option"),
-    [(90, "imu.model=none", NO_IMU), (-90, "sim.faults=['start:imu-unplug']", "--joint=9")],
+    [
+        (90, "sim.servo.load_negative_when_rising=true", NO_IMU),
+        (-90, "sim.faults=['start:imu-unplug']", "--joint=9"),
+    ],
 )
 def test_without_an_imu_the_servo_shows_that_it_lifts_weight(monkeypatch, roll_deg, truth, option):
     shop = rolled(monkeypatch, roll_deg, truth)
