@@ -9,6 +9,7 @@ from drivers.st3035 import registers as reg
 from drivers.st3035.commissioning import Reads
 from drivers.st3035.feedback import blank_report
 from drivers.st3035.goals import GoalWriter
+from drivers.st3035.load_sign import LoadSign
 from drivers.st3035.plan import Block, Plan
 from drivers.st3035.port import Port
 from drivers.st3035.protocol import sync_write_request
@@ -56,6 +57,8 @@ class ServoChain:
         self._reader = Reader(clock, self._ids)
         self._writer = GoalWriter(self._roster.members, speed_steps_s)
         self._upkeep = Upkeep(clock, self._roster, period_s, reads, torque_limit)
+        self._load_sign = LoadSign()
+        self._goal_counts: Sequence[int] | None = None
         self._port: Port | None = None
         self._port_trouble: Trouble | None = None
         self._reopen_s = -math.inf
@@ -82,6 +85,7 @@ class ServoChain:
         if not self._settled:
             self._take_stock()
         report = report or blank_report(len(self._ids))
+        self._load_sign.correct(report, self._goal_counts)
         reader = self._reader
         report.ready, report.troubles, report.may_pull = self._ready, self._troubles, self._may_pull
         report.lost_frames, report.corrupt_frames = reader.lost_frames, reader.corrupt_frames
@@ -90,6 +94,7 @@ class ServoChain:
 
     def write(self, goal_counts: Sequence[int] | None) -> None:
         """A goal for each servo, from head to tail, or None for torque off."""
+        self._goal_counts = goal_counts
         if (goal_counts is not None) != self._streaming:
             self._streaming = not self._streaming
             self._start_over()

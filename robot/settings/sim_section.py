@@ -34,7 +34,7 @@ class SimServo(Section, frozen=True):
     can_reboot: Annotated[bool, about("The reboot instruction works")] = True
     has_damping_mode: Annotated[bool, about("Torque 2 brakes the shaft")] = True
     load_negative_when_rising: Annotated[bool, about("The load is negative while it drives the count up")] = (
-        False
+        True
     )
     start_s: Annotated[float, within(0, 10, "Silence after power comes")] = 0.2
     reboot_s: Annotated[float, within(0, 10, "Silence after a reboot")] = 1.8

@@ -57,7 +57,7 @@ class Quirks:
     restore_needs_unlock: bool = False
     can_reboot: bool = True
     has_damping_mode: bool = True  # torque = 2
-    load_negative_when_rising: bool = False  # bit 10 is set while it drives the count up
+    load_negative_when_rising: bool = True  # bit 10 is set while it drives the count up
     start_s: float = 0.2  # silence after power comes
     reboot_s: float = 1.8
     model: int = 0x7F09  # made up, since the real number is unpublished

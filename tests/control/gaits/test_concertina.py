@@ -152,6 +152,13 @@ def test_under_a_low_torque_limit_it_counts_only_on_a_press_that_its_servos_give
     assert signals(simulation)["width_m"] == pytest.approx(0.16, abs=0.006)
 
 
+@pytest.mark.parametrize("negative", ["true", "false"])
+def test_its_grip_is_positive_whichever_way_the_load_register_counts(negative):
+    simulation = start(in_channel(0.16, 0, f"sim.servo.load_negative_when_rising={negative}"), speed_m_s=0)
+    simulation.run(7)
+    assert signals(simulation)["wall_force_weights"] == pytest.approx(wall_force_weights(simulation), rel=0.3)
+
+
 def test_it_learns_that_its_servos_are_stiffer_than_it_was_told():
     simulation = start(in_channel(0.16, 0, "sim.servo.stiffness_nm_rad=35"), speed_m_s=0)
     simulation.run(7)

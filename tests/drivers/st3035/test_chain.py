@@ -34,6 +34,7 @@ def spy_on_requests(bench):
         {"acceleration_limit": 50, "locked_at_power_up": False},
         {"swallows_after_half_frame": True},
         {"model": 777},
+        {"load_negative_when_rising": False},
     ],
     ids=str,
 )

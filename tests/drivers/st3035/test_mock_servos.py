@@ -117,7 +117,7 @@ def test_a_joint_trails_a_slow_ramp_by_its_lag(lag_s):
     bench.wait(1.0)
     speeding_up_s = 1000 / 25400 / 2
     assert 1.0 - speeding_up_s - bench.angles[0] * STEPS_PER_RAD / 1000 == pytest.approx(lag_s, abs=0.001)
-    assert bus.read(1, reg.LOAD) == pytest.approx(1e6 / STEPS_PER_RAD / figures.top_speed_rad_s, rel=0.02)
+    assert -bus.read(1, reg.LOAD) == pytest.approx(1e6 / STEPS_PER_RAD / figures.top_speed_rad_s, rel=0.02)
 
 
 def test_the_lock_decides_only_whether_a_write_lasts():
@@ -213,10 +213,10 @@ def test_a_stall_trips_the_protections(clears_by):
     servo.jammed = True
     bus.write(1, reg.GOAL, 3000)
     bench.wait(1.5)
-    assert (bus.ping(1), bus.read(1, reg.LOAD), bus.read(1, reg.VOLTAGE) < 120) == (0, 1000, True)
+    assert (bus.ping(1), bus.read(1, reg.LOAD), bus.read(1, reg.VOLTAGE) < 120) == (0, -1000, True)
     bench.wait(1)
     assert bus.ping(1) & (OVERLOAD_FLAG | CURRENT_FLAG)
-    assert bus.read(1, reg.LOAD) <= 200
+    assert abs(bus.read(1, reg.LOAD)) <= 200
     bus.write(1, reg.GOAL, 2048)
     assert bool(bus.ping(1)) == (clears_by != "goal")
     bus.write(1, reg.TORQUE, 0)

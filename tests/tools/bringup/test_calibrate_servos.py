@@ -35,7 +35,7 @@ def truly(figures):
     [
         (USUAL, ("sim.adapter=urt1", "sim.echo=true", "sim.battery_v=11", *DRY_FLOOR)),
         (QUICK, ("sim.servo.goal_turns_torque_on=false", "sim.faults=['start:drop:rate=0.02']")),
-        (USUAL, ("sim.servo.acceleration_limit=50", "sim.servo.load_negative_when_rising=true")),
+        (USUAL, ("sim.servo.acceleration_limit=50", "sim.servo.load_negative_when_rising=false")),
     ],
 )
 def test_it_finds_the_true_figures_with_small_moves_of_one_joint(monkeypatch, figures, sets):
@@ -125,7 +125,7 @@ def test_the_imu_refuses_a_robot_that_is_not_on_its_belly_before_it_moves(monkey
 @pytest.mark.parametrize(
     ("roll_deg", "truth", "option"),
     [
-        (90, "sim.servo.load_negative_when_rising=true", NO_IMU),
+        (90, "sim.servo.load_negative_when_rising=false", NO_IMU),
         (-90, "sim.faults=['start:imu-unplug']", "--joint=9"),
     ],
 )

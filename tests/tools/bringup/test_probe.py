@@ -28,7 +28,7 @@ OTHER_WAY = {
     "sim.servo.return_delay_works": True,
     "sim.servo.locked_at_power_up": False,
     "sim.servo.new_id_acknowledges": False,
-    "sim.servo.load_negative_when_rising": True,
+    "sim.servo.load_negative_when_rising": False,
     "sim.servo.reboot_s": 0.7,
     "sim.servo.model": 777,
     "sim.servo.factory_offset": 85,
