@@ -152,11 +152,16 @@ def test_under_a_low_torque_limit_it_counts_only_on_a_press_that_its_servos_give
     assert signals(simulation)["width_m"] == pytest.approx(0.16, abs=0.006)
 
 
-@pytest.mark.parametrize("negative", ["true", "false"])
-def test_its_grip_is_positive_whichever_way_the_load_register_counts(negative):
-    simulation = start(in_channel(0.16, 0, f"sim.servo.load_negative_when_rising={negative}"), speed_m_s=0)
-    simulation.run(7)
-    assert signals(simulation)["wall_force_weights"] == pytest.approx(wall_force_weights(simulation), rel=0.3)
+def test_it_feels_the_same_grip_whichever_way_the_load_register_counts():
+    grips = []
+    for negative in ("true", "false"):
+        simulation = start(
+            in_channel(0.16, 0, f"sim.servo.load_negative_when_rising={negative}"), speed_m_s=0
+        )
+        simulation.run(7)
+        grips.append(signals(simulation)["grip_weights"])
+    assert grips[0] > 1
+    assert grips[1] == pytest.approx(grips[0], rel=0.05)
 
 
 def test_it_learns_that_its_servos_are_stiffer_than_it_was_told():
