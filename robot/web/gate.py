@@ -5,6 +5,7 @@ import msgspec
 from robot.link.messages import (
     LEASE_S,
     MOST_MESSAGE_BYTES,
+    Ask,
     ClientCommand,
     Drive,
     Reply,
@@ -38,12 +39,13 @@ class Allowance:
 
 
 class Gate:
-    """One client's limits. With `stops_only`, everything else is refused with those words."""
+    """One client's limits. With `stops_only`, all but a stop and asking how it went is refused with those words."""
 
     def __init__(self, now_s: float, stops_only: str | None = None) -> None:
         self._messages = Allowance(MOST_MESSAGES_A_SECOND, now_s)
         self._bytes = Allowance(MOST_BYTES_A_SECOND, now_s)
         self._stops_only = stops_only
+        self._has_stopped = False
 
     def judge(self, message: bytes, now_s: float) -> bytes | Reply:
         """The line to pass on, or the refusal to send back."""
@@ -56,11 +58,13 @@ class Gate:
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             return _bad_input(id_of(message), f"not a command: {str(error)[:300]}", now_s)
         if halts(command):
+            self._has_stopped = True
             return line
         size = max(len(message), len(line))
         if size > MOST_MESSAGE_BYTES:
             return _bad_input(command.id, f"the message is larger than {MOST_MESSAGE_BYTES} bytes", now_s)
-        refusal = self._stops_only or self._excess(size, now_s) or _lateness(command, now_s)
+        barred = None if self._has_stopped and isinstance(command, Ask) else self._stops_only
+        refusal = barred or self._excess(size, now_s) or _lateness(command, now_s)
         return Reply(time_s=now_s, id=command.id, refusal=refusal) if refusal else line
 
     def _excess(self, size: int, now_s: float) -> str | None:

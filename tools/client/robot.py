@@ -140,12 +140,12 @@ class Robot:
     def relax(self) -> None:
         """Take torque off. Raises, naming them, unless all the servos confirm that."""
         self._ask(messages.Relax)
-        confirm_torque_off(self.status(), self.telemetry(SILENCE_S))
+        confirm_torque_off(self.status(), self._asked_statuses())
 
     def estop(self) -> None:
         """As `relax`, and nothing moves until `reset`."""
         self._ask(messages.Estop)
-        confirm_torque_off(self.status(), self.telemetry(SILENCE_S))
+        confirm_torque_off(self.status(), self._asked_statuses())
 
     def reset(self) -> None:
         """Clear a latched stop or fault. Nothing moves."""
@@ -229,6 +229,13 @@ class Robot:
             events = list(self._session.events)
             self._session.events.clear()
         return events
+
+    def _asked_statuses(self) -> Iterator[Status]:
+        """Not `telemetry`, since one client too many may stop the robot but may not subscribe."""
+        end_s = self._session.now_s() + SILENCE_S
+        while self._session.now_s() < end_s:
+            self._session.wait_for(lambda: False, 0.02)
+            yield self.status()
 
     def _ask(self, kind: type[messages.Command], **fields: Any) -> dict[str, Any]:
         return self._session.request(_build(kind, **fields)).data
