@@ -32,7 +32,7 @@ from robot.link.messages import (
 from robot.service.background import BackgroundJobs
 from robot.service.latch import Latch, latch_unsaved
 from robot.service.launch import Launch, spawn
-from robot.service.notify import notify
+from robot.service.notify import notify, point_out_port
 from robot.service.side_processes import SideProcesses, end_processes
 from robot.service.signals import ENDING_OR_SUSPENDING, handle
 from robot.service.torque_off import LOOP_MODULE, broadcast_on, release_on
@@ -85,6 +85,7 @@ class Supervisor:
         self._say(f"Servos on {self._launch.port}, commands on {configuration.paths.socket}. Ctrl-C ends it.")
         if empty := configuration.empty_file:
             self._warn(empty)
+        point_out_port(self._launch.port)
         self._start_loop()
         try:
             self._start_side_processes()

@@ -17,6 +17,7 @@ FOLDERS = Path("/etc/tmpfiles.d/snakebot.conf")
 ON_PATH = Path("/usr/local/bin/snakebot")  # the unit starts this
 COPIES = {
     UNIT: "snakebot.service",
+    Path("/usr/local/lib/snakebot/torque-off.sh"): "torque-off.sh",
     USERS: "sysusers.conf",
     FOLDERS: "tmpfiles.conf",
     Path("/etc/udev/rules.d/99-snakebot.rules"): "99-snakebot.rules",

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import signal
 import stat
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,10 +15,12 @@ from click.testing import CliRunner
 from robot.errors import InputError, RunError
 from robot.settings.configuration import load
 from tests.support.programs import Programs
+from tests.support.service import SNAKEBOT, run_snakebot, wait_for
 from tools.cli import snakebot as commands
 from tools.cli.install import _why_unreachable
 from tools.install import steps
 from tools.install.system import System
+from tools.sim.remote import RemoteRobot
 
 CONFIG = "etc/snakebot/config.yaml"
 
@@ -214,9 +218,36 @@ def test_the_unit_hides_no_device_and_always_takes_torque_off():
     assert not hiding & set(unit)
     assert unit["ExecStopPost"].endswith("snakebot relax --direct")
     assert unit["Type"] == "notify"
-    assert max(float(unit["WatchdogSec"]), float(unit["TimeoutStopSec"])) <= 2
+    assert max(float(unit["WatchdogSec"]), float(unit["TimeoutAbortSec"])) <= 2
     assert unit["WorkingDirectory"] == f"/run/{unit['RuntimeDirectory']}"  # writable, for lgpio's pipe
     assert {unit["Group"], *unit["SupplementaryGroups"].split()} == set(steps.GROUPS.split(","))
+
+
+@pytest.mark.slow
+def test_the_units_script_takes_torque_off_after_the_whole_service_is_killed(
+    start_service, tmp_path, monkeypatch
+):
+    (runtime := tmp_path / "run").mkdir()
+    monkeypatch.setenv("RUNTIME_DIRECTORY", str(runtime))
+    with subprocess.Popen([*SNAKEBOT, "mockbus"], stdout=subprocess.PIPE) as bus, ExitStack() as stack:
+        stack.callback(bus.terminate)
+        bus.stdout.readline()
+        service = start_service("--set=imu.model=none", "--set=loop.rate_hz=20")
+        robot = stack.enter_context(RemoteRobot(service.paths))
+
+        def torques():
+            return {servo.torque_on for servo in robot.truth().servos}
+
+        assert run_snakebot("drive", "--gait=open-loop", "--detach", "--for=600").returncode == 0
+        wait_for(lambda: torques() == {True})
+        pids = [pid for part, pid in service.process_ids().items() if part != "mock"]
+        for number in (signal.SIGSTOP, signal.SIGKILL):
+            for pid in pids:
+                os.kill(pid, number)
+        service.process.wait()
+        assert torques() == {True}
+        subprocess.run(["sh", steps.SHIPPED / "torque-off.sh"], check=True)
+        wait_for(lambda: torques() == {False}, "torque off", 10)
 
 
 @needs("systemd-sysusers")
