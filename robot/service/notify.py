@@ -8,7 +8,7 @@ from pathlib import Path
 
 def point_out_port(port: str) -> None:
     """For the unit's last resort, systemd/torque-off.sh, which cannot read the settings."""
-    if folder := os.environ.get("RUNTIME_DIRECTORY"):
+    if "NOTIFY_SOCKET" in os.environ and (folder := os.environ.get("RUNTIME_DIRECTORY")):
         link = Path(folder, "bus")
         with suppress(OSError):  # `relax` follows the script, and needs no link
             link.unlink(missing_ok=True)

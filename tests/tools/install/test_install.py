@@ -229,6 +229,7 @@ def test_the_units_script_takes_torque_off_after_the_whole_service_is_killed(
 ):
     (runtime := tmp_path / "run").mkdir()
     monkeypatch.setenv("RUNTIME_DIRECTORY", str(runtime))
+    monkeypatch.setenv("NOTIFY_SOCKET", str(runtime / "systemd"))
     with subprocess.Popen([*SNAKEBOT, "mockbus"], stdout=subprocess.PIPE) as bus, ExitStack() as stack:
         stack.callback(bus.terminate)
         bus.stdout.readline()
