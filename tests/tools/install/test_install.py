@@ -243,7 +243,7 @@ def test_the_units_script_takes_torque_off_after_the_whole_service_is_killed(
         wait_for(lambda: torques() == {True})
         pids = [pid for part, pid in service.process_ids().items() if part != "mock"]
         for number in (signal.SIGSTOP, signal.SIGKILL):
-            for pid in pids:
+            for pid in reversed(pids):  # the supervisor last, or its orphans would wake and let go
                 os.kill(pid, number)
         service.process.wait()
         assert torques() == {True}
