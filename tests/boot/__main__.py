@@ -1,0 +1,124 @@
+"""Boot the service under systemd on emulated arm64, and judge it by the mock servos: `python -m tests.boot FOLDER`."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from robot.settings.configuration import load
+from tests.boot import image
+from tests.boot.machine import PATIENCE_S, Machine
+from tests.support.service import SNAKEBOT, wait_for
+from tools.sim.remote import RemoteRobot
+
+SETTINGS = (
+    "bus.port=/dev/ttyUSB0",
+    "imu.model=none",
+    "loop.rate_hz=10",
+    "camera.enabled=false",
+    "light.enabled=false",
+)
+TORQUE_OFF_WITHIN_S = 5
+
+
+class Trial:
+    def __init__(self, machine, robot):
+        self.machine, self._robot = machine, robot
+        self._began_s = time.monotonic()
+
+    def shown(self, what):
+        print(f"{time.monotonic() - self._began_s:5.0f} s  {what}", flush=True)
+
+    def torques(self):
+        return {servo.torque_on for servo in self._robot.truth().servos}
+
+    def goal_writes(self):
+        return sum(servo.goal_writes for servo in self._robot.truth().servos)
+
+    def wait_for_state(self, state):
+        def reached():
+            return f'"state":"{state}"' in "".join(self.machine.as_owner("status --json", None).split())
+
+        wait_for(reached, f"the state {state}", PATIENCE_S)
+
+    def drive(self):
+        self.machine.as_owner("drive --gait open-loop --detach --for 600")
+        before = self.goal_writes()
+        wait_for(lambda: self.goal_writes() > before + 300, "the robot to drive")
+        assert self.torques() == {True}
+
+    def torque_goes_off_after(self, what, line):
+        self.drive()
+        began_s = time.monotonic()
+        self.machine.as_root(line)
+        wait_for(lambda: self.torques() == {False}, "torque off")
+        took_s = time.monotonic() - began_s
+        assert took_s < TORQUE_OFF_WITHIN_S, f"torque stayed on for {took_s:.1f} s after {what}"
+        self.shown(f"the owner drives; torque is off {took_s:.1f} s after {what}")
+        self.wait_for_state("idle")
+
+    def boot_again(self, state):
+        self.machine.cut_off()
+        before = self.goal_writes()
+        self.machine.boot()
+        self.wait_for_state(state)
+        assert (self.torques(), self.goal_writes()) == ({False}, before)
+
+
+def show_all(trial):
+    machine = trial.machine
+    machine.boot()
+    trial.shown("booted")
+    sets = " ".join(f"--set {each}" for each in SETTINGS)
+    machine.as_root(f"/opt/snakebot/bin/snakebot install --user {image.OWNER} {sets} && sync")
+    trial.wait_for_state("idle")
+    trial.shown("installed")
+
+    trial.torque_goes_off_after("a kill", "systemctl kill --signal KILL snakebot")
+    trial.torque_goes_off_after("its loop froze", "pkill -STOP -f robot.service.loop_process")
+
+    trial.drive()
+    machine.unplug()
+    trial.wait_for_state("fault")
+    machine.plug()
+    wait_for(lambda: trial.torques() == {False}, "torque off")
+    machine.as_owner("reset")
+    trial.drive()
+    trial.shown("the adapter is unplugged and back: limp, and drives after a reset")
+
+    machine.as_owner("estop")
+    assert trial.torques() == {False}
+    trial.boot_again("estop")
+    machine.as_owner("drive --gait open-loop --detach --for 600", status=1)
+    trial.shown("the owner's emergency stop outlives a power cut")
+
+    machine.as_owner("reset")
+    trial.drive()
+    time.sleep(10)
+    log = machine.as_root("ls /var/log/snakebot/*.mcap").split()[-1]
+    trial.boot_again("idle")
+    trial.shown("cut off in mid-drive, it starts at boot and takes torque off")
+    summary = json.loads(machine.as_owner(f"log summary {log} --json 2>/dev/null"))
+    assert summary["drives"], summary
+    trial.shown("the log of that drive opens")
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    image.build(folder)
+    address = f"paths.socket={folder}/mock.sock"
+    with subprocess.Popen(
+        [*SNAKEBOT, "mockbus", f"--set={address}"], stdout=subprocess.PIPE, text=True
+    ) as bus:
+        machine = Machine(folder, bus.stdout.readline().strip())
+        try:
+            with RemoteRobot(load(None, [address]).paths) as robot:
+                show_all(Trial(machine, robot))
+        finally:
+            machine.cut_off()
+            bus.terminate()
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).absolute())
