@@ -1,13 +1,9 @@
-"""Builds the mock robot's parts as they really are, from the settings and the seed."""
+"""Builds the mock robot's world and servos as they really are, from the settings and the seed."""
 
 import dataclasses
 import math
 from random import Random
 
-from control.body import Vector
-from drivers.mock.i2c import I2cWires
-from drivers.mock.imu import Sensor
-from drivers.mock.imu_chips import make_imu
 from drivers.mock.st3035.bank import ServoBank
 from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
 from drivers.mock.st3035.wire import ADAPTERS
@@ -62,20 +58,6 @@ def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
     if sim.battery_ah is not None:
         bank.battery = Battery(cells or Battery().cells, sim.battery_ah)
     return bank
-
-
-def imu_mounting_deg(settings: Settings, sim: SimSettings) -> Vector:
-    if sim.from_shop:
-        return 180.0, 0.0, Random(f"mounting {sim.seed}").choice((-90.0, 0.0, 90.0, 180.0))
-    return settings.imu.mounting_deg
-
-
-def build_i2c(settings: Settings, sim: SimSettings, now_s: float) -> I2cWires:
-    sensor = Sensor(
-        sim.seed, imu_mounting_deg(settings, sim), sim.imu.bias_deg_s, sim.imu.noise, sim.imu.offset_mg
-    )
-    chip = make_imu(settings.imu.model, sensor, now_s, sim.imu.identity)
-    return I2cWires(chip, settings.imu.address, sim.imu.i2c_hz, sim.seed)
 
 
 def _mountings(settings: Settings, sim: SimSettings) -> list[Mounting]:

@@ -16,7 +16,7 @@ from drivers.mock.st3035.wire import Wire
 from robot.errors import InputError
 from robot.settings.sections import Settings
 from robot.settings.sim_section import SimSettings
-from tools.sim import parts
+from tools.sim import imu_part, parts
 from tools.sim.faults import Injector
 from tools.sim.hands import BodyHold, HeadHold, from_angles, to_angles
 from tools.sim.injection import AT_START
@@ -35,8 +35,8 @@ class Rig:
         self.servos = parts.build_servos(settings, sim)
         self.wire = Wire(self.servos, sim.adapter, sim.echo, sim.seed)
         self.time_s = clock.monotonic()  # how far the world has got
-        self.i2c = parts.build_i2c(settings, sim, self.time_s)
-        self.imu_mounting_deg = parts.imu_mounting_deg(settings, sim)
+        self.i2c = imu_part.build_i2c(settings, sim, self.time_s)
+        self.imu_mounting_deg = imu_part.imu_mounting_deg(settings, sim)
         self.axes = [joint.axis for joint in settings.body.joints]
         self.faults = Injector(settings.body.ids, self.wire, self.i2c)
         self._settings, self._clock = settings, clock

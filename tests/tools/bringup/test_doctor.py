@@ -18,7 +18,7 @@ from tests.support.bringup import Workshop
 from tests.support.programs import Programs
 from tests.support.servo_bench import Bench
 from tools.bringup.doctor import examination, head, host
-from tools.sim.parts import build_i2c
+from tools.sim.imu_part import build_i2c
 
 NO_HEAD = "camera.enabled=false", "imu.model=none"
 
