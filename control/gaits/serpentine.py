@@ -18,7 +18,7 @@ from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp
 from control.senses import Senses
 
-MOST_TILT_DEG = 60.0
+STEEPEST_HEAD_DEG = 60.0
 STEER_RATE_RAD_S = 0.7
 NECK_RATE_RAD_S = 2.0  # steering swings the neck many times as fast, and the head joint must undo that
 RISE_S = 0.15  # in which the steering and the head's aim reach their full rate
@@ -85,13 +85,11 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             return f"the law '{goal.law}' steers with the head, so the head cannot look elsewhere"
         if goal.look_m and (refusal := self._gaze.refusal(goal.look_m, "gaits.serpentine.look_links")):
             return refusal
-        tilt_deg = math.degrees(math.acos(clamp(senses.up[2], 1.0)))
-        if tilt_deg > MOST_TILT_DEG:
-            rolls = len(self.model.body.pitch_joints) > 0
-            remedy = "run `snakebot drive --gait upright`" if rolls else "lay the robot on its belly"
+        rise_deg = math.degrees(math.asin(clamp(senses.up[0], 1.0)))
+        if abs(rise_deg) > STEEPEST_HEAD_DEG:
             return (
-                f"the head is tilted {tilt_deg:.0f}° from upright; "
-                f"{remedy} or, if it lies flat already, run `snakebot calibrate imu`"
+                f"the head points {abs(rise_deg):.0f}° {'up' if rise_deg > 0 else 'down'}; "
+                "lay the robot flat or, if it lies flat already, run `snakebot calibrate imu`"
             )
         return None
 

@@ -6,9 +6,8 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from control.body import Floats
+from control.body import Floats, Servo
 from robot.core.joints import RADIANS_PER_COUNT, JointMap
-from robot.core.model import USABLE_SHARE
 from robot.settings.sections import Settings
 
 EASE_RAD_S = 1.0  # for a load that is too high by the whole of the duty
@@ -41,7 +40,7 @@ class ShapeState(msgspec.Struct):
 
 
 class Shaper:
-    def __init__(self, settings: Settings, joints: JointMap) -> None:
+    def __init__(self, settings: Settings, joints: JointMap, believed: Servo) -> None:
         self._step_s = 1 / settings.loop.rate_hz
         self._lowest, self._highest = joints.lowest_rad, joints.highest_rad
         servo = settings.servo
@@ -51,9 +50,7 @@ class Shaper:
         self._most_step_rad = (
             math.floor(most_step_rad / RADIANS_PER_COUNT) * RADIANS_PER_COUNT or most_step_rad
         )
-        self._lasting_load = min(
-            servo.rated_torque_nm / servo.stall_torque_nm, USABLE_SHARE * servo.torque_limit
-        )
+        self._lasting_load = believed.rated_torque_nm / believed.stall_torque_nm
         self._least_blend_s = settings.motion.blend_s
         self._ease_rad_s = math.radians(settings.motion.ease_deg_s)
 

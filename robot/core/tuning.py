@@ -42,7 +42,7 @@ class Setup:
         self.estimator = Estimator(self.model)
         self.chassis = Chassis(self.model)
         self.guards = Guards(settings)
-        self.shaper = Shaper(settings, self.joints)
+        self.shaper = Shaper(settings, self.joints, self.model.body.servo)
         self._gaits: dict[str, AnyGait] = {}
         self._latest: tuple[bytes, dict[str, Any], Setup] | None = None
 

@@ -1,12 +1,12 @@
 """A reply says only that the robot has heard. That torque is off is for each servo to confirm."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from robot.errors import RunError
 from robot.link.messages import Status
 
 CONFIRM_S, CONFIRM_TICKS = 0.7, 12  # both must have passed: by then the bus has named the cause
+LOOK_EVERY_S, MOST_LOOKS = 0.005, 600  # for a loop that has stopped ticking
 SWITCH_OFF = "If the servos have power, switch it off."
 
 
@@ -17,13 +17,19 @@ def unconfirmed(ids: Sequence[int], cause: str = "") -> RunError:
     )
 
 
-def confirm_torque_off(first: Status, later: Iterable[Status]) -> None:
-    """Read statuses until every servo has confirmed, or else raise with their ids."""
+def confirm_torque_off(
+    first: Status, look: Callable[[], Status | None], wait: Callable[[float], object]
+) -> None:
+    """Look until every servo has confirmed, or else raise with their ids."""
     status = first
-    for status in itertools.chain([first], later):
+    for _ in range(MOST_LOOKS):
         if not status.may_pull or status.drive:  # someone may have started another drive since
             return
         if status.time_s > first.time_s + CONFIRM_S and status.loop.ticks > first.loop.ticks + CONFIRM_TICKS:
             break
+        wait(LOOK_EVERY_S)
+        if (later := look()) is None:
+            break
+        status = later
     causes = [str(each) for each in status.troubles if each.severity == "fault" and each.present]
     raise unconfirmed(status.may_pull, causes[0] if causes else "")

@@ -4,12 +4,11 @@ The ways are the supervisor's socket, the loop's own socket, and last the servos
 """
 
 import time
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
 from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
-from robot.link.confirming import SWITCH_OFF, confirm_torque_off, unconfirmed
+from robot.link.confirming import LOOK_EVERY_S, SWITCH_OFF, confirm_torque_off, unconfirmed
 from robot.link.connection import Connection, NoServiceError
 from robot.link.direct import ask_loop, tell_loop
 from robot.link.messages import Ask, Estop, Relax, Reply, Status, Stop
@@ -19,8 +18,7 @@ from robot.settings.last_run import RobotAddress
 
 ANSWER_S = 0.06  # then torque is taken off past the service
 GIVE_UP_S = 0.7  # a loop that has slept for this long goes limp when it wakes
-PATIENCE_S = 3.0  # for a service that has answered to confirm, and for its disk
-LOOK_EVERY_S = 0.005
+PATIENCE_S = 3.0  # for a service that is slow to answer, and for its disk
 
 
 def stop(robot: RobotAddress) -> Status:
@@ -72,14 +70,8 @@ def _confirm(robot: RobotAddress, command: Relax | Estop, connection: Connection
     def look() -> Status | None:
         return connection.status() if connection else ask_loop(robot.paths.socket, Ask(), GIVE_UP_S / 2)
 
-    def statuses() -> Iterator[Status]:
-        give_up_s = time.monotonic() + PATIENCE_S
-        while time.monotonic() < give_up_s and (status := look()):
-            yield status
-            time.sleep(LOOK_EVERY_S)
-
     if (first := look()) and first.loop.ticks:
-        confirm_torque_off(first, statuses())
+        confirm_torque_off(first, look, time.sleep)
     else:
         _confirm_through_port(robot, untold)
 

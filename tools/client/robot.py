@@ -8,6 +8,7 @@ import math
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -139,13 +140,11 @@ class Robot:
 
     def relax(self) -> None:
         """Take torque off. Raises, naming them, unless all the servos confirm that."""
-        self._ask(messages.Relax)
-        confirm_torque_off(self.status(), self._asked_statuses())
+        self._take_torque_off(messages.Relax)
 
     def estop(self) -> None:
         """As `relax`, and nothing moves until `reset`."""
-        self._ask(messages.Estop)
-        confirm_torque_off(self.status(), self._asked_statuses())
+        self._take_torque_off(messages.Estop)
 
     def reset(self) -> None:
         """Clear a latched stop or fault. Nothing moves."""
@@ -230,12 +229,10 @@ class Robot:
             self._session.events.clear()
         return events
 
-    def _asked_statuses(self) -> Iterator[Status]:
-        """Not `telemetry`, since one client too many may stop the robot but may not subscribe."""
-        end_s = self._session.now_s() + SILENCE_S
-        while self._session.now_s() < end_s:
-            self._session.wait_for(lambda: False, 0.02)
-            yield self.status()
+    def _take_torque_off(self, kind: type[messages.Command]) -> None:
+        """It asks for statuses, since one client too many may stop the robot but may not subscribe."""
+        self._ask(kind)
+        confirm_torque_off(self.status(), self.status, partial(self._session.wait_for, lambda: False))
 
     def _ask(self, kind: type[messages.Command], **fields: Any) -> dict[str, Any]:
         return self._session.request(_build(kind, **fields)).data

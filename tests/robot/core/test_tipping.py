@@ -38,3 +38,10 @@ def test_a_robot_on_its_back_is_refused_before_it_moves(gait, goal):
     assert "lies on its back" in simulation.drive(gait=gait, **goal).refusal
     assert not torque_on(simulation)
     assert simulation.drive(gait="pose", angles_deg=[0] * 9).refusal is None
+
+
+def test_a_head_that_points_at_the_ceiling_cannot_steer():
+    simulation = ready("loop.rate_hz=50")
+    simulation.rig.hold_head(0, -90)
+    simulation.run(3)
+    assert "points 90° up" in simulation.drive().refusal
