@@ -12,7 +12,10 @@ from tests.boot.machine import PATIENCE_S, Machine
 from tests.support.service import SNAKEBOT, wait_for
 from tools.sim.remote import RemoteRobot
 
+# The emulator passes the guest's bit rate on to the mock servos, but would round 1 Mbit/s to another.
+BIT_RATE = "bus.baud=115200"
 SETTINGS = (
+    BIT_RATE,
     "bus.port=/dev/ttyUSB0",
     "imu.model=none",
     "loop.rate_hz=10",
@@ -20,6 +23,12 @@ SETTINGS = (
     "light.enabled=false",
 )
 TORQUE_OFF_WITHIN_S = 5
+# Or systemd would end a frozen supervisor before the owner's command has started. It lasts until the next boot.
+WITHOUT_WATCHDOG = (
+    "mkdir /run/systemd/system/snakebot.service.d && "
+    "printf '[Service]\\nWatchdogSec=0\\n' >/run/systemd/system/snakebot.service.d/off.conf && "
+    "systemctl daemon-reload && systemctl restart snakebot"
+)
 
 
 class Trial:
@@ -94,6 +103,25 @@ def show_all(trial):
     trial.shown("the owner's emergency stop outlives a power cut")
 
     machine.as_owner("reset")
+    machine.as_root(WITHOUT_WATCHDOG)
+    trial.wait_for_state("idle")
+    trial.drive()
+    machine.as_root("systemctl kill --kill-whom main --signal STOP snakebot")
+    assert trial.torques() == {True}
+    machine.as_owner("estop")
+    assert trial.torques() == {False}
+    machine.as_root("systemctl kill --signal KILL snakebot")
+    trial.wait_for_state("estop")
+    machine.as_owner("reset")
+    trial.shown("the owner's emergency stop gets past a frozen supervisor, and latches")
+
+    machine.as_root("systemctl stop snakebot")
+    machine.as_owner("estop")
+    machine.as_root("systemctl start snakebot")
+    trial.wait_for_state("estop")
+    machine.as_owner("reset")
+    trial.shown("and latches with the service stopped")
+
     trial.drive()
     time.sleep(10)
     log = machine.as_root("ls /var/log/snakebot/*.mcap").split()[-1]
@@ -109,7 +137,7 @@ def main(folder):
     image.build(folder)
     address = f"paths.socket={folder}/mock.sock"
     with subprocess.Popen(
-        [*SNAKEBOT, "mockbus", f"--set={address}"], stdout=subprocess.PIPE, text=True
+        [*SNAKEBOT, "mockbus", f"--set={address}", f"--set={BIT_RATE}"], stdout=subprocess.PIPE, text=True
     ) as bus:
         machine = Machine(folder, bus.stdout.readline().strip())
         try:

@@ -115,7 +115,7 @@ def _install_firmware(tree):
     needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     pip = sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", packages
     platforms = [f"--platform=manylinux{each}_aarch64" for each in ("2014", "_2_28")]
-    run(*pip, *platforms, "--only-binary=:all:", *needs)
+    run(*pip, *platforms, "--only-binary=:all:", "--constraint", ROOT / "constraints.txt", *needs)
     run(*pip, "--no-deps", "--upgrade", ROOT)
     for path in packages.glob("numpy*"):
         shutil.rmtree(path)
