@@ -22,11 +22,12 @@ class Motors:
     limit_nm: Floats
     damping_nm_s: Floats
     friction_nm: Floats  # a jammed joint has a large one
-    play_rad: float
-    inertia_kg_m2: float  # the rotor's, seen from the output shaft
+    play_rad: Floats | float
+    inertia_kg_m2: Floats | float  # the rotor's, seen from the output shaft
 
     def drive_nm(self, angles_rad: Floats) -> Floats:
         """The torque before damping and friction. `np.clip` would take three times as long."""
         error = self.target_rad - angles_rad
-        beyond = error - np.minimum(np.maximum(error, -self.play_rad / 2), self.play_rad / 2)
+        slack = self.play_rad / 2
+        beyond = error - np.minimum(np.maximum(error, -slack), slack)
         return np.minimum(np.maximum(self.stiffness_nm_rad * beyond, -self.limit_nm), self.limit_nm)

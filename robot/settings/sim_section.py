@@ -3,7 +3,24 @@
 from typing import Annotated, Literal
 
 from control.section import Section, about, within
+from robot.settings.sections import Length, Mass
 from robot.settings.sim_imu import SimImu
+
+MOST_FLOORS = 32
+
+
+class SimBody(Section, frozen=True):
+    link_length_m: (
+        Annotated[Length | tuple[Length, ...], about("The true lengths; left out, `body.link_length_m`")]
+        | None
+    ) = None
+    link_mass_kg: Annotated[Mass | tuple[Mass, ...], about("The true masses, likewise")] | None = None
+
+
+class SimFloor(Section, frozen=True):
+    from_x_m: Annotated[float, within(-1e3, 1e3, "This floor begins here, and lasts until the next")]
+    along: Annotated[float, within(0, 1e3, "As `sim.along`")]
+    across: Annotated[float, within(0, 1e3, "As `sim.across`")]
 
 
 class SimServo(Section, frozen=True):
@@ -17,6 +34,9 @@ class SimServo(Section, frozen=True):
     )
     stiffness_nm_rad: Annotated[float, within(1, 200, "The true stiffness, likewise")] | None = None
     stall_torque_nm: Annotated[float, within(0.1, 100, "The true stall torque, likewise")] | None = None
+    spread_percent: Annotated[
+        float, within(0, 50, "Each servo's own figures differ from the six above by up to this much")
+    ] = 0.0
 
     goal_turns_torque_on: Annotated[bool, about("Writing a goal turns torque on")] = True
     torque_on_reseeds_goal: Annotated[bool, about("Torque-on makes the present position the goal")] = False
@@ -53,6 +73,16 @@ class SimSettings(Section, frozen=True):
         0.1
     )
     across: Annotated[float, within(0, 1e3, "Friction across a link, in the same unit")] = 1.0
+    belly: Annotated[
+        Literal["flat", "round", "wheels"],
+        about(
+            "What it lies on (MuJoCo). On wheels, `along` is rolling resistance and `across` the tyres' grip"
+        ),
+    ] = "flat"
+    floors: Annotated[tuple[SimFloor, ...], about(f"Up to {MOST_FLOORS} other floors, further along x")] = ()
+    roll_deg: Annotated[float, within(-180, 180, "It starts rolled by this much, to its right (MuJoCo)")] = (
+        0.0
+    )
     slope_deg: Annotated[float, within(-80, 80, "The ground rises by this much along x")] = 0.0
     channel_width_m: (
         Annotated[float, within(0.01, 5, "Distance between two walls along x (MuJoCo)")] | None
@@ -72,6 +102,7 @@ class SimSettings(Section, frozen=True):
     battery_ah: Annotated[float, within(0.001, 100, "In its place, a full battery that runs down")] | None = (
         None
     )
+    body: SimBody = SimBody()
     servo: SimServo = SimServo()
     imu: SimImu = SimImu()
     from_shop: Annotated[
@@ -82,3 +113,7 @@ class SimSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.battery_v is not None and self.battery_ah is not None:
             raise ValueError("give `battery_v` for a steady supply or `battery_ah` for a battery, not both")
+        if len(self.floors) > MOST_FLOORS:
+            raise ValueError(f"`floors` lists {len(self.floors)} floors; list at most {MOST_FLOORS}")
+        if len({floor.from_x_m for floor in self.floors}) < len(self.floors):
+            raise ValueError("two of `floors` begin at the same `from_x_m`")

@@ -24,7 +24,7 @@ class Bench:
         """`servos` is a number of servos, or their mountings."""
         mountings = [Mounting(i + 1) for i in range(servos)] if isinstance(servos, int) else servos
         self.clock = SimulatedClock()
-        self.bank = ServoBank(mountings, figures, Quirks(**quirks), seed)
+        self.bank = ServoBank(mountings, figures and [figures] * len(mountings), Quirks(**quirks), seed)
         self.servos = self.bank.servos
         self.wire = Wire(self.bank, adapter, echo, seed)
         self.angles = np.zeros(len(mountings))

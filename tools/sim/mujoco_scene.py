@@ -1,9 +1,13 @@
 """The robot, its floor and its walls as a MuJoCo model, generated from the body settings.
 
-A link is a tube as wide as the body, with four skids along the corners of its square outline. The skids
-carry it, so it has a flat belly as a bracket build has: it stays upright with its head raised, and rolls
-only when it is made to. They are capsules because MuJoCo turns a contact's friction axes with a capsule but
-not with a box. The tube meets the walls and the rest of the body.
+A link is a tube as wide as the body, which meets the walls and the rest of the body. What meets the floor is
+chosen by `sim.belly`:
+
+- `flat`: four skids along the corners of the link's square outline, as a bracket build has. It stays upright
+  with its head raised, and rolls only when it is made to. They are capsules because MuJoCo turns a
+  contact's friction axes with a capsule but not with a box.
+- `round`: the tube itself.
+- `wheels`: a pair of free wheels at the link's middle, which hold the skids just clear of the floor.
 """
 
 import itertools
@@ -17,10 +21,25 @@ from robot.settings.sim_section import SimSettings
 
 STEP_S = 0.0025
 SKID_RADIUS = 0.2  # of the body's width, which leaves a belly flat over 60 % of it
+WHEEL_RADIUS, CLEARANCE = 0.25, 0.1  # of the body's width
+WHEEL_KG = 0.002
+BARE_FRICTION = 0.3  # of a wheeled robot's skids
 WALLS = {"left": 1.0, "right": -1.0}  # the sign of each wall's y
 # A child link lies behind its parent, so these are opposite to the axes about which the link ahead turns.
 HINGE_AXES = {"yaw": "0 0 -1", "pitch": "0 1 0"}
 _SKIDS = tuple(itertools.product((-1, 1), repeat=2))
+
+
+def height_m(body: Body, sim: SimSettings) -> float:
+    """Of the links' centres, on a level floor."""
+    return body.link_width_m * (0.5 + CLEARANCE * (sim.belly == "wheels"))
+
+
+def bearers(link: int, sim: SimSettings) -> list[str]:
+    """The link's parts that have the floor's friction. Each names its contact with the floor, too."""
+    if sim.belly == "wheels":
+        return [f"wheel{link}_{side}" for side in WALLS]
+    return [f"tube{link}"] if sim.belly == "round" else _skids(link)
 
 
 def link_centres_m(body: Body) -> Floats:
@@ -33,14 +52,12 @@ def scene_xml(body: Body, sim: SimSettings) -> str:
     """The ground is the x, y plane; a slope is made by turning gravity."""
     links = range(body.joint_count + 1)
     pairs = [
-        _pair("floor", f"skid{link}_{skid}", sim.along, sim.across)
-        for link in links
-        for skid in range(len(_SKIDS))
+        f'<pair name="{part}" geom1="floor" geom2="{part}"/>' for link in links for part in bearers(link, sim)
     ]
+    if sim.belly == "wheels":
+        pairs += [_pair("floor", skid, BARE_FRICTION) for link in links for skid in _skids(link)]
     walls = _walls(body, sim)
-    pairs += [
-        _pair(wall, f"tube{link}", sim.wall_friction, sim.wall_friction) for wall in walls for link in links
-    ]
+    pairs += [_pair(wall, f"tube{link}", sim.wall_friction) for wall in walls for link in links]
     return f"""
 <mujoco model="snakebot">
   <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10" tolerance="1e-6"/>
@@ -48,21 +65,23 @@ def scene_xml(body: Body, sim: SimSettings) -> str:
     <geom contype="0" conaffinity="0" friction="0.3" solref="0.01 1"/>
     <pair condim="3" solref="0.01 1"/>
     <joint armature="0.028" solimpfriction="0.999 0.999" solreffriction="0.005 1"/>
+    <default class="axle"><joint axis="0 1 0" armature="1e-6"/></default>
   </default>
   <worldbody>
     <geom name="floor" type="plane" size="0 0 1"/>
     {"".join(walls.values())}
-    {"".join(_link(body, link) for link in links)}{"</body>" * len(links)}
+    {"".join(_link(body, link, sim) for link in links)}
+    {"".join(f"{_wheels(body, link, sim)}</body>" for link in reversed(links))}
   </worldbody>
   <contact>{"".join(pairs)}{"".join(_overlapping(body))}</contact>
 </mujoco>"""
 
 
-def _link(body: Body, link: int) -> str:
+def _link(body: Body, link: int, sim: SimSettings) -> str:
     """An opened <body> whose frame is at the link's centre, with x towards the head."""
     half, mass, width = body.link_lengths_m[link] / 2, body.link_masses_kg[link], body.link_width_m
     if link == 0:
-        position, joint = f"{link_centres_m(body)[0]} 0 {width / 2}", "<freejoint/>"
+        position, joint = f"{link_centres_m(body)[0]} 0 {height_m(body, sim)}", "<freejoint/>"
     else:
         position = f"{-half - body.link_lengths_m[link - 1] / 2} 0 0"
         joint = f'<joint pos="{half} 0 0" axis="{HINGE_AXES[body.axes[link - 1]]}"/>'
@@ -70,9 +89,9 @@ def _link(body: Body, link: int) -> str:
     radius = SKID_RADIUS * width
     offset = width / 2 - radius
     skids = "".join(
-        f'<geom name="skid{link}_{skid}" type="capsule" size="{radius}" '
+        f'<geom name="{name}" type="capsule" size="{radius}" '
         f'fromto="{half} {y * offset} {z * offset} {-half} {y * offset} {z * offset}"/>'
-        for skid, (y, z) in enumerate(_SKIDS)
+        for name, (y, z) in zip(_skids(link), _SKIDS, strict=True)
     )
     return (
         f'<body name="link{link}" pos="{position}">{joint}'
@@ -82,8 +101,25 @@ def _link(body: Body, link: int) -> str:
     )
 
 
-def _pair(surface: str, part: str, along: float, across: float) -> str:
-    return f'<pair geom1="{surface}" geom2="{part}" friction="{along} {across} 0 0 0"/>'
+def _skids(link: int) -> list[str]:
+    return [f"skid{link}_{skid}" for skid in range(len(_SKIDS))]
+
+
+def _wheels(body: Body, link: int, sim: SimSettings) -> str:
+    """They follow all the links behind this one, so that the links and the servos' joints are numbered first."""
+    if sim.belly != "wheels":
+        return ""
+    radius = WHEEL_RADIUS * body.link_width_m
+    y, z = body.link_width_m / 2 - radius, radius - height_m(body, sim)
+    return "".join(
+        f'<body pos="0 {side * y} {z}"><joint name="{name}" class="axle"/>'
+        f'<geom name="{name}" type="sphere" size="{radius}" mass="{WHEEL_KG}"/></body>'
+        for name, side in zip(bearers(link, sim), WALLS.values(), strict=True)
+    )
+
+
+def _pair(surface: str, part: str, friction: float) -> str:
+    return f'<pair geom1="{surface}" geom2="{part}" friction="{friction} {friction} 0 0 0"/>'
 
 
 def _overlapping(body: Body) -> list[str]:

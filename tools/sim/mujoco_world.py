@@ -8,7 +8,9 @@ from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from drivers.mock.mechanics import Motors
 from robot.errors import InputError, RunError
 from robot.settings.sim_section import SimSettings
-from tools.sim.mujoco_scene import STEP_S, WALLS, scene_xml
+from tools.sim.floors import Floors
+from tools.sim.hands import from_angles
+from tools.sim.mujoco_scene import STEP_S, WALLS, WHEEL_RADIUS, bearers, height_m, scene_xml
 from tools.sim.world import Truth
 
 try:
@@ -22,7 +24,7 @@ LOOK_EVERY_STEPS = 40
 # The owner tilts a channel once the robot has pressed on each wall with this share of its weight for a while.
 BRACED_WEIGHTS, BRACED_S = 0.1, 2.0
 TILT_RATE_RAD_S = math.radians(6)  # on average; it starts and ends gently
-SETTLE_STEPS = 80
+SETTLE_STEPS, FALL_STEPS = 80, 600
 HAND_NM = 100.0  # friction that keeps the joints still while the robot is laid down
 
 
@@ -36,16 +38,24 @@ class MujocoWorld:
         self.sim = sim
         self._model = mujoco.MjModel.from_xml_string(scene_xml(body, sim))
         self._data = mujoco.MjData(self._model)
-        # Views of MuJoCo's own arrays. The head's free joint comes first.
-        self.angles_rad: Floats = self._data.qpos[7:]
-        self.rates_rad_s: Floats = self._data.qvel[6:]
-        self._drive_nm: Floats = self._data.qfrc_applied[6:]
-        self._damping: Floats = self._model.dof_damping[6:]
-        self._friction: Floats = self._model.dof_frictionloss[6:]
-        self._inertia: Floats = self._model.dof_armature[6:]
+        # Views of MuJoCo's own arrays. The head's free joint comes first, and any wheels last.
+        joints = slice(6, 6 + body.joint_count)
+        self.angles_rad: Floats = self._data.qpos[1:][joints]
+        self.rates_rad_s: Floats = self._data.qvel[joints]
+        self._drive_nm: Floats = self._data.qfrc_applied[joints]
+        self._damping: Floats = self._model.dof_damping[joints]
+        self._friction: Floats = self._model.dof_frictionloss[joints]
+        self._inertia: Floats = self._model.dof_armature[joints]
+        self._centres_m: Floats = self._data.xpos[1 : body.joint_count + 2]
+        self._attitudes: Floats = self._data.xmat[1 : body.joint_count + 2]
         self._gravity: Floats = self._model.opt.gravity
         self._mass_shares = body.link_masses_kg / body.link_masses_kg.sum()
         self._walls = [self._model.geom(name).id for name in WALLS] if sim.channel_width_m else []
+        self._floors = Floors(sim)
+        parts = [bearers(link, sim) for link in range(body.joint_count + 1)]
+        self._contacts = np.array([[self._model.pair(part).id for part in each] for each in parts])
+        wheels = parts if sim.belly == "wheels" else []
+        self._axles = np.array([[self._model.joint(part).dofadr[0] for part in each] for each in wheels])
 
         self.slope_rad = 0.0  # at present
         self._slope_rate_rad_s = 0.0
@@ -54,7 +64,7 @@ class MujocoWorld:
         self._braced_s = 0.0
         self._steps = 0
         self._heading_rad = self._head_yaw_rad = 0.0
-        self.place(np.zeros(body.joint_count))
+        self.place(np.zeros(body.joint_count), math.radians(sim.roll_deg))
         if not self._walls:
             self._set_slope(math.radians(sim.slope_deg))
             mujoco.mj_forward(self._model, self._data)
@@ -66,7 +76,9 @@ class MujocoWorld:
         self._inertia[:] = motors.inertia_kg_m2
         if self._tilting_s is not None:
             self._tilt(self._tilting_s + STEP_S)
-        mujoco.mj_step(self._model, self._data)
+        mujoco.mj_step1(self._model, self._data)
+        self._cancel_lift()
+        mujoco.mj_step2(self._model, self._data)
         self._steps += 1
         if self._steps % LOOK_EVERY_STEPS == 0:
             self._look()
@@ -79,23 +91,26 @@ class MujocoWorld:
         force = (data.qacc[:3] - self._gravity) @ attitude
         return tuple(turning.tolist()), tuple(force.tolist())
 
-    def place(self, angles_rad: Floats) -> None:
-        """Lay the robot on its belly in this shape, keeping its centre and its mean direction."""
+    def place(self, angles_rad: Floats, roll_rad: float = 0.0) -> None:
+        """Lay the robot down in this shape, keeping its centre and its mean direction."""
         model, data = self._model, self._data
         centre = self._mass_shares @ self.link_poses()[0]
         self.angles_rad[:] = angles_rad
         data.qpos[3:7] = (1, 0, 0, 0)
         self._head_yaw_rad = self._heading_rad - self._directions()[0]
-        data.qpos[3:7] = (math.cos(self._head_yaw_rad / 2), 0, 0, math.sin(self._head_yaw_rad / 2))
+        data.qpos[3:7] = from_angles((roll_rad, 0.0, self._head_yaw_rad))
         centres, attitudes = self.link_poses()
         lowest = np.min(centres[:, 2] - np.abs(attitudes[:, 2, 0]) * self.body.link_lengths_m / 2)
         data.qpos[:2] += (centre - self._mass_shares @ centres)[:2]
-        data.qpos[2] += self.body.link_width_m / 2 - lowest
+        data.qpos[2] += (
+            height_m(self.body, self.sim) * (abs(math.cos(roll_rad)) + abs(math.sin(roll_rad))) - lowest
+        )
+        self._feel_floor()
         data.qvel[:] = self._drive_nm[:] = 0
         self._friction[:] = HAND_NM
         slope = self.slope_rad
         self._set_slope(0.0)
-        mujoco.mj_step(model, data, SETTLE_STEPS)
+        mujoco.mj_step(model, data, FALL_STEPS if roll_rad else SETTLE_STEPS)
         self._set_slope(slope)
         data.qvel[:] = 0
         self.angles_rad[:] = angles_rad
@@ -103,7 +118,7 @@ class MujocoWorld:
 
     def truth(self) -> Truth:
         self._follow_turns()
-        x, y, _ = (self._mass_shares @ self._data.xpos[1:]).tolist()
+        x, y, _ = (self._mass_shares @ self._centres_m).tolist()
         # All that the servo gives its shaft: the drive, less the damping and the gears' friction.
         rates = self.rates_rad_s
         torques = self._drive_nm - self._damping * rates - self._friction * np.tanh(rates / 1e-2)
@@ -115,7 +130,7 @@ class MujocoWorld:
     def link_poses(self) -> tuple[Floats, Floats]:
         """Each link's centre (n × 3) and attitude (n × 3 × 3, columns forward, left and up), head first."""
         mujoco.mj_kinematics(self._model, self._data)
-        return self._data.xpos[1:].copy(), self._data.xmat[1:].reshape(-1, 3, 3).copy()
+        return self._centres_m.copy(), self._attitudes.reshape(-1, 3, 3).copy()
 
     def wall_forces_n(self) -> tuple[float, float]:
         """How hard the robot presses on the left wall and on the right."""
@@ -127,17 +142,41 @@ class MujocoWorld:
         left, right = (float(normal[contacts.geom[:, 0] == wall].sum()) for wall in self._walls)
         return left, right
 
+    def _cancel_lift(self) -> None:
+        """MuJoCo pushes a sliding contact apart, by friction times speed, and the robot would hop and chatter.
+
+        Taking that push out of each contact's aim (de Saxcé's correction) leaves Coulomb's law.
+        """
+        data = self._data
+        aims = data.efc_aref[data.ne + data.nf + data.nl :].reshape(-1, 3)  # normal, and two tangents
+        frictions = data.contact.friction
+        if len(frictions) != len(aims):
+            frictions = frictions[data.contact.efc_address >= 0]
+        aims[:, 0] -= np.hypot(aims[:, 1] * frictions[:, 0], aims[:, 2] * frictions[:, 1])
+
     def _look(self) -> None:
         """What needs doing only now and then."""
         if self._data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:
             raise RunError("MuJoCo's physics diverged; check the body's masses and the `sim` friction values")
         self._follow_turns()
+        if self._floors.vary:
+            self._feel_floor()
         if self._tilt_due:
             weight = GRAVITY_M_S2 * self.body.link_masses_kg.sum()
             if min(self.wall_forces_n()) > BRACED_WEIGHTS * weight:
                 self._braced_s += LOOK_EVERY_STEPS * STEP_S
             if self._braced_s >= BRACED_S:
                 self._tilt_due, self._tilting_s = False, 0.0
+
+    def _feel_floor(self) -> None:
+        """A tyre grips alike in every direction. Its rolling resistance is a torque, for the link's own weight."""
+        frictions = self._floors.under(self._centres_m[:, 0])
+        if len(self._axles):
+            loads_n = GRAVITY_M_S2 * self.body.link_masses_kg / 2
+            torques_nm = frictions[:, 0] * loads_n * WHEEL_RADIUS * self.body.link_width_m
+            self._model.dof_frictionloss[self._axles] = torques_nm[:, None]
+            frictions[:, 0] = frictions[:, 1]
+        self._model.pair_friction[self._contacts, :2] = np.maximum(frictions, mujoco.mjMINMU)[:, None]
 
     def _tilt(self, elapsed_s: float) -> None:
         slope = math.radians(self.sim.slope_deg)
@@ -159,7 +198,7 @@ class MujocoWorld:
     def _directions(self) -> tuple[float, float]:
         """The mean link direction and the head's, seen from above. A link counts less as it points up."""
         mujoco.mj_kinematics(self._model, self._data)
-        forward = self._data.xmat[1:, 0:4:3].tolist()
+        forward = self._attitudes[:, 0:4:3].tolist()
         yaw = head_yaw = math.atan2(forward[0][1], forward[0][0])
         total = weights = 0.0
         for x, y in forward:

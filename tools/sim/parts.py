@@ -4,6 +4,9 @@ import dataclasses
 import math
 from random import Random
 
+import numpy as np
+
+from control.body import Body, Floats
 from drivers.mock.st3035.bank import ServoBank
 from drivers.mock.st3035.figures import Battery, Mounting, Quirks, ServoRatings
 from drivers.mock.st3035.wire import ADAPTERS
@@ -20,7 +23,7 @@ _CHARGED_CELL_V = 4.0
 
 
 def build_world(settings: Settings, sim: SimSettings) -> World:
-    body = build_model(settings).body
+    body = _true_body(settings, sim)
     if sim.world == "mujoco":
         from tools.sim.mujoco_world import MujocoWorld  # raises an InputError that names the `sim` extra
 
@@ -29,22 +32,51 @@ def build_world(settings: Settings, sim: SimSettings) -> World:
         raise InputError(
             "The planar world has no walls. Add `--world mujoco`, or leave `sim.channel_width_m` out."
         )
+    for key in ("belly", "roll_deg"):
+        if getattr(sim, key) != getattr(SimSettings(), key):
+            raise InputError(f"The planar world has no `sim.{key}`. Add `--world mujoco`, or leave it out.")
     return PlanarWorld(body, sim)
 
 
+def _true_body(settings: Settings, sim: SimSettings) -> Body:
+    body = build_model(settings).body
+
+    def true(key: str, believed: Floats) -> Floats:
+        value = getattr(sim.body, key)
+        if isinstance(value, tuple) and len(value) != len(believed):
+            raise InputError(
+                f"`sim.body.{key}` lists {len(value)} values, but the body has {len(believed)} links; "
+                "give one value, or one for each link."
+            )
+        return believed if value is None else np.full(len(believed), value, dtype=float)
+
+    return dataclasses.replace(
+        body,
+        link_lengths_m=true("link_length_m", body.link_lengths_m),
+        link_masses_kg=true("link_mass_kg", body.link_masses_kg),
+    )
+
+
 def build_servos(settings: Settings, sim: SimSettings) -> ServoBank:
+    random, spread = Random(f"servos {sim.seed}"), sim.servo.spread_percent / 100
+
     def true(key: str) -> float:
         value = getattr(sim.servo, key)
-        return float(getattr(settings.servo, key) if value is None else value)
+        return float(getattr(settings.servo, key) if value is None else value) * (
+            1 + random.uniform(-spread, spread)
+        )
 
-    ratings = ServoRatings(
-        lag_s=true("lag_s"),
-        play_rad=math.radians(true("play_deg")),
-        stiffness_nm_rad=true("stiffness_nm_rad"),
-        top_speed_rad_s=math.radians(true("top_speed_deg_s")),
-        acceleration_rad_s2=math.radians(true("acceleration_deg_s2")),
-        stall_torque_nm=true("stall_torque_nm"),
-    )
+    ratings = [
+        ServoRatings(
+            lag_s=true("lag_s"),
+            play_rad=math.radians(true("play_deg")),
+            stiffness_nm_rad=true("stiffness_nm_rad"),
+            top_speed_rad_s=math.radians(true("top_speed_deg_s")),
+            acceleration_rad_s2=math.radians(true("acceleration_deg_s2")),
+            stall_torque_nm=true("stall_torque_nm"),
+        )
+        for _ in settings.body.joints
+    ]
     quirks = Quirks(**{field.name: getattr(sim.servo, field.name) for field in dataclasses.fields(Quirks)})
     bank = ServoBank(_mountings(settings, sim), ratings, quirks, sim.seed)
     if not sim.from_shop:

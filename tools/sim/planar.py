@@ -8,6 +8,7 @@ from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from control.model.chain import Chain
 from drivers.mock.mechanics import Motors
 from robot.settings.sim_section import SimSettings
+from tools.sim.floors import Floors
 from tools.sim.world import Truth
 
 # Dry friction is rounded off below these speeds, and has its full strength above them.
@@ -58,11 +59,10 @@ class PlanarWorld:
         self._dry = np.zeros_like(self._inertia)
         self._creep = np.full_like(self._inertia, CREEP_RAD_S)
         self._creep[self._slides] = CREEP_M_S
-        friction = np.tile([sim.along, sim.across], links)
-        if sim.friction == "coulomb":
-            self._dry[self._slides] = friction * masses * self._pressing_m_s2
-        else:
-            self._viscous[self._slides] = friction
+        self._floors = Floors(sim)
+        coulomb = sim.friction == "coulomb"
+        self._friction = (self._dry if coulomb else self._viscous)[self._slides]
+        self._loads = masses * self._pressing_m_s2 if coulomb else 1.0
 
         self._coordinates = np.zeros(joints + 3)
         self.place(np.zeros(joints))
@@ -78,6 +78,7 @@ class PlanarWorld:
         self._motions = np.zeros_like(self._inertia)
         self._change = np.zeros_like(self._inertia)
         self._coasting = self._coast()
+        self._feel_floor()
         self._drive_nm = np.zeros(len(angles_rad))
         self._drag = np.zeros_like(self._inertia)
         self.angles_rad: Floats = self._coordinates @ self._joint_map
@@ -89,6 +90,8 @@ class PlanarWorld:
         self._viscous[joints] = motors.damping_nm_s
         self._dry[joints] = motors.friction_nm
         self._coasting = self._coast()
+        if self._floors.vary:
+            self._feel_floor()
         self._drive_nm = motors.drive_nm(self.angles_rad)
         momenta = self._inertia * self._coasting
         momenta[joints] += step * self._drive_nm
@@ -104,6 +107,10 @@ class PlanarWorld:
         self._coordinates += step * self._rates
         self.angles_rad = self._coordinates.dot(self._map)[joints]
         self.rates_rad_s = motions[joints]
+
+    def _feel_floor(self) -> None:
+        xs_m = self._coordinates[self._centre][0] + self._chain.arms_m @ self._pointing[self._segments].real
+        self._friction[:] = self._floors.under(xs_m).ravel() * self._loads
 
     def _coast(self) -> Floats:
         """Bring B up to date, and return the motions that the links would have if only gravity acted."""

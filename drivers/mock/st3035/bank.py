@@ -21,7 +21,7 @@ class ServoBank:
     def __init__(
         self,
         mountings: Sequence[Mounting],
-        ratings: ServoRatings | None = None,
+        ratings: Sequence[ServoRatings] | None = None,
         quirks: Quirks | None = None,
         seed: int = 0,
     ) -> None:
@@ -33,7 +33,7 @@ class ServoBank:
 
         self.current_a = 0.0
         self.quirks = quirks or Quirks()
-        self._drives = Drives(len(mountings), ratings or ServoRatings())
+        self._drives = Drives(ratings or [ServoRatings()] * len(mountings))
         self.servos = [MockServo(i, each, self._drives, self.quirks) for i, each in enumerate(mountings)]
         self._random = Random(seed)
         self._unaged_s = 0.0
@@ -80,7 +80,7 @@ class ServoBank:
     def _age(self, step_s: float) -> None:
         self._switch_power()
         shafts = self._drives.shafts()
-        idle_a = self._drives.ratings.idle_current_a * sum(servo.powered for servo in self.servos)
+        idle_a = sum(servo.ratings.idle_current_a for servo in self.servos if servo.powered)
         self.current_a = idle_a + sum(shaft[3] for shaft in shafts)
         source_v = self.supply_v
         if self.battery:

@@ -1,6 +1,7 @@
 """The trapezoid profiles and position loops of all mock servos at once, in joint angles."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,8 +15,11 @@ _JAM_NM = 50.0
 
 
 class Drives:
-    def __init__(self, count: int, ratings: ServoRatings) -> None:
-        self.ratings = ratings
+    def __init__(self, ratings: Sequence[ServoRatings]) -> None:
+        def each(figure: str) -> Floats:
+            return np.array([getattr(one, figure) for one in ratings], dtype=float)
+
+        self.ratings, count = ratings, len(ratings)
         self.goal_rad = np.zeros(count)
         self.speed_rad_s = np.zeros(count)
         self.acceleration_rad_s2 = np.ones(count)
@@ -27,18 +31,21 @@ class Drives:
         self._rates_rad_s: Floats = np.zeros(count)
         self._step_s = 0.0
         self._shafts: list[Shaft] | None = None
-        self._back_emf_nm_s = ratings.stall_torque_nm / ratings.top_speed_rad_s
+        self._lag_s, back_emf_nm_s = each("lag_s"), each("stall_torque_nm") / each("top_speed_rad_s")
         # The motor's own lag as a share of the one asked for. A lead-lag filter makes up the difference.
-        self._own_lag_share = self._back_emf_nm_s / ratings.stiffness_nm_rad / ratings.lag_s
-        self._filtered = abs(self._own_lag_share - 1) > 0.02
+        self._own_lag_share = back_emf_nm_s / each("stiffness_nm_rad") / self._lag_s
+        self._filtered = np.abs(self._own_lag_share - 1).max() > 0.02
+        self._back_emf_nm_s: list[float] = back_emf_nm_s.tolist()
+        self._slack_rad = [one.play_rad / 2 for one in ratings]
+        self._amps_per_nm = [one.stall_current_a / one.stall_torque_nm for one in ratings]
         self.motors = Motors(
             target_rad=np.zeros(count),
-            stiffness_nm_rad=np.full(count, ratings.stiffness_nm_rad),
+            stiffness_nm_rad=each("stiffness_nm_rad"),
             limit_nm=np.zeros(count),
-            damping_nm_s=np.full(count, ratings.gear_damping_nm_s),
-            friction_nm=np.full(count, ratings.friction_nm),
-            play_rad=ratings.play_rad,
-            inertia_kg_m2=ratings.inertia_kg_m2,
+            damping_nm_s=each("gear_damping_nm_s"),
+            friction_nm=each("friction_nm"),
+            play_rad=each("play_rad"),
+            inertia_kg_m2=each("inertia_kg_m2"),
         )
 
     def angle_rad(self, index: int) -> float:
@@ -51,13 +58,15 @@ class Drives:
 
     def set_output(self, index: int, share: float | None, volts: float, gain: float, jammed: bool) -> None:
         """`share` is the most duty allowed, or None when the bridge is open and the shaft free."""
-        ratings, motors = self.ratings, self.motors
+        ratings, motors = self.ratings[index], self.motors
         strength = max(volts, 0.1) / RATED_V
         stall_nm = ratings.stall_torque_nm * strength
         motors.limit_nm[index] = limit_nm = stall_nm * (share or 0.0)
         motors.stiffness_nm_rad[index] = stiffness_nm_rad = ratings.stiffness_nm_rad * strength * gain
         self._outputs[index] = stiffness_nm_rad, limit_nm, stall_nm
-        motors.damping_nm_s[index] = ratings.gear_damping_nm_s if share is None else self._back_emf_nm_s
+        motors.damping_nm_s[index] = (
+            ratings.gear_damping_nm_s if share is None else self._back_emf_nm_s[index]
+        )
         motors.friction_nm[index] = _JAM_NM if jammed else ratings.friction_nm
         self._shafts = None
 
@@ -83,7 +92,7 @@ class Drives:
         self._profile_rad += speed * step_s
 
         if self._filtered:
-            ahead = (aim_rad - self._trailing_rad) * (self.ratings.lag_s / (self.ratings.lag_s + step_s))
+            ahead = (aim_rad - self._trailing_rad) * (self._lag_s / (self._lag_s + step_s))
             self._trailing_rad = aim_rad - ahead
             self.motors.target_rad[:] = self._trailing_rad + self._own_lag_share * ahead
         else:
@@ -95,11 +104,13 @@ class Drives:
         if self._shafts is not None:
             return self._shafts
         # Plain floats: for a robot's worth of servos, a dozen numpy calls cost more.
-        slack_rad, back_emf_nm_s = self.ratings.play_rad / 2, self._back_emf_nm_s
-        amps_per_nm = self.ratings.stall_current_a / self.ratings.stall_torque_nm
+        figures = self._slack_rad, self._back_emf_nm_s, self._amps_per_nm
         columns = self._angles_rad.tolist(), self._rates_rad_s.tolist(), self.motors.target_rad.tolist()
         shafts = self._shafts = []
-        for angle, rate, target, (stiffness, limit, stall) in zip(*columns, self._outputs, strict=True):
+        for angle, rate, target, output, slack_rad, back_emf_nm_s, amps_per_nm in zip(
+            *columns, self._outputs, *figures, strict=True
+        ):
+            stiffness, limit, stall = output
             error = target - angle + rate * self._step_s  # as the motor had it during the step
             drive = stiffness * (error - slack_rad if error > slack_rad else min(error + slack_rad, 0.0))
             if not -limit <= drive <= limit:

@@ -42,7 +42,7 @@ class MockServo:
         self.silent_s = 0.0  # until it has started
         self.powered = True
         self.volts = RATED_V
-        self.mounting = mounting
+        self.mounting, self.ratings = mounting, drives.ratings[index]
         self.memory = Memory(mounting.id, quirks)
         self.held_write: tuple[int, bytes] | None = None
         self._live = self.memory.live
@@ -142,7 +142,7 @@ class MockServo:
 
     def age(self, step_s: float, shaft: Shaft, volts: float, random: Random) -> None:
         """Everything slow: heat, the protections, and the flicker of the last digit."""
-        ratings = self._drives.ratings
+        ratings = self.ratings
         _, _, duty, current_a = shaft
         self.volts = volts
         settled_c = AMBIENT_C + ratings.stall_rise_c * (current_a / ratings.stall_current_a) ** 2
@@ -203,7 +203,7 @@ class MockServo:
 
     def _set_pace(self) -> None:
         memory, drives = self.memory, self._drives
-        top_rad_s = drives.ratings.top_speed_rad_s
+        top_rad_s = self.ratings.top_speed_rad_s
         steps_s = abs(memory[reg.SPEED_LIMIT]) * self._speed_unit
         if self._mode == _PWM_MODE:
             speed_rad_s = top_rad_s * abs(memory[reg.PWM]) / 1000
@@ -216,7 +216,7 @@ class MockServo:
         drives.speed_rad_s[self._index] = min(speed_rad_s, top_rad_s)
         counts = min(memory[reg.ACCELERATION] or math.inf, memory[reg.ACCELERATION_LIMIT] or math.inf)
         asked_rad_s2 = counts * reg.ACCELERATION_STEPS_S2 / STEPS_PER_RAD
-        drives.acceleration_rad_s2[self._index] = min(asked_rad_s2, drives.ratings.acceleration_rad_s2)
+        drives.acceleration_rad_s2[self._index] = min(asked_rad_s2, self.ratings.acceleration_rad_s2)
 
     def _set_output(self) -> None:
         live = self._live

@@ -1,0 +1,1 @@
+"""Robots that someone might build, and how well the firmware drives them."""

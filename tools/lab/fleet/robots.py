@@ -1,0 +1,85 @@
+"""A seeded generator of robots. The settings say what a builder would measure, and `sim` how it really is."""
+
+import math
+from random import Random
+from typing import Any
+
+from robot.settings.sections import MOST_JOINTS
+
+LONGEST_M = 2.5
+SHORTEST_LINK_M, LONGEST_LINK_M = 0.06, 0.16
+FEWEST_YAW_JOINTS = 4
+MOST_JOINTS_AT_FULL_RATE = 12  # a longer bus needs more than a hundredth of a second
+LAYOUTS = (("yaw",), ("yaw", "pitch"), ("pitch", "yaw"))
+# The most that each datasheet allows: gyro scale and cross-axis in percent, °/s of bias a kelvin, and mg.
+IMU_ERRORS = {"bno055": (3, 3, 0.015, 80), "mpu6050": (3, 2, 0.16, 80), "icm20948": (1.5, 2, 0.05, 50)}
+
+
+def fleet_robot(seed: int) -> dict[str, Any]:
+    """Settings by dotted key. Changing the order of the draws would change every robot."""
+    draws = Random(f"fleet {seed}")
+    return (
+        {"sim.world": "mujoco", "sim.seed": seed}
+        | _body(draws)
+        | _belly(draws)
+        | _servos(draws)
+        | _imu(draws)
+    )
+
+
+def _body(draws: Random) -> dict[str, Any]:
+    layout = draws.choice(LAYOUTS)
+    while True:
+        axes = [layout[index % len(layout)] for index in range(draws.randint(FEWEST_YAW_JOINTS, MOST_JOINTS))]
+        lengths_m = [draws.uniform(SHORTEST_LINK_M, LONGEST_LINK_M)] * (len(axes) + 1)
+        masses_kg = [draws.uniform(0.08, 0.14) + draws.uniform(0.3, 0.9) * lengths_m[0]] * len(lengths_m)
+        for end in (0, -1):
+            lengths_m[end] = min(lengths_m[end] * draws.uniform(1, 1.7), LONGEST_LINK_M)
+            masses_kg[end] *= draws.uniform(1, 3)
+        if axes.count("yaw") >= FEWEST_YAW_JOINTS and sum(lengths_m) <= LONGEST_M:
+            break
+    limit_deg = round(draws.uniform(60, 100))
+    ruler, scales = draws.uniform(0.99, 1.01), draws.uniform(0.9, 1.1)  # errors that all the links share
+    return {
+        "body.joints": [{"id": id, "axis": axis, "limit_deg": limit_deg} for id, axis in enumerate(axes, 1)],
+        "body.link_length_m": [round(length, 3) for length in lengths_m],
+        "body.link_mass_kg": [round(mass, 2) for mass in masses_kg],
+        "body.link_width_m": round(draws.uniform(0.05, 0.07), 3),
+        "sim.body.link_length_m": [round(each * ruler * draws.uniform(0.98, 1.02), 4) for each in lengths_m],
+        "sim.body.link_mass_kg": [round(each * scales * draws.uniform(0.85, 1.15), 3) for each in masses_kg],
+        "loop.rate_hz": 100 if len(axes) <= MOST_JOINTS_AT_FULL_RATE else 50,
+    }
+
+
+def _belly(draws: Random) -> dict[str, Any]:
+    if draws.random() < 0.5:
+        belly, across, ratio = "wheels", draws.uniform(0.4, 0.9), _by_ratio(draws, 5, 50)
+    else:
+        belly, across, ratio = "flat", draws.uniform(0.3, 0.8), _by_ratio(draws, 3, 10)
+    return {"sim.belly": belly, "sim.along": round(across / ratio, 4), "sim.across": round(across, 3)}
+
+
+def _servos(draws: Random) -> dict[str, Any]:
+    """The builder has not measured them, so the firmware believes the defaults."""
+    ranges = {
+        "play_deg": (0.4, 2.27),  # with the spread, up to 2.5°
+        "lag_s": (0.03, 0.06),
+        "top_speed_deg_s": (230, 290),
+        "stiffness_nm_rad": (13, 23),
+        "stall_torque_nm": (2.9, 3.6),
+    }
+    return {f"sim.servo.{key}": round(draws.uniform(*span), 3) for key, span in ranges.items()} | {
+        "sim.servo.spread_percent": 10,
+        "sim.adapter": draws.choice(("waveshare", "urt1")),
+    }
+
+
+def _imu(draws: Random) -> dict[str, Any]:
+    model = draws.choice(list(IMU_ERRORS))
+    keys = "scale_percent", "cross_axis_percent", "bias_deg_s_per_c", "offset_mg"
+    errors = {f"sim.imu.{key}": most for key, most in zip(keys, IMU_ERRORS[model], strict=True)}
+    return errors | {"imu.model": model, "sim.imu.warm_up_c": round(draws.uniform(3, 12), 1)}
+
+
+def _by_ratio(draws: Random, lowest: float, highest: float) -> float:
+    return math.exp(draws.uniform(math.log(lowest), math.log(highest)))
