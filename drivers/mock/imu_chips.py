@@ -50,6 +50,10 @@ class MockBno055(MockImu):
         elif not first[0x3D] & 0x0F and now_s >= self._configurable_s and (self.page or register >= 0x3B):
             self.pages[self.page][register] = value
 
+    def _show_temperature(self, celsius: float) -> None:
+        in_fahrenheit = self.pages[0][0x3B] & 0x10  # at 2 °F a count
+        struct.pack_into("b", self.pages[0], 0x34, round(0.9 * celsius + 16 if in_fahrenheit else celsius))
+
     def _tuned(self) -> SensorSetup | None:
         first, second = self.pages[:2]
         if first[0x3D] & 0x0F not in (0x5, 0x7, 0x8, 0xB, 0xC) or first[0x3E] & 3 == 2:
@@ -90,6 +94,10 @@ class MockMpu6050(MockImu):
         elif register < 0x3A or 0x60 < register < 0x75:
             self.pages[0][register] = value
 
+    def _show_temperature(self, celsius: float) -> None:
+        counts = (celsius - 36.53) * 340 if self._identity == 0x68 else (celsius - 21) * 333.87
+        struct.pack_into(">h", self.pages[0], 0x41, round(counts))
+
     def _tuned(self) -> SensorSetup | None:
         registers = self.pages[0]
         if registers[0x6B] & _ASLEEP or registers[0x6C] & 0x3F:
@@ -123,6 +131,9 @@ class MockIcm20948(MockImu):
             self._reset(now_s + 0.01)
         elif self.page or 0 < register < 0x17:
             self.pages[self.page][register] = value
+
+    def _show_temperature(self, celsius: float) -> None:
+        struct.pack_into(">h", self.pages[0], 0x39, round((celsius - 21) * 333.87))
 
     def _tuned(self) -> SensorSetup | None:
         first, _, third, _ = self.pages

@@ -118,6 +118,24 @@ def test_the_accelerometers_offset_leaves_a_seeded_gyro_as_it_was():
     assert all(15 <= abs(a - b) <= 81 for a, b in zip(plain[:3], offset[:3], strict=True))
 
 
+def test_the_mock_gyro_misreads_a_turn_by_its_scale_and_feels_it_on_the_other_axes():
+    sensor = Sensor(3, bias_deg_s=0, noise_scale=0, scale_percent=3, cross_axis_percent=1)
+    sensor.feel(1, (0, 0, math.radians(100)), FORCE)
+    x, y, z = (counts / 100 for counts in sensor.measure(SensorSetup(100, 1000, 42, 100), 0, 0)[3:])
+    assert 0.6 <= abs(z - 100) <= 3
+    assert all(0.2 <= abs(leak) <= 1 for leak in (x, y))
+
+
+def test_the_mock_gyros_bias_follows_a_warm_up_of_minutes():
+    sensor = Sensor(3, bias_deg_s=0, noise_scale=0, bias_deg_s_per_c=0.1, warm_up_c=10)
+    cold_c = sensor.measure_temperature_c()
+    sensor.feel(60, (0, 0, 0), FORCE)
+    assert 1.8 < sensor.measure_temperature_c() - cold_c < 4
+    sensor.feel(3600, (0, 0, 0), FORCE)
+    assert sensor.measure_temperature_c() - cold_c == pytest.approx(10, abs=0.01)
+    assert all(20 <= abs(each) <= 100 for each in sensor.measure(SensorSetup(100, 1000, 42, 100), 0, 0)[3:])
+
+
 @pytest.mark.parametrize(("hz", "wire_s", "count"), [(1e5, 0.00189, 100), (1e4, 0.0189, 52)])
 def test_a_sample_is_as_old_as_its_read_and_costs_the_loop_nothing(hz, wire_s, count):
     bench = Bench("bno055", hz=hz).run(2).run(1)

@@ -18,7 +18,15 @@ def imu_mounting_deg(settings: Settings, sim: SimSettings) -> Vector:
 
 def build_i2c(settings: Settings, sim: SimSettings, now_s: float) -> I2cWires:
     sensor = Sensor(
-        sim.seed, imu_mounting_deg(settings, sim), sim.imu.bias_deg_s, sim.imu.noise, sim.imu.offset_mg
+        sim.seed,
+        imu_mounting_deg(settings, sim),
+        bias_deg_s=sim.imu.bias_deg_s,
+        noise_scale=sim.imu.noise,
+        offset_mg=sim.imu.offset_mg,
+        scale_percent=sim.imu.scale_percent,
+        cross_axis_percent=sim.imu.cross_axis_percent,
+        bias_deg_s_per_c=sim.imu.bias_deg_s_per_c,
+        warm_up_c=sim.imu.warm_up_c,
     )
     chip = make_imu(settings.imu.model, sensor, now_s, sim.imu.identity)
     return I2cWires(chip, settings.imu.address, sim.imu.i2c_hz, sim.seed)
