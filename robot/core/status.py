@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from drivers.reports import BusReport
 from drivers.trouble import Fault
 from robot.core.core import Core
 from robot.core.records import Inputs, Outputs
@@ -43,6 +44,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         position_m=estimates.position_m,
         fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),
+        power_w=_power_w(inputs.bus),
         drive=drive,
         joints=JointStatus(
             ids=settings.body.ids,
@@ -63,6 +65,15 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         },
         loop=loop,
     )
+
+
+def _power_w(bus: BusReport) -> float | None:
+    total_w = 0.0
+    for volts, amperes in zip(bus.voltages_v, bus.currents_a, strict=True):
+        if volts is None or amperes is None:
+            return None
+        total_w += abs(volts * amperes)
+    return total_w
 
 
 def _keeps_torque_on(trouble: TroubleStatus) -> bool:

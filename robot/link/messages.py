@@ -248,6 +248,7 @@ class Status(Notice, kw_only=True):
     position_m: tuple[float, float] | None = None
     fixes: Literal["none", "live", "lost"] = "none"
     battery_v: float | None = None
+    power_w: float | None = None  # the servos' volts times amperes, if all of them answered on this tick
     drive: DriveStatus | None = None
     joints: JointStatus
     link_lengths_m: list[float]

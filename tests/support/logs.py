@@ -15,7 +15,7 @@ from robot.core.records import Tick
 from robot.link.messages import Fix, Relax, Reset, Steer, Tune
 from robot.settings.configuration import load
 from tests.support.stepped import SteppedSimulation
-from tools.analysis.figures import judge
+from tools.analysis.figures import Orders, Track, judge
 from tools.cli import snakebot
 from tools.sim.log_writer import LogWriter
 
@@ -80,7 +80,8 @@ def watched():
         simulation.send(fix)
     times_s, phases_rad, headings_rad, head_yaws_rad, *centre = np.array(truths).T
     figures = judge(
-        times_s, phases_rad, math.radians(30), headings_rad, head_yaws_rad, np.column_stack(centre)
+        Track(times_s, phases_rad, headings_rad, head_yaws_rad, np.column_stack(centre)),
+        Orders(math.radians(30)),
     )
     return SimpleNamespace(
         configuration=simulation.configuration, records=records, sightings=sightings, figures=figures

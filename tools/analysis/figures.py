@@ -1,61 +1,79 @@
-"""The figures by which a drive is judged, from the world's truth in `sim` or from a log's estimates."""
+"""The figures by which a drive is judged. docs/reference/figures.md defines each of them."""
 
+import cmath
 import math
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from control.body import Floats
+from robot.core.goals import nearest_turn
 
 SETTLED_SHARE = 0.03
 SETTLED_FLOOR_RAD = math.radians(1)
+HALF_TURN_RAD = math.radians(170)  # a longer turn may as well be made the other way round
+LEAST_SPEED_M_S = 0.001  # anything slower has no direction, and no cost per metre
+
+
+class Track(NamedTuple):
+    """One sample a row, without NaN, and None for what is not known. Directions run on past a full turn."""
+
+    times_s: Floats
+    phases_rad: Floats | None = None
+    headings_rad: Floats | None = None
+    head_yaws_rad: Floats | None = None
+    positions_m: Floats | None = None
+    steers_rad: Floats | None = None
+    powers_w: Floats | None = None
+
+
+class Orders(NamedTuple):
+    """What a drive was to do."""
+
+    heading_rad: float | None = None
+    bearing_rad: float | None = 0.0  # from its heading to where a positive speed takes it; None: nowhere
+    reversed: bool = False  # the speed asked for is negative
 
 
 class Figures(msgspec.Struct):
-    """The first three cover whole gait cycles in the last third. None means that it cannot be told."""
+    """Most cover the judged cycles: the whole ones in the last third. None means that it cannot be told."""
 
     heading_error_deg: float | None = None
     speed_m_s: float | None = None
     head_sway_deg: float | None = None
     settle_3pct_s: float | None = None
     displacement_m: tuple[float, float] | None = None
-    turn_rate_deg_s: float | None = None  # over the same cycles; positive to the left
+    turn_rate_deg_s: float | None = None  # positive to the left
+    heading_ripple_deg: float | None = None
+    steering_effort_deg: float | None = None
+    overshoot_deg: float | None = None
+    course_error_deg: float | None = None
+    forward_speed_m_s: float | None = None  # negative when it goes backwards
+    energy_j_m: float | None = None
+    settle_3pct_cycles: float | None = None
 
 
-def judge(
-    times_s: Floats,
-    phases_rad: Floats | None,
-    goal_rad: float | None,
-    headings_rad: Floats | None,
-    head_yaws_rad: Floats | None,
-    positions_m: Floats | None,
-) -> Figures:
-    """One sample a row, without NaN. Directions run on past a full turn. Times count from the first sample."""
-    figures = Figures()
+def judge(track: Track, orders: Orders) -> Figures:
+    """Times count from the first sample."""
+    figures, times_s = Figures(), track.times_s
     if len(times_s) < 2:
         return figures
-    marks_s = _cycle_marks(times_s, phases_rad)
-    window = times_s >= marks_s[0]
-    if positions_m is not None:
-        x, y = (np.interp(marks_s, times_s, along) for along in positions_m.T)
-        # Cycle by cycle, so that a curved path is measured along itself but the wriggle is not.
-        figures.speed_m_s = float(np.hypot(np.diff(x), np.diff(y)).sum() / (marks_s[-1] - marks_s[0]))
-        moved = positions_m[-1] - positions_m[0]
-        figures.displacement_m = (float(moved[0]), float(moved[1]))
-    if head_yaws_rad is not None:
-        figures.head_sway_deg = math.degrees(head_yaws_rad[window].std())
-    if headings_rad is not None:
+    marks_s = cycle_marks(times_s, track.phases_rad)
+    judged = times_s >= marks_s[0]
+    if track.positions_m is not None:
+        _judge_travel(figures, track, track.positions_m, orders, marks_s)
+    if track.head_yaws_rad is not None:
+        figures.head_sway_deg = math.degrees(track.head_yaws_rad[judged].std())
+    if track.steers_rad is not None and orders.heading_rad is not None:
+        figures.steering_effort_deg = math.degrees(track.steers_rad[judged].std())
+    if (headings_rad := track.headings_rad) is not None:
         turned_rad = headings_rad[-1] - np.interp(marks_s[0], times_s, headings_rad)
         figures.turn_rate_deg_s = math.degrees(turned_rad / (marks_s[-1] - marks_s[0]))
-    if headings_rad is not None and goal_rad is not None:
-        errors = (cycle_means(times_s, phases_rad, headings_rad) - goal_rad + math.pi) % math.tau - math.pi
-        figures.heading_error_deg = math.degrees(
-            abs(math.remainder(headings_rad[window].mean() - goal_rad, math.tau))
-        )
-        band = max(
-            SETTLED_SHARE * abs(math.remainder(goal_rad - headings_rad[0], math.tau)), SETTLED_FLOOR_RAD
-        )
-        figures.settle_3pct_s = settling_time(times_s, errors, band)
+        if orders.heading_rad is not None:
+            figures.heading_error_deg = _apart_deg(headings_rad[judged].mean(), orders.heading_rad)
+            figures.heading_ripple_deg = math.degrees(headings_rad[judged].std())
+            _judge_turn(figures, track, headings_rad, orders.heading_rad)
     return figures
 
 
@@ -65,7 +83,7 @@ def cycle_means(times_s: Floats, phases_rad: Floats | None, values: Floats) -> F
         return values
     travelled = _travelled(phases_rad)
     began_s = np.where(travelled > math.tau, np.interp(travelled - math.tau, travelled, times_s), times_s[0])
-    integral = np.concatenate([[0.0], np.cumsum(np.diff(times_s) * (values[1:] + values[:-1]) / 2)])
+    integral = _integral(times_s, values)
     spans_s = times_s - began_s
     means: Floats = (integral - np.interp(began_s, times_s, integral)) / np.where(spans_s > 0, spans_s, 1.0)
     return np.where(spans_s > 0, means, values)
@@ -79,7 +97,7 @@ def settling_time(times_s: Floats, errors: Floats, band: float) -> float | None:
     return None if outside[-1] == len(errors) - 1 else float(times_s[outside[-1] + 1] - times_s[0])
 
 
-def _cycle_marks(times_s: Floats, phases_rad: Floats | None) -> Floats:
+def cycle_marks(times_s: Floats, phases_rad: Floats | None) -> Floats:
     """The ends of the whole cycles in the last third: at least one if the run has one, else the third itself."""
     third = np.array([times_s[-1] - (times_s[-1] - times_s[0]) / 3, times_s[-1]])
     if phases_rad is None or (travelled := _travelled(phases_rad))[-1] < math.tau:
@@ -87,6 +105,60 @@ def _cycle_marks(times_s: Floats, phases_rad: Floats | None) -> Floats:
     cycles = max(1, int((travelled[-1] - np.interp(third[0], times_s, travelled)) / math.tau))
     marks_s: Floats = np.interp(travelled[-1] - math.tau * np.arange(cycles, -1, -1), travelled, times_s)
     return marks_s
+
+
+def _judge_travel(
+    figures: Figures, track: Track, positions_m: Floats, orders: Orders, marks_s: Floats
+) -> None:
+    times_s, span_s = track.times_s, float(marks_s[-1] - marks_s[0])
+    moved_m = positions_m[-1] - positions_m[0]
+    figures.displacement_m = (float(moved_m[0]), float(moved_m[1]))
+    # Cycle by cycle, so that a curved path is measured along itself but the wriggle is not.
+    strides_m = np.diff(np.interp(marks_s, times_s, positions_m @ (1, 1j)))
+    figures.speed_m_s = float(np.abs(strides_m).sum() / span_s)
+    if orders.bearing_rad is None:
+        return
+    if track.headings_rad is not None:
+        facing_rad = _means_between(marks_s, times_s, track.headings_rad) + orders.bearing_rad
+        figures.forward_speed_m_s = float((strides_m * np.exp(-1j * facing_rad)).real.sum() / span_s)
+    if figures.speed_m_s < LEAST_SPEED_M_S:
+        return
+    if orders.heading_rad is not None:
+        wanted_rad = orders.heading_rad + orders.bearing_rad + math.pi * orders.reversed
+        figures.course_error_deg = _apart_deg(cmath.phase(strides_m.sum()), wanted_rad)
+    if track.powers_w is not None:
+        power_w = float(_means_between(marks_s[[0, -1]], times_s, track.powers_w)[0])
+        figures.energy_j_m = power_w / figures.speed_m_s
+
+
+def _judge_turn(figures: Figures, track: Track, headings_rad: Floats, goal_rad: float) -> None:
+    times_s, first_rad = track.times_s, float(headings_rad[0])
+    means_rad = cycle_means(times_s, track.phases_rad, headings_rad)
+    turn_rad = math.remainder(goal_rad - first_rad, math.tau)
+    errors_rad = (means_rad - goal_rad + math.pi) % math.tau - math.pi
+    band_rad = max(SETTLED_SHARE * abs(turn_rad), SETTLED_FLOOR_RAD)
+    figures.settle_3pct_s = settling_time(times_s, errors_rad, band_rad)
+    if figures.settle_3pct_s is not None and track.phases_rad is not None:
+        settled_rad = np.interp(times_s[0] + figures.settle_3pct_s, times_s, _travelled(track.phases_rad))
+        figures.settle_3pct_cycles = float(settled_rad / math.tau)
+    if abs(turn_rad) > HALF_TURN_RAD:
+        turn_rad = nearest_turn(turn_rad, math.copysign(math.pi, means_rad[-1] - first_rad))
+    if abs(turn_rad) > band_rad:
+        beyond_rad = math.copysign(1, turn_rad) * (means_rad - first_rad - turn_rad)
+        figures.overshoot_deg = math.degrees(max(0.0, beyond_rad.max()))
+
+
+def _apart_deg(one_rad: float, other_rad: float) -> float:
+    return math.degrees(abs(math.remainder(one_rad - other_rad, math.tau)))
+
+
+def _means_between(marks_s: Floats, times_s: Floats, values: Floats) -> Floats:
+    means: Floats = np.diff(np.interp(marks_s, times_s, _integral(times_s, values))) / np.diff(marks_s)
+    return means
+
+
+def _integral(times_s: Floats, values: Floats) -> Floats:
+    return np.concatenate([[0.0], np.cumsum(np.diff(times_s) * (values[1:] + values[:-1]) / 2)])
 
 
 def _travelled(phases_rad: Floats) -> Floats:

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from robot.core.records import Tick
 from robot.errors import RunError
 from robot.link.messages import Outcome
-from tools.analysis.figures import Figures, judge
+from tools.analysis.figures import Figures, Orders, Track, judge
 from tools.analysis.path_figures import PathFigures, judge_path
+from tools.analysis.travel import orders_for
 from tools.client import CutShort, Robot
-from tools.lab.track import Track, TrackRecorder
+from tools.lab.track import TrackRecorder
 from tools.sim.client import SimulatedRobot
 from tools.sim.simulation import Simulation
 
@@ -92,19 +92,18 @@ def watch_drive(robot: Robot, fields: dict[str, Any], refusal: str | None = None
     outcome, reason = _conclude(robot, fields, refusal)
     troubles = {(event.kind, event.name, event.part): event.text for event in robot.events()} | troubles
     track, waypoints = recorder.track(), fields.get("path_m")
-    goal_rad = None if waypoints else _goal_rad(robot, fields, track)
-    places_m = None if np.isnan(track.positions_m).any() else track.positions_m
+    orders, places_m = _orders(robot, fields, track), track.positions_m
     return Trial(
-        figures=judge(
-            track.times_s, track.phases_rad, goal_rad, track.headings_rad, track.head_yaws_rad, places_m
-        ),
-        path=judge_path(waypoints, track.positions_m) if waypoints and len(track.times_s) else None,
+        figures=judge(track, orders),
+        path=judge_path(waypoints, places_m)
+        if waypoints and places_m is not None and len(places_m)
+        else None,
         outcome=outcome,
         reason=reason,
         faults=[text for key, text in troubles.items() if key[0] == "fault"],
         warnings=[text for key, text in troubles.items() if key[0] == "warning"],
         signals=signals,
-        goal_rad=goal_rad,
+        goal_rad=orders.heading_rad,
         track=track,
         source=recorder.source,
     )
@@ -123,9 +122,16 @@ def _conclude(robot: Robot, fields: dict[str, Any], refusal: str | None) -> tupl
     return ("failed", "It did not get there in time") if unfinished else ("done", "Time is up")
 
 
-def _goal_rad(robot: Robot, fields: dict[str, Any], track: Track) -> float | None:
+def _orders(robot: Robot, fields: dict[str, Any], track: Track) -> Orders:
     """With no heading given, most gaits are to go straight on."""
-    if fields.get("heading_deg") is not None:
-        return math.radians(fields["heading_deg"])
     (gait,) = (gait for gait in robot.gaits() if gait["name"] == fields.get("gait", "serpentine"))
-    return float(track.headings_rad[0]) if gait["goes_straight"] and len(track.times_s) else None
+    goal_rad, headings_rad = None, track.headings_rad
+    if fields.get("heading_deg") is not None:
+        goal_rad = math.radians(fields["heading_deg"])
+    elif (
+        gait["goes_straight"] and not fields.get("path_m") and headings_rad is not None and len(headings_rad)
+    ):
+        goal_rad = float(headings_rad[0])
+    prefix = f"gaits.{gait['name']}."
+    own = {key.removeprefix(prefix): value for key, value in fields.get("settings", {}).items()}
+    return orders_for(gait["name"], gait["settings"] | own, goal_rad, fields.get("speed_m_s"))

@@ -16,6 +16,8 @@ GOAL: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8, "
 def draw_trial(figure: "Figure", trial: Trial, fields: dict[str, Any]) -> None:
     axes = figure.subplot_mosaic([["path", "heading"], ["path", "speed"]])
     times_s, phases_rad = trial.track.times_s, trial.track.phases_rad
+    assert trial.track.positions_m is not None and trial.track.head_yaws_rad is not None
+    assert trial.track.headings_rad is not None
 
     path = axes["path"]
     path.plot(*trial.track.positions_m.T, label="centre of mass")

@@ -10,7 +10,7 @@ import numpy as np
 from control.body import Floats
 from robot.link.messages import Event, Outcome
 from robot.recorder.layout import Idle
-from tools.analysis.figures import Figures, judge
+from tools.analysis.figures import Figures, Orders, Track, judge
 from tools.logs import truth
 from tools.logs.arrays import Arrays, TickBlock, read_blocks
 from tools.logs.reader import Log
@@ -211,22 +211,27 @@ def _judge_drive(run: LoggedDrive) -> DriveSummary:
 
     if goal_rad is not None and (best := _best(track, "heading_rad")):
         source, times_s, phases_rad, values = best
-        figures = judge(times_s, phases_rad, goal_rad, values[:, 0], None, None)
+        figures = judge(Track(times_s, phases_rad, values[:, 0]), Orders(goal_rad))
         settle_s = figures.settle_3pct_s and figures.settle_3pct_s + float(times_s[0]) - span.began_s
         put(source, heading_error_deg=figures.heading_error_deg, settle_3pct_s=settle_s)
     if best := _best(track, "head_yaw_rad"):
         source, times_s, phases_rad, values = best
-        put(source, head_sway_deg=judge(times_s, phases_rad, None, None, values[:, 0], None).head_sway_deg)
+        put(
+            source,
+            head_sway_deg=judge(
+                Track(times_s, phases_rad, head_yaws_rad=values[:, 0]), Orders()
+            ).head_sway_deg,
+        )
     if best := _best(track, "x_m", "y_m"):
         source, times_s, phases_rad, values = best
-        figures = judge(times_s, phases_rad, None, None, None, values)
+        figures = judge(Track(times_s, phases_rad, positions_m=values), Orders())
         put(source, speed_m_s=figures.speed_m_s, displacement_m=figures.displacement_m)
         put(source, distance_m=_distance_m(times_s, values))
     elif best := _best(track, "speed_m_s"):  # a gait that knows its speed, but keeps no position
         source, times_s, phases_rad, values = best
         along_m = np.cumsum(np.diff(times_s, prepend=times_s[0]) * values[:, 0])
         positions_m = np.column_stack([along_m, np.zeros(len(along_m))])
-        put(source, speed_m_s=judge(times_s, phases_rad, None, None, None, positions_m).speed_m_s)
+        put(source, speed_m_s=judge(Track(times_s, phases_rad, positions_m=positions_m), Orders()).speed_m_s)
         put(source, distance_m=_distance_m(times_s, positions_m))
     if math.isfinite(run.tracking_worst_rad):
         rms_deg = math.degrees(math.sqrt(np.nanmean(run.tracking_rms_rad**2)))

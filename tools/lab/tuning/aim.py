@@ -53,6 +53,7 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
     )
     if turn.outcome != "done" or dash.outcome != "done":
         return Merit(task.turn_s, 0.0, task.turn_s, 0.0, 0.0, 0.0, 0.0, 0.0, failed=True)
+    assert turn.track.headings_rad is not None
     errors = (
         cycle_means(turn.track.times_s, turn.track.phases_rad, turn.track.headings_rad)
         / math.radians(TURN_DEG)

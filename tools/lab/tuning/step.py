@@ -44,6 +44,7 @@ def step_heading(robot: Robot, by_deg: float, duration_s: float, **fields: Any) 
         if stepped_s is not None and status.time_s - began_s >= stepped_s + duration_s:
             break
     track = recorder.track()
+    assert track.headings_rad is not None
     turned_rad = track.headings_rad - math.radians(goal_deg)
     turned_rad -= math.tau * round(turned_rad[0] / math.tau)
     times_s, means_rad = (
