@@ -145,14 +145,18 @@ class MujocoWorld:
     def _cancel_lift(self) -> None:
         """MuJoCo pushes a sliding contact apart, by friction times speed, and the robot would hop and chatter.
 
-        Taking that push out of each contact's aim (de Saxcé's correction) leaves Coulomb's law.
+        Taking that push out of each contact's aim (de Saxcé's correction) leaves Coulomb's law. It depends on
+        the accelerations that are yet to be found, so the last step's stand in.
         """
         data = self._data
-        aims = data.efc_aref[data.ne + data.nf + data.nl :].reshape(-1, 3)  # normal, and two tangents
+        first, accelerations = data.ne + data.nf + data.nl, np.empty(data.nefc)
+        mujoco.mj_mulJacVec(self._model, data, accelerations, data.qacc)
+        aims = data.efc_aref[first:].reshape(-1, 3)  # the normal, and two tangents
         frictions = data.contact.friction
         if len(frictions) != len(aims):
             frictions = frictions[data.contact.efc_address >= 0]
-        aims[:, 0] -= np.hypot(aims[:, 1] * frictions[:, 0], aims[:, 2] * frictions[:, 1])
+        slips = (accelerations[first:].reshape(-1, 3) - aims)[:, 1:] * frictions[:, :2]
+        aims[:, 0] -= np.hypot(slips[:, 0], slips[:, 1])
 
     def _look(self) -> None:
         """What needs doing only now and then."""
