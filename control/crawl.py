@@ -5,25 +5,26 @@ from typing import Annotated
 
 import msgspec
 
+from control.body import GRAVITY_M_S2, Body
 from control.estimation.cycle_mean import CycleMean
 from control.model.vhc import Wave
 from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
+from control.steering.course import Course
+from control.steering.hunting import Hunting
 
-USUAL_LAG_DEG = 60.0
-LINK_SWING_DEG = 35.0  # of each link's direction, to either side
+USUAL_LAG_DEG, MOST_LAG_DEG = 48.0, 72.0
+MOST_WAVES = 1.4  # on the body, where torque allows: steering takes that many cycles to reach the tail
+WAVE_TORQUE = 0.028  # on a floor that grips well, for each N/m of weight and m² of wavelength
+LINK_SWING_DEG = 45.0  # of each link's direction, to either side
 
 
 class SerpentineSettings(Section, frozen=True):
     speed_m_s: Annotated[float, within(-10, 10, "The speed of a drive that names none")] = 0.05
-    amplitude_deg: (
-        Annotated[float, within(5, 80, "α: each joint's swing. Left out: 35°, more on a short body")] | None
-    ) = None
+    amplitude_deg: Annotated[float, within(5, 80, "α: each joint's swing. Left out: to suit δ")] | None = None
     phase_lag_deg: (
-        Annotated[
-            float, within(15, 150, "δ: from one yaw joint to the next. Left out: 60°, or one whole wave")
-        ]
+        Annotated[float, within(15, 150, "δ: from one yaw joint to the next. Left out: to suit the body")]
         | None
     ) = None
     phase_rate_rad_s: Annotated[float, within(0.1, 20, "The greatest λ̇, where the servos allow it")] = 5.0
@@ -41,8 +42,16 @@ class SerpentineSettings(Section, frozen=True):
 
     look_links: Annotated[int, within(1, 24, "How many links bend towards the point of `--look`")] = 2
 
-    steer_gain: Annotated[float, within(0, 20, "Body law: joint offset for each unit of heading error")] = 0.9
-    steer_far_gain: Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`")] = 3.2
+    steer_gain: (
+        Annotated[
+            float, within(0, 20, "Body law: joint offset for each unit of error. Left out: to suit the body")
+        ]
+        | None
+    ) = None
+    steer_far_gain: (
+        Annotated[float, within(0, 20, "Body law: the gain beyond `steer_near_deg`. Left out: the same")]
+        | None
+    ) = None
     steer_near_deg: Annotated[float, within(0.1, 45, "Body law: an error that counts as small")] = 3.0
     steer_near_dry_deg: Annotated[
         float, within(0.1, 45, "The same where `ground.friction` is dry, and the direction ripples more")
@@ -53,9 +62,16 @@ class SerpentineSettings(Section, frozen=True):
     curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 175.0
 
     kz: Annotated[float, within(0, 50, "Speed law: the rate at which λ̇ reaches its aim, in 1/s")] = 4.0
-    kl1: Annotated[float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m")] = 30.0
+    kl1: (
+        Annotated[
+            float, within(0, 1e4, "Speed law: λ̇ for each m/s of error, in rad/m. Left out: to suit the body")
+        ]
+        | None
+    ) = None
     kl2: Annotated[float, within(0, 1e5, "Speed law: gain of the term g, in rad/(m·s)")] = 0.0
-    ki: Annotated[float, within(0, 1e4, "Speed law: integral gain, in rad/(m·s)")] = 30.0
+    ki: (
+        Annotated[float, within(0, 1e4, "Speed law: integral gain, in rad/(m·s). Left out: likewise")] | None
+    ) = None
     kd: Annotated[float, within(0, 1e4, "Speed law: gain on the error's rate, in rad/m")] = 0.0
 
     published_up1: Annotated[float, within(0, 1e4, "`up1` of the laws `published` and `2016`")] = 10.0
@@ -69,9 +85,15 @@ class SerpentineSettings(Section, frozen=True):
     )
     published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
 
-    def wave_shape_rad(self, segments: int) -> tuple[float, float]:
-        """α and δ. On a dry floor, a body shorter than one wave stalls, as does one whose links swing little."""
-        lag = math.radians(self.phase_lag_deg or max(USUAL_LAG_DEG, 360 / segments))
+    def wave_shape_rad(self, body: Body) -> tuple[float, float]:
+        """α and δ. A long wave slips least, but needs the body to carry all of it, and torque."""
+        joints, length_m = len(body.yaw_joints), float(body.link_lengths_m.sum())
+        weight_n_m = GRAVITY_M_S2 * float(body.link_masses_kg.sum()) / length_m
+        longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
+        waves = max(min(USUAL_LAG_DEG / 360 * (joints + 1), MOST_WAVES), length_m / longest_m)
+        lag = math.radians(
+            self.phase_lag_deg or min(max(360 / joints, 360 * waves / (joints + 1)), MOST_LAG_DEG)
+        )
         return math.radians(self.amplitude_deg or 2 * LINK_SWING_DEG * math.sin(lag / 2)), lag
 
 
@@ -90,11 +112,15 @@ class Crawl(msgspec.Struct):
     neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
     flat_out: CycleMean = msgspec.field(default_factory=CycleMean)  # of the speed at the greatest λ̇
     top_speed_m_s: float | None = None
+    offsets_rad: list[float] = []  # how much of the steering has reached each yaw joint but the head's
     gazing: Gazing | None = None
+    course: Course | None = None
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns
     heading_error: CycleMean = msgspec.field(default_factory=CycleMean)
+    curve_rad: float = 0.0  # the body law's offset
+    hunting: Hunting = msgspec.field(default_factory=Hunting)
     trim_rad: float = 0.0  # the body law's integral
     cruise_rad_s: float = 0.0  # the speed law's integral, as the λ̇ that it asks for
     speed_m_s: float = 0.0  # as the speed law last saw it
@@ -107,8 +133,13 @@ class Situation(msgspec.Struct):
     senses: Senses
     heading_rad: float  # the goal
     speed_m_s: float  # the goal; never 0, and negative for tail first
-    direction_rad: float  # the body's, with less of the gait's ripple than `Senses.heading_rad`
+    direction_rad: float  # the course: where `Senses.heading_rad` would settle, without its ripple
     direction_rate_rad_s: float
     aim_rate_rad_s: float = 0.0
     head_wave_rate_rad_s: float = 0.0
     neck_rate_rad_s: float = 0.0
+    turning: float = 1.0  # radians that the body turns in a radian of phase, for each radian of offset
+    following: float = 0.0  # the same, for each radian that the head points aside
+    steer_limit_rad: float = math.inf
+    travel_m_rad: float = 0.06  # how far the body goes in a radian of phase, by the model
+    grown: bool = True  # the wave has its whole amplitude

@@ -13,6 +13,12 @@ from control.scalars import approach, clamp, smoothed
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
 MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
+LASTING_RAD = math.radians(1)
+CLOSING = 0.5  # the share of a heading error that is steered out in a radian of phase
+CURVE_FILTER = 2.0  # likewise; four times the last, for no overshoot
+LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
+MOST_STEER_GAIN = 3.0
+SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says
 SWING_FILTER_RAD_S = 20.0
 MOST_SWING_RAD_S2 = 3.0  # more is a reading that jumped after lost frames
 SPEED_FILTER_RAD_S = 30.0
@@ -60,6 +66,23 @@ def speed_law(gains: SpeedGains, error_m_s: float, error_rate_m_s2: float, phase
     return -gains.kd * error_rate_m_s2 - gains.kz * (phase_rate_rad_s + gains.kl1 * error_m_s) - g
 
 
+def suited_steer_gain(
+    settings: SerpentineSettings, turning: float, following: float, pace_rad_s: float
+) -> float:
+    """Unless one is set, the gain at which an error dies away at a fixed rate in the wave's phase."""
+    if settings.steer_gain is not None:
+        return settings.steer_gain
+    closing = min(CLOSING, LAG_SHARE * settings.steer_filter_rad_s / max(pace_rad_s, 0.1))
+    left_to_do = max(closing - following, closing / 2)  # the head, aimed at the goal, does the rest
+    return min(left_to_do / max(turning, 1e-3), MOST_STEER_GAIN)
+
+
+def suited_speed_gains(settings: SerpentineSettings, travel_m_rad: float) -> tuple[float, float]:
+    """kl1 and ki. Unless they are set, a body with a longer stride gets lower ones."""
+    kl1 = SPEED_GAIN / travel_m_rad if settings.kl1 is None else settings.kl1
+    return kl1, SPEED_INTEGRAL_RAD_S / travel_m_rad if settings.ki is None else settings.ki
+
+
 class Laws(ABC):
     """One choice of `--law`. A plugin subclasses a built-in one, names it, and replaces any of its laws.
 
@@ -99,9 +122,7 @@ class Default(Laws):
     def __init__(self, settings: SerpentineSettings, model: Model) -> None:
         super().__init__(settings, model)
         self._heading_gains = HeadingGains(settings.up1, settings.up2)
-        self._speed_gains = SpeedGains(settings.kz, settings.kl1, settings.kl2, settings.kd)
         self._inertia_ratio = inertia_ratio(self.chain.coupling_kg_m2)
-        # A ripple that reached the far gain would set the steering swinging from lock to lock.
         dry = model.ground.friction != "viscous"
         self._near_rad = math.radians(settings.steer_near_dry_deg if dry else settings.steer_near_deg)
 
@@ -123,25 +144,35 @@ class Default(Laws):
         return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
-        settings, senses = self.settings, now.senses
+        settings, senses, pace = self.settings, now.senses, abs(crawl.wave.rate_rad_s)
         small, sense = self._near_rad, math.copysign(1.0, now.speed_m_s)
+        gain = suited_steer_gain(settings, now.turning, now.following, pace)
+        far_gain = gain if settings.steer_far_gain is None else settings.steer_far_gain
         # Only an error that lasts from one cycle to the next is integrated, so a turn winds nothing up.
         lasting = crawl.heading_error.steady(
-            now.heading_rad - senses.heading_rad, crawl.wave.rate_rad_s, senses.step_s, small
+            now.heading_rad - senses.heading_rad, pace, senses.step_s, LASTING_RAD
         )
         if lasting is not None:
-            change = sense * settings.steer_trim_gain * clamp(lasting, small)
+            change = sense * settings.steer_trim_gain * gain * clamp(lasting, small)
             crawl.trim_rad = clamp(crawl.trim_rad + change, MOST_TRIM_RAD)
         error = now.heading_rad - now.direction_rad
         near = clamp(error, small)
-        return (
-            sense * (settings.steer_gain * near + settings.steer_far_gain * (error - near)) + crawl.trim_rad
-        )
+        offset = crawl.hunting.share * sense * (gain * near + far_gain * (error - near))
+        crawl.hunting.watch(offset, now.heading_rad, pace * senses.step_s)
+        # Bending shoves the heading by an amount that varies with the phase. Smoothing by phase averages that out.
+        curve = smoothed(crawl.curve_rad, offset + crawl.trim_rad, CURVE_FILTER * pace, senses.step_s)
+        crawl.curve_rad = clamp(curve, now.steer_limit_rad)
+        return crawl.curve_rad
 
     def speed(self, crawl: Crawl, now: Situation) -> float:
         settings, senses = self.settings, now.senses
-        crawl.cruise_rad_s += settings.ki * (now.speed_m_s - senses.speed_m_s) * senses.step_s
-        return _pace(self._speed_gains, crawl, now, senses.speed_m_s) + settings.kz * crawl.cruise_rad_s
+        kl1, ki = suited_speed_gains(settings, now.travel_m_rad)
+        if now.grown or not ki:
+            crawl.cruise_rad_s += ki * (now.speed_m_s - senses.speed_m_s) * senses.step_s
+        else:  # a wave that is still growing gives little speed, and would wind the integral up
+            crawl.cruise_rad_s = now.speed_m_s / now.travel_m_rad
+        gains = SpeedGains(settings.kz, kl1, settings.kl2, settings.kd)
+        return _pace(gains, crawl, now, senses.speed_m_s) + settings.kz * crawl.cruise_rad_s
 
 
 class Published(Laws):

@@ -14,9 +14,12 @@ from control.gait import Action, Gait, Goal
 from control.laws import Laws, Published
 from control.model import vhc
 from control.model.chain import Chain
+from control.model.stride import stride
 from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp
 from control.senses import Senses
+from control.steering.course import Course
+from control.steering.handover import hand_down, handed_share, owed
 
 STEEPEST_HEAD_DEG = 60.0
 STEER_RATE_RAD_S = 0.7
@@ -26,6 +29,10 @@ HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
+GROWN = 0.95  # of the amplitude
+HUNTING = (
+    "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
+)
 CRUISE_ROOM = 1.2  # the integral may ask for this much of the greatest phase rate, and so hold it there
 FLAT_OUT = 0.97  # of the greatest phase rate
 STEADY, STEADY_M_S = 0.02, 1e-4  # speeds this close count as the same
@@ -63,16 +70,18 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
-        amplitude, self._lag = settings.wave_shape_rad(chain.segment_count)
+        amplitude, self._lag = settings.wave_shape_rad(body)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
         self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(sum(self._to_neck)))
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
-        # A turned neck moves the mean link direction, which is the course, away from the weighted one.
-        self._to_skew = -self._to_direction
-        self._to_skew[body.yaw_joints] += chain.link_shares @ chain.spread
+        handed, modelled = handed_share(model), stride(chain, model.ground, self._amplitude, self._lag)
+        self._delay = handed * self._lag
+        self.stride = modelled._replace(
+            shove=modelled.shove * (1 - handed)
+        )  # what is not dragged is not shoved
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
@@ -94,8 +103,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         return None
 
     def start(self, senses: Senses, goal: Goal) -> Crawl:
-        # A wave that grows from this phase swings the body into the turn, which saves up to three seconds.
-        phase = math.copysign(math.pi / 2, senses.heading_rad - goal.heading_rad)
+        # A wave that grows from this phase swings the body into the turn, which saves up to a third of a cycle.
+        phase = math.pi if goal.heading_rad > senses.heading_rad else 0.0
         return Crawl(
             vhc.Wave(self._lag, phase_rad=phase),
             goal.law,
@@ -106,13 +115,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def step(self, state: Crawl, senses: Senses, goal: Goal) -> Action:
         settings, wave, step = self.settings, state.wave, senses.step_s
         speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
-        now = Situation(
-            senses,
-            goal.heading_rad,
-            speed,
-            senses.head_yaw_rad + float(self._to_direction.dot(senses.angles_rad)),
-            senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
-        )
+        now = self._situation(state, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
@@ -126,11 +129,14 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             state.cruise_rad_s = wave.rate_rad_s
         self._steer(state, laws.body(state, now) if laws else state.steer_rad, step)
 
+        hand_down(state.offsets_rad, state.steer_rad, wave.rate_rad_s * step, self._delay)
+
         # Lists: for so few joints, and with cold caches, arrays would double the cost of this step.
         angles = glance.offsets_rad.tolist() if glance else [0.0] * len(senses.angles_rad)
         swings, neck = wave.angles(self._count), 0.0
-        for joint, swing, share in zip(self._yaw_joints, swings, self._to_neck, strict=True):
-            angles[joint] += swing + state.steer_rad
+        offsets = [state.steer_rad, *state.offsets_rad]
+        for joint, swing, offset, share in zip(self._yaw_joints, swings, offsets, self._to_neck, strict=True):
+            angles[joint] += swing + offset
             neck += share * angles[joint]
         head_wave = swings[0]
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
@@ -152,11 +158,36 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
+            "course_rad": now.direction_rad,
             "head_aim_rad": state.aim_rad,
             "head_offset_rad": state.head_rad - head_wave,
         }
         warning = self._shortfall(state, now) or (glance.warning if glance else None)
+        warning = HUNTING if state.hunting.goes_on else warning
         return Action(np.array(angles), wave.cycled_rad, signals, warning=warning)
+
+    def _situation(self, state: Crawl, senses: Senses, heading_rad: float, speed_m_s: float) -> Situation:
+        wave, stride = state.wave, self.stride
+        course = state.course = state.course or Course.start(senses.heading_rad, wave, state.steer_rad)
+        offsets = state.offsets_rad = state.offsets_rad or [state.steer_rad] * (self._count - 1)
+        curve, lead = sum(offsets) / len(offsets), state.aim_rad - senses.heading_rad
+        direction = course.follow(stride, wave, senses.heading_rad, curve, lead)
+        if self._delay:
+            direction += (
+                course.response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
+            )
+        return Situation(
+            senses,
+            heading_rad,
+            speed_m_s,
+            direction,
+            senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
+            turning=course.response * stride.turning,
+            following=course.response * stride.following,
+            steer_limit_rad=self._steer_limit,
+            travel_m_rad=stride.travel_m_rad,
+            grown=wave.amplitude_rad > GROWN * self._amplitude,
+        )
 
     def _glance(self, state: Crawl, now: Situation, goal: Goal) -> Glance | None:
         """Where `--look` wants the neck and the head, until the neck is straight again."""
@@ -164,9 +195,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             state.gazing = None
             return None
         state.gazing = state.gazing or self._gaze.start()
-        glance = self._gaze.step(state.gazing, now.senses, goal.look_m, state.aim_rad)
-        now.direction_rad += float(self._to_skew @ glance.offsets_rad)
-        return glance
+        return self._gaze.step(state.gazing, now.senses, goal.look_m, state.aim_rad)
 
     def _take_up(self, wave: vhc.Wave, angles_rad: list[float]) -> None:
         """Lead each joint across its play. Left to stop at each reversal, the joints set the body ringing."""

@@ -1,0 +1,1 @@
+"""What the serpentine gait steers by, and how the steering reaches its joints."""

@@ -1,0 +1,84 @@
+"""The course: the heading, less the swing that the wave gives it and the shove that the steering gave it.
+
+The model says what both should be. A Kalman filter learns what the model misses, and how well the body turns.
+All is counted by the wave's phase and not by time, so it holds at any speed, forwards or backwards.
+"""
+
+import math
+from operator import mul
+
+import msgspec
+import numpy as np
+
+from control.body import Floats
+from control.model.stride import Stride, harmonics
+from control.model.vhc import Wave
+
+LEARN_EVERY_RAD = math.tau / 24
+# The filter's state: the course, its drift, the turning as a share of the model's, and the ripple's harmonics.
+COURSE, DRIFT, RESPONSE, RIPPLE = 0, 1, 2, slice(3, None)
+FIRST_DOUBTS = np.array([0.1, math.radians(0.3), 0.3, *np.radians([2.5, 2.5, 0.3, 0.3, 0.4, 0.4])])
+# How far each may wander in a radian of phase, as when the floor changes.
+WANDER = np.array([*np.radians([0.15, 0.03]), 0.02, *np.radians([0.1, 0.1, 0.03, 0.03, 0.03, 0.03])])
+NOISE_RAD = math.radians(0.25)
+RIPPLE_ERROR = 0.15  # of the steering, and of the head's lead
+SHOVE_ERROR = 0.6  # of a change of shape
+TURN_ERROR = 1.0  # the body turns unevenly within a cycle, by about as much as it turns
+LEAST_RESPONSE, MOST_RESPONSE = 0.2, 2.0
+
+
+class Course(msgspec.Struct):
+    estimate: Floats
+    doubts: Floats  # the covariance, row by row
+    ripple_rad: list[float]  # the estimate's, as plain numbers for every tick
+    phase_rad: float  # on the last tick
+    learnt_at_rad: tuple[float, float, float]  # the phase, the steering and the amplitude
+    turned_rad: float = 0.0  # since then, by the model
+    response: float = 1.0
+
+    @classmethod
+    def start(cls, heading_rad: float, wave: Wave, steer_rad: float) -> "Course":
+        estimate = np.zeros(len(FIRST_DOUBTS))
+        estimate[COURSE], estimate[RESPONSE] = heading_rad, 1.0
+        shape = wave.phase_rad, steer_rad, wave.amplitude_rad
+        return cls(
+            estimate, np.diag(FIRST_DOUBTS**2).ravel(), estimate[RIPPLE].tolist(), wave.phase_rad, shape
+        )
+
+    def follow(
+        self, stride: Stride, wave: Wave, heading_rad: float, steer_rad: float, lead_rad: float
+    ) -> float:
+        """Take in one tick, and return the course. The head points `lead_rad` to the left of the heading."""
+        grown = wave.amplitude_rad / stride.amplitude_rad
+        waves = [grown * each for each in harmonics(wave.phase_rad)]
+        by_steering = stride.shove + sum(map(mul, waves, stride.steered_ripple))
+        seen_rad = heading_rad - sum(map(mul, waves, stride.ripple_rad)) - by_steering * steer_rad
+        turning = grown * (stride.turning * steer_rad + stride.following * lead_rad)
+        self.turned_rad += turning * (wave.phase_rad - self.phase_rad)
+        self.phase_rad = wave.phase_rad
+        phase, steer, amplitude = self.learnt_at_rad
+        if abs(wave.phase_rad - phase) >= LEARN_EVERY_RAD:
+            self._predict(
+                wave.phase_rad - phase, math.hypot(steer_rad - steer, wave.amplitude_rad - amplitude)
+            )
+            self._correct(
+                seen_rad, waves, math.hypot(NOISE_RAD, RIPPLE_ERROR * math.hypot(steer_rad, lead_rad))
+            )
+            self.learnt_at_rad, self.turned_rad = (wave.phase_rad, steer_rad, wave.amplitude_rad), 0.0
+        return seen_rad - sum(map(mul, waves, self.ripple_rad))
+
+    def _predict(self, cycled_rad: float, reshaped_rad: float) -> None:
+        onward = np.eye(len(self.estimate))
+        onward[COURSE, DRIFT], onward[COURSE, RESPONSE] = cycled_rad, self.turned_rad
+        doubts = onward @ self.doubts.reshape(onward.shape) @ onward.T + np.diag(WANDER**2 * abs(cycled_rad))
+        doubts[COURSE, COURSE] += (SHOVE_ERROR * reshaped_rad) ** 2 + (TURN_ERROR * self.turned_rad) ** 2
+        self.estimate, self.doubts = onward @ self.estimate, ((doubts + doubts.T) / 2).ravel()
+
+    def _correct(self, seen_rad: float, waves: list[float], noise_rad: float) -> None:
+        sight = np.array([1.0, 0.0, 0.0, *waves])
+        shared = self.doubts.reshape(len(sight), -1) @ sight
+        gains = shared / (sight @ shared + noise_rad**2)
+        self.estimate = self.estimate + gains * (seen_rad - sight @ self.estimate)
+        self.doubts = self.doubts - np.outer(gains, shared).ravel()
+        self.ripple_rad = self.estimate[RIPPLE].tolist()
+        self.response = min(max(self.estimate.item(RESPONSE), LEAST_RESPONSE), MOST_RESPONSE)
