@@ -22,7 +22,8 @@ SETTINGS = (
     "camera.enabled=false",
     "light.enabled=false",
 )
-TORQUE_OFF_WITHIN_S = 5
+GOALS_A_SECOND = 9 * 10
+TORQUE_OFF_WITHIN_S, MOST_LOST_S = 5, 2
 # Or systemd would end a frozen supervisor before the owner's command has started. It lasts until the next boot.
 WITHOUT_WATCHDOG = (
     "mkdir /run/systemd/system/snakebot.service.d && "
@@ -122,14 +123,16 @@ def show_all(trial):
     machine.as_owner("reset")
     trial.shown("and latches with the service stopped")
 
+    before = trial.goal_writes()
     trial.drive()
     time.sleep(10)
     log = machine.as_root("ls /var/log/snakebot/*.mcap").split()[-1]
     trial.boot_again("idle")
     trial.shown("cut off in mid-drive, it starts at boot and takes torque off")
     summary = json.loads(machine.as_owner(f"log summary {log} --json 2>/dev/null"))
-    assert summary["drives"], summary
-    trial.shown("the log of that drive opens")
+    driven_s, logged_s = (trial.goal_writes() - before) / GOALS_A_SECOND, summary["drives"][-1]["duration_s"]
+    assert abs(driven_s - logged_s) < MOST_LOST_S, summary
+    trial.shown(f"the log holds {logged_s:.1f} s of that drive's {driven_s:.1f} s")
 
 
 def main(folder):
