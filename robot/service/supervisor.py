@@ -43,7 +43,7 @@ ANSWER_S = 0.04  # then the supervisor takes torque off itself
 HUNG_ON_STOP_S = 0.3  # then the loop is replaced, so that it cannot wake up and write a goal
 HUNG_S = 1.5
 ADVANCING_S = 0.25  # systemd's watchdog is fed only while the last status is younger than this
-LOOP_START_S = 60.0
+LOOP_START_S = 150.0
 FEED_EVERY_S = 0.1
 UNBOUNDED_BYTES = 1 << 30  # the hub already limits what clients may have waiting
 

@@ -1,5 +1,7 @@
 """`stop`, `relax`, `estop`, `reset` and `zero`."""
 
+import time
+
 import click
 
 from robot.link.connection import Connection, NoServiceError, ask_service
@@ -68,6 +70,9 @@ def reset(configuration: Configuration) -> None:
     """
     try:
         with Connection(configuration.paths.socket) as connection:
+            # On a slow computer, a loop that is starting would obey it after we had given up waiting.
+            while not connection.status().loop.ticks:
+                time.sleep(0.1)
             connection.ask(Reset())
             click.echo(f"Reset. The state is {connection.status().state}.")
     except NoServiceError:
