@@ -12,6 +12,7 @@ from robot.core.records import Record, Snapshot, Tick
 from robot.recorder.folder import apply_budget, open_next
 from robot.recorder.layout import Context
 from robot.recorder.thinning import IdleThinner
+from robot.recorder.witness import Witness
 from robot.recorder.writer import RecordWriter
 from robot.settings.sections import LogSettings
 from robot.storage import sync_folder
@@ -76,13 +77,15 @@ class PatientFile:
 class Archive:
     """Takes every record, and never raises for the disk's sake: `warning` tells instead."""
 
-    def __init__(self, folder: Path, settings: LogSettings, context: Context) -> None:
+    def __init__(
+        self, folder: Path, settings: LogSettings, context: Context, witness: Witness | None = None
+    ) -> None:
         self.file: PatientFile | None = None
         self.dropped_ticks = 0  # by the loop, by the queue or by the disk, since the recorder started
         self._folder = folder
         self._budget_bytes = settings.budget_mb * 1e6
         self._file_bytes = min(settings.file_mb * 1e6, self._budget_bytes / FEWEST_FILES)
-        self._context = context
+        self._context, self._witness = context, witness
         self._thinner = IdleThinner()
         self._log: RecordWriter | None = None
         self._opened_s = self._budget_s = -float("inf")
@@ -166,7 +169,7 @@ class Archive:
     def _open_file(self, time_s: float) -> None:
         self._opened_s = time_s
         self.file = PatientFile(self._folder)
-        self._log = RecordWriter(cast(IO[bytes], self.file), self._context)
+        self._log = RecordWriter(cast(IO[bytes], self.file), self._context, self._witness)
 
     def _finish_file(self) -> None:
         if self._log and self.file:

@@ -40,7 +40,16 @@ class AddedFix(msgspec.Struct, kw_only=True):
     aligned: bool  # it is in the robot's own frame, not the observer's
 
 
-CONTEXT, SNAPSHOT, TICK, IDLE = "/context", "/snapshot", "/tick", "/idle"
+class TrueState(msgspec.Struct, kw_only=True):
+    """Where a simulated robot really is at the tick that follows, from its own origin and heading 0."""
+
+    position_m: tuple[float, float]  # of the centre of mass
+    velocity_m_s: tuple[float, float]
+    heading_rad: float
+    head_yaw_rad: float
+
+
+CONTEXT, SNAPSHOT, TICK, IDLE, TRUTH = "/context", "/snapshot", "/tick", "/idle", "/truth"
 COMMAND, REFUSAL, EVENT, ADDED_FIX = "/command", "/refusal", "/event", "/added_fix"
 
 TOPICS: dict[str, Any] = {
@@ -53,4 +62,5 @@ TOPICS: dict[str, Any] = {
     REFUSAL: Reply,
     EVENT: Event,
     ADDED_FIX: AddedFix,
+    TRUTH: TrueState,
 }

@@ -14,6 +14,7 @@ from robot.errors import RunError
 from robot.link.connection import Connection
 from robot.link.messages import Report
 from robot.recorder.archive import Archive, disk_trouble
+from robot.recorder.witness import Witnessed
 from robot.recorder.writer import describe
 from robot.service.launch import Launch, ignore_ending_signals
 
@@ -116,8 +117,9 @@ class Recorder:
 def serve(launch: Launch) -> None:
     configuration = launch.configuration
     context = describe(configuration, simulated=launch.devices.simulated)
+    witness = launch.devices.witness(configuration) if isinstance(launch.devices, Witnessed) else None
     recorder = Recorder(
-        launch.records_fd, Archive(configuration.paths.logs, configuration.settings.log, context)
+        launch.records_fd, Archive(configuration.paths.logs, configuration.settings.log, context, witness)
     )
     try:
         while recorder.wait(0):

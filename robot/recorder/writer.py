@@ -11,6 +11,7 @@ from mcap.writer import Writer
 from robot.core.records import Record, Snapshot, Tick
 from robot.recorder import layout
 from robot.recorder.schemas import viewer_schema
+from robot.recorder.witness import Witness
 from robot.settings.configuration import Configuration
 
 CHUNK_S = 1.0  # a cut costs the chunk that it falls in, so none spans more than this
@@ -87,8 +88,9 @@ class TopicWriter:
 class RecordWriter:
     """Lays the loop's records out on topics, keeping only the snapshots that a replay needs."""
 
-    def __init__(self, stream: IO[bytes], context: layout.Context) -> None:
+    def __init__(self, stream: IO[bytes], context: layout.Context, witness: Witness | None = None) -> None:
         self._topics = TopicWriter(stream)
+        self._witness = witness
         self._unwritten_context: layout.Context | None = context
         self._next_number: int | None = None
 
@@ -100,6 +102,8 @@ class RecordWriter:
     def write_notices(self, tick: Tick) -> None:
         """Only the tick's commands, refusals and events."""
         time_s = tick.inputs.time_s
+        if self._witness:
+            self._witness.follow(tick)
         for command in tick.inputs.commands:
             self._add(layout.COMMAND, time_s, command)
         for reply in tick.outputs.replies:
@@ -111,6 +115,8 @@ class RecordWriter:
     def write_bare(self, record: Record | layout.Idle) -> None:
         """Only the record itself."""
         if isinstance(record, Tick):
+            if self._witness and (truth := self._witness.truth_at(record.inputs.time_s)):
+                self._add(layout.TRUTH, record.inputs.time_s, truth)
             self._add(layout.TICK, record.inputs.time_s, record)
             self._next_number = record.number + 1
         elif not isinstance(record, Snapshot):
