@@ -12,6 +12,7 @@ from drivers.trouble import Fault, Response, Trouble
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
+from robot.core.pursuit import pursue
 from robot.core.records import Aims
 from robot.core.state import CoreState, Lease, MotionState, Running, save
 from robot.core.tipping import TIPPED_FOR_S, tipped_over
@@ -230,7 +231,8 @@ class Motion:
             if self.now_s - max(self.state.on_belly_s, lease.stage_began_s) >= TIPPED_FOR_S:
                 self._report(trouble)
         elif duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
-            self._end("done", f"Drove for {duration_s:g} s")
+            miss = lease.pursuit and lease.pursuit.miss(on_path=lease.path is not None)
+            self._end("failed" if miss else "done", miss or f"Drove for {duration_s:g} s")
         elif lease.path and self.state.running:
             self._follow(lease.path, self.state.running, senses)
 
@@ -274,6 +276,18 @@ class Motion:
                 self._end("failed", str(action.failure))
             elif action.done and state.lease.command.duration_s is None and state.on_belly_s == self.now_s:
                 self._end("done", str(action.done))
+        if (lease := state.lease) and lease.command.duration_s and goal.heading_given and senses.oriented:
+            speed_m_s = (
+                getattr(gait.settings, "speed_m_s", None) if goal.speed_m_s is None else goal.speed_m_s
+            )
+            lease.pursuit = pursue(
+                lease.pursuit,
+                goal.heading_rad,
+                speed_m_s,
+                senses.heading_rad,
+                action.phase_rad,
+                senses.step_s,
+            )
         if state.lease and state.lease.path:
             action.signals |= state.lease.path.signals()
         steers = "heading" in gait.accepts and (goal.heading_given or gait.goes_straight)

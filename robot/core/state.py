@@ -10,6 +10,7 @@ from control.gait import Goal
 from control.path import PathState
 from robot.core.faults import FaultBook
 from robot.core.guards import GuardState
+from robot.core.pursuit import Pursuit
 from robot.core.readings import Readings
 from robot.core.shaping import ShapeState
 from robot.core.timeliness import Timeliness
@@ -26,6 +27,7 @@ class Lease(msgspec.Struct):
     stage: Literal["straightening", "resting", "moving"]
     stage_began_s: float
     path: PathState | None = None
+    pursuit: Pursuit | None = None  # of a heading that was given
 
 
 class Running(msgspec.Struct):

@@ -3,10 +3,12 @@
 import numpy as np
 
 from robot.settings.configuration import load
+from tests.support.folders import ROOT
 from tests.support.stepped import SteppedSimulation
 
 # This chip starts at once, and a short rest is enough where heading is not judged.
 QUICK = ("imu.model=mpu6050", "imu.rest_s=0.5")
+WITH_STUBBORN_LAW = ("loop.rate_hz=25", f"plugins={ROOT}/tests/support/stubborn_law.py")
 
 
 def ready(*sets, config=None, on_record=None):

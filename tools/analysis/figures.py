@@ -9,10 +9,10 @@ import numpy as np
 
 from control.body import Floats
 from robot.core.goals import nearest_turn
+from robot.core.pursuit import HALF_TURN_RAD
 
 SETTLED_SHARE = 0.03
 SETTLED_FLOOR_RAD = math.radians(1)
-HALF_TURN_RAD = math.radians(170)  # a longer turn may as well be made the other way round
 LEAST_SPEED_M_S = 0.001  # anything slower has no direction, and no cost per metre
 
 
@@ -33,7 +33,12 @@ class Orders(NamedTuple):
 
     heading_rad: float | None = None
     bearing_rad: float | None = 0.0  # from its heading to where a positive speed takes it; None: nowhere
-    reversed: bool = False  # the speed asked for is negative
+    reversed: bool = False  # its speed is to be negative
+    speed_m_s: float | None = None  # None if that was left to the gait
+    heading_given: bool = False  # if not, `heading_rad` is merely straight on
+    follows_path: bool = False
+    steers: bool = True  # its gait takes a heading
+    steered_s: float = 0.0  # when its goals last changed, from the first sample
 
 
 class Figures(msgspec.Struct):
@@ -73,7 +78,10 @@ def judge(track: Track, orders: Orders) -> Figures:
         if orders.heading_rad is not None:
             figures.heading_error_deg = _apart_deg(headings_rad[judged].mean(), orders.heading_rad)
             figures.heading_ripple_deg = math.degrees(headings_rad[judged].std())
-            _judge_turn(figures, track, headings_rad, orders.heading_rad)
+            means_rad = cycle_means(times_s, track.phases_rad, headings_rad)
+            _judge_settling(figures, track, means_rad, orders.heading_rad)
+            since = min(int(np.searchsorted(times_s, times_s[0] + orders.steered_s)), len(times_s) - 1)
+            figures.overshoot_deg = _overshoot_deg(means_rad[since:], orders.heading_rad)
     return figures
 
 
@@ -107,6 +115,10 @@ def cycle_marks(times_s: Floats, phases_rad: Floats | None) -> Floats:
     return marks_s
 
 
+def cycles_run(phases_rad: Floats | None) -> float:
+    return 0.0 if phases_rad is None else float(_travelled(phases_rad)[-1] / math.tau)
+
+
 def _judge_travel(
     figures: Figures, track: Track, positions_m: Floats, orders: Orders, marks_s: Floats
 ) -> None:
@@ -131,21 +143,23 @@ def _judge_travel(
         figures.energy_j_m = power_w / figures.speed_m_s
 
 
-def _judge_turn(figures: Figures, track: Track, headings_rad: Floats, goal_rad: float) -> None:
-    times_s, first_rad = track.times_s, float(headings_rad[0])
-    means_rad = cycle_means(times_s, track.phases_rad, headings_rad)
-    turn_rad = math.remainder(goal_rad - first_rad, math.tau)
+def _judge_settling(figures: Figures, track: Track, means_rad: Floats, goal_rad: float) -> None:
     errors_rad = (means_rad - goal_rad + math.pi) % math.tau - math.pi
-    band_rad = max(SETTLED_SHARE * abs(turn_rad), SETTLED_FLOOR_RAD)
-    figures.settle_3pct_s = settling_time(times_s, errors_rad, band_rad)
+    band_rad = max(SETTLED_SHARE * abs(errors_rad[0]), SETTLED_FLOOR_RAD)
+    figures.settle_3pct_s = settling_time(track.times_s, errors_rad, band_rad)
     if figures.settle_3pct_s is not None and track.phases_rad is not None:
-        settled_rad = np.interp(times_s[0] + figures.settle_3pct_s, times_s, _travelled(track.phases_rad))
-        figures.settle_3pct_cycles = float(settled_rad / math.tau)
+        unsettled = track.times_s - track.times_s[0] <= figures.settle_3pct_s
+        figures.settle_3pct_cycles = cycles_run(track.phases_rad[unsettled])
+
+
+def _overshoot_deg(means_rad: Floats, goal_rad: float) -> float | None:
+    """None if it began at its goal, and so had no turn to overshoot."""
+    turned_rad, turn_rad = means_rad - means_rad[0], math.remainder(goal_rad - means_rad[0], math.tau)
+    if abs(turn_rad) <= SETTLED_FLOOR_RAD:
+        return None
     if abs(turn_rad) > HALF_TURN_RAD:
-        turn_rad = nearest_turn(turn_rad, math.copysign(math.pi, means_rad[-1] - first_rad))
-    if abs(turn_rad) > band_rad:
-        beyond_rad = math.copysign(1, turn_rad) * (means_rad - first_rad - turn_rad)
-        figures.overshoot_deg = math.degrees(max(0.0, beyond_rad.max()))
+        turn_rad = nearest_turn(turn_rad, math.copysign(math.pi, turned_rad[-1]))
+    return math.degrees(max(0.0, (math.copysign(1, turn_rad) * (turned_rad - turn_rad)).max()))
 
 
 def _apart_deg(one_rad: float, other_rad: float) -> float:

@@ -1,4 +1,4 @@
-"""Which way each gait takes the body. It is kept by name, since a log is read without its gaits."""
+"""What a drive's command asks of its gait. Gaits go by name here, since a log is read without them."""
 
 import math
 from collections.abc import Mapping
@@ -12,9 +12,22 @@ _BEARINGS_RAD = {"sidewinding": _LEFT_RAD, "rolling": _LEFT_RAD} | dict.fromkeys
 )
 
 
-def orders_for(
-    gait: str, settings: Mapping[str, Any], heading_rad: float | None, speed_m_s: float | None
-) -> Orders:
-    """`settings` are the gait's own, which say which way it goes when no speed is given."""
-    pace = settings.get("speed_m_s", settings.get("frequency_hz")) if speed_m_s is None else speed_m_s
-    return Orders(heading_rad, _BEARINGS_RAD.get(gait, 0.0), reversed=(pace or 0.0) < 0)
+def travel_bearing_rad(gait: str) -> float | None:
+    """From the heading to where a positive speed leads, or None for a gait that stays where it is."""
+    return _BEARINGS_RAD.get(gait, 0.0)
+
+
+def orders_for(fields: Mapping[str, Any], settings: Mapping[str, Any], goal_rad: float | None) -> Orders:
+    """From the `fields` of a `Drive`. The gait's own `settings` say which way it goes when given no speed."""
+    gait, speed_m_s = fields.get("gait", "serpentine"), fields.get("speed_m_s")
+    own = {key.removeprefix(f"gaits.{gait}."): value for key, value in fields.get("settings", {}).items()}
+    own = {**settings, **own}
+    pace = own.get("speed_m_s", own.get("frequency_hz")) if speed_m_s is None else speed_m_s
+    return Orders(
+        heading_rad=goal_rad,
+        bearing_rad=travel_bearing_rad(gait),
+        reversed=(pace or 0.0) < 0,
+        speed_m_s=0.0 if pace == 0 else speed_m_s,
+        heading_given=fields.get("heading_deg") is not None,
+        follows_path=bool(fields.get("path_m")),
+    )

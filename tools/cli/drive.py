@@ -32,7 +32,8 @@ DETACHED = Event(
 def command(configuration: Configuration, fields: dict[str, Any], detach: bool, as_json: bool) -> None:
     """Move the running robot, and leave it holding its shape. Ctrl-C stops it.
 
-    Settings that differ from the service's apply to this drive alone.
+    Settings that differ from the service's apply to this drive alone. It exits with 1 if the robot had time to
+    reach its heading and, by its own estimate, did not.
 
     \b
     Examples:

@@ -40,7 +40,8 @@ def command(
 ) -> None:
     """Run a grid of settings with repeats, in shuffled order. Run it again to resume.
 
-    Each trial gives a labelled log and a row of results.csv. It exits with 1 if any trial failed.
+    Each trial gives a labelled log and a row of results.csv. It exits with 1 if any trial failed, as one
+    does that had time to reach its goal and did not.
 
     \b
     Examples:

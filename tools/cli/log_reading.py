@@ -49,7 +49,7 @@ def _tell(done: str, *logs: Log) -> None:
 @json_option
 @configured
 def summary(file: str, as_json: bool, configuration: Configuration) -> None:
-    """Print each drive's figures, each marked as estimated or measured.
+    """Print each drive's figures, each marked as estimated, measured or a simulation's truth.
 
     \b
     Examples:
@@ -69,6 +69,8 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
     for drive in result.drives:
         click.secho(f"\n{printable(drive.title)}", bold=True)
         click.echo(printable(drive.story))
+        if drive.verdict:
+            click.echo(drive.verdict)
         print_table(drive.rows())
 
 

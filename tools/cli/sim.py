@@ -12,6 +12,7 @@ from robot.core.records import Tick
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.analysis.plotting import check_figure_path, new_figure, save_figure
+from tools.analysis.wording import WORDS, figure_texts
 from tools.cli.drive_options import drive_options
 from tools.cli.options import (
     FILE,
@@ -57,7 +58,7 @@ def command(
     """Run the whole firmware against a simulated robot, as fast as it goes.
 
     The figures are the world's truth, never the firmware's estimate. Without --for it drives for 60 s, or
-    until a path or a reach is done.
+    until a path or a reach is done. It exits with 1 if the robot had time to reach its goal and did not.
 
     \b
     Examples:
@@ -74,14 +75,15 @@ def command(
         click.echo(f"Note: {sentence}", err=True)
     if plot:
         check_figure_path(plot)
-    figure = new_figure(9, 4.5) if plot else None
+    figure = new_figure(9, 5.5) if plot else None
     with ExitStack() as stack:
-        on_record = None
+        on_record = witness = None
         if log:
             from tools.sim.log_writer import LogWriter
 
-            on_record = stack.enter_context(LogWriter(log, configuration)).write
-        simulation = Simulation(configuration, on_record)
+            writer = stack.enter_context(LogWriter(log, configuration))
+            on_record, witness = writer.write, writer.witness
+        simulation = Simulation(configuration, on_record, witness)
         surface = None
         if calibrate:
             surface, fields = calibrate_simulation(simulation), fields | {"fresh": True}
@@ -90,7 +92,7 @@ def command(
             watchers.append(_progress(stack, simulation, fields))
         trial = run_trial(simulation, lambda tick: [watcher(tick) for watcher in watchers], **fields)
     if figure and plot:
-        draw_trial(figure, trial, fields)
+        draw_trial(figure, trial, fields.get("path_m"))
         save_figure(figure, plot)
     if as_json:
         print_json(trial.summary() | ({"calibration": surface_facts(surface)} if surface else {}))
@@ -121,24 +123,15 @@ def _progress(stack: ExitStack, simulation: Simulation, fields: dict[str, Any]) 
 
 
 def _rows(trial: Trial, fields: dict[str, Any]) -> list[tuple[str, str]]:
-    figures = trial.figures
-    asked = f" (asked for {fields['speed_m_s']:g})" if "speed_m_s" in fields else ""
+    texts = figure_texts(trial.figures, trial.orders)
+    if "speed_m_s" in texts and "speed_m_s" in fields:
+        texts["speed_m_s"] += f" (asked for {fields['speed_m_s']:g})"
     rows = [("Result", f"{trial.reason.rstrip('.')} ({trial.track.times_s[-1]:.1f} s)")]
-    if figures.heading_error_deg is not None:
-        settled = "never" if figures.settle_3pct_s is None else f"{figures.settle_3pct_s:.1f} s"
-        rows += [("Heading error", f"{figures.heading_error_deg:.2f}°"), ("Settled to 3 %", settled)]
-    elif trial.path:
+    if trial.path:
         rows += [
             ("Off the path", f"{trial.path.path_rms_m:.3f} m RMS"),
             ("From its end", f"{trial.path.path_end_m:.3f} m"),
         ]
-    elif figures.turn_rate_deg_s is not None:
-        rows.append(("Turn rate", f"{figures.turn_rate_deg_s:.1f}°/s"))
-    if figures.speed_m_s is not None and figures.displacement_m:
-        rows += [
-            ("Speed", f"{figures.speed_m_s:.4f} m/s{asked}"),
-            ("Head sway", f"{figures.head_sway_deg:.2f}° RMS"),
-            ("Displacement", "{:.2f}, {:.2f} m".format(*figures.displacement_m)),
-        ]
+    rows += [(WORDS[key][0], text) for key, text in texts.items()]
     rows += [("Fault", text) for text in trial.faults] + [("Warning", text) for text in trial.warnings]
     return [*rows, ("Simulated at", f"{trial.realtime_factor:.0f} times real time")]

@@ -10,6 +10,7 @@ from rich.console import Console
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
+from tools.analysis.wording import WORDS
 from tools.cli.drive_options import drive_options
 from tools.cli.options import FILE, Number, configured, json_option, print_json, print_table
 from tools.client import Robot
@@ -139,9 +140,10 @@ def auto_command(
             merits | {"file": out, "settings": found.changes, "trials": found.trials, "seeds": PROOF_SEEDS}
         )
         return
+    shown = {"Before": found.before, "After": found.after} if found.changes else {"Yours": found.before}
+    columns = [_cells(merit) for merit in shown.values()]
     print_table(
-        zip(_TITLES, _cells(found.before), _cells(found.after), strict=True),
-        ("On unseen seeds", "Before", "After"),
+        ((title, *(column[title] for column in columns)) for title in columns[0]), ("On unseen seeds", *shown)
     )
     click.echo(
         f"Wrote {out}, after {found.trials} trials."
@@ -149,17 +151,23 @@ def auto_command(
     )
 
 
-_TITLES = ("Top speed", f"Settling of a {TURN_DEG:g}° turn", "Heading error", "Head sway", "Torque, flat out")
-
-
-def _cells(merit: Merit) -> list[str]:
-    return [
-        f"{merit.top_speed_m_s:.3f} m/s",
-        _seconds(merit.settle_s),
-        f"{merit.heading_error_deg:.2f}°",
-        f"{merit.head_sway_deg:.2f}°",
-        f"{merit.torque_share:.0%} of rated",
-    ]
+def _cells(merit: Merit) -> dict[str, str]:
+    """An average with a turn that never settled is no settling time."""
+    settling = (
+        f"never, on {merit.unsettled_share:.0%} of seeds"
+        if merit.unsettled_share
+        else _seconds(merit.settle_s)
+    )
+    return {
+        "Top speed": f"{merit.top_speed_m_s:.3f} m/s" + (", backwards" if merit.top_speed_m_s < 0 else ""),
+        f"Settling of a {TURN_DEG:g}° turn": settling,
+        **{
+            title: form.format(getattr(merit, key))
+            for key, (title, form) in WORDS.items()
+            if hasattr(merit, key)
+        },
+        "Torque, flat out": f"{merit.torque_share:.0%} of rated",
+    }
 
 
 def _seconds(time_s: float | None) -> str:

@@ -13,6 +13,7 @@ from robot.core.records import Tick
 from robot.errors import RunError
 from robot.link.messages import Outcome
 from tools.analysis.figures import Figures, Orders, Track, judge
+from tools.analysis.misses import LAST_SAMPLE_S, missed_arrival, missed_goal
 from tools.analysis.path_figures import PathFigures, judge_path
 from tools.analysis.travel import orders_for
 from tools.client import CutShort, Robot
@@ -34,7 +35,7 @@ class Trial:
     faults: list[str]
     warnings: list[str]
     signals: dict[str, float]  # the gait's last
-    goal_rad: float | None
+    orders: Orders
     track: Track  # from when the gait began
     source: str  # of the track: "truth" or "estimated"
     realtime_factor: float = 1.0
@@ -89,21 +90,31 @@ def watch_drive(robot: Robot, fields: dict[str, Any], refusal: str | None = None
         signals = status.signals or signals
         if not robot.driving or (status.drive and status.drive.elapsed_s >= most_s):
             break
+    gave_up = robot.driving
     outcome, reason = _conclude(robot, fields, refusal)
     troubles = {(event.kind, event.name, event.part): event.text for event in robot.events()} | troubles
-    track, waypoints = recorder.track(), fields.get("path_m")
+    track, waypoints = recorder.track(), fields.get("path_m") or ()
     orders, places_m = _orders(robot, fields, track), track.positions_m
+    figures = judge(track, orders)
+    path = judge_path(waypoints, places_m) if waypoints and places_m is not None and len(places_m) else None
+    if outcome == "done" and recorder.source == "truth" and len(track.times_s):
+        timed_out = gave_up or track.times_s[-1] >= (fields.get("duration_s") or math.inf) - LAST_SAMPLE_S
+        miss = (
+            missed_goal(track, orders, figures)
+            if timed_out
+            else missed_arrival(track, orders, waypoints, path)
+        )
+        if miss:
+            outcome, reason = "failed", miss if gave_up else f"{miss}; the robot itself did not notice"
     return Trial(
-        figures=judge(track, orders),
-        path=judge_path(waypoints, places_m)
-        if waypoints and places_m is not None and len(places_m)
-        else None,
+        figures=figures,
+        path=path,
         outcome=outcome,
         reason=reason,
         faults=[text for key, text in troubles.items() if key[0] == "fault"],
         warnings=[text for key, text in troubles.items() if key[0] == "warning"],
         signals=signals,
-        goal_rad=orders.heading_rad,
+        orders=orders,
         track=track,
         source=recorder.source,
     )
@@ -132,6 +143,4 @@ def _orders(robot: Robot, fields: dict[str, Any], track: Track) -> Orders:
         gait["goes_straight"] and not fields.get("path_m") and headings_rad is not None and len(headings_rad)
     ):
         goal_rad = float(headings_rad[0])
-    prefix = f"gaits.{gait['name']}."
-    own = {key.removeprefix(prefix): value for key, value in fields.get("settings", {}).items()}
-    return orders_for(gait["name"], gait["settings"] | own, goal_rad, fields.get("speed_m_s"))
+    return orders_for(fields, gait["settings"], goal_rad)._replace(steers="heading" in gait["accepts"])

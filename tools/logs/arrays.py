@@ -14,6 +14,7 @@ from robot.core.records import Aims, Snapshot, Tick
 from robot.errors import InputError
 from robot.link.messages import Event, Fix
 from robot.recorder import layout
+from tools.analysis.travel import travel_bearing_rad
 from tools.logs.drives import DriveSpan, DriveTracker
 from tools.logs.reader import Log
 
@@ -21,6 +22,7 @@ Arrays = dict[str, NDArray[Any]]
 
 BLOCK_TICKS = 1000
 GAIT_PREFIX = "gait."  # before a signal that a gait logs of its own
+TRUE_PREFIX = "true_"  # before the truth of a simulated robot, beside its estimate
 NO_AIMS = Aims(heading_rad=None, speed_m_s=None, phase_rad=None, signals={})
 NOWHERE = (math.nan, math.nan)
 NO_VECTOR = (math.nan, math.nan, math.nan)
@@ -66,21 +68,25 @@ def read_blocks(
     """The ticks, a block at a time. Events and idle spells go to `on_other` as they pass."""
     tracker = DriveTracker()
     ticks: list[Tick] = []
-    drive = None
-    for _, message in log.read(layout.TICK, layout.SNAPSHOT, layout.EVENT, layout.IDLE):
+    truths: list[layout.TrueState | None] = []
+    drive, truth, truth_s = None, None, math.nan
+    for time_s, message in log.read(layout.TICK, layout.TRUTH, layout.SNAPSHOT, layout.EVENT, layout.IDLE):
         if isinstance(message, Tick):
             now = tracker.see(message)
             if ticks and (now is not drive or len(ticks) == BLOCK_TICKS):
-                yield _block(log, ticks, drive)
-                ticks = []
+                yield _block(log, ticks, truths, drive)
+                ticks, truths = [], []
             ticks.append(message)
+            truths.append(truth if truth_s == time_s else None)
             drive = now
+        elif isinstance(message, layout.TrueState):
+            truth, truth_s = message, time_s
         elif isinstance(message, Snapshot):
             tracker.resume(message)
         elif on_other:
             on_other(message)
     if ticks:
-        yield _block(log, ticks, drive)
+        yield _block(log, ticks, truths, drive)
 
 
 def event_blocks(log: Log) -> Iterator[Arrays]:
@@ -104,7 +110,7 @@ def select(signals: Arrays, names: Iterable[str] | None) -> Arrays:
 
 
 def join(blocks: list[Arrays]) -> Arrays:
-    """End to end. A gait's signal is NaN in the blocks that lack it."""
+    """End to end. A signal is NaN in the blocks that lack it."""
     names = dict.fromkeys(name for block in blocks for name in block)
     return {name: np.concatenate([column(block, name) for block in blocks]) for name in names}
 
@@ -154,9 +160,11 @@ def _floats(rows: list[Any]) -> NDArray[np.float64]:
     return np.array(rows, dtype=float)  # None becomes NaN
 
 
-def _block(log: Log, ticks: list[Tick], drive: DriveSpan | None) -> TickBlock:
+def _block(
+    log: Log, ticks: list[Tick], truths: list[layout.TrueState | None], drive: DriveSpan | None
+) -> TickBlock:
     try:
-        return TickBlock(drive, _signals(ticks, drive))
+        return TickBlock(drive, _signals(ticks, drive) | _true_signals(truths, drive))
     except (ValueError, OverflowError) as error:
         raise InputError(f"{log.path}: the ticks from {ticks[0].number} on do not fit one robot.") from error
 
@@ -211,6 +219,24 @@ def _signals(ticks: list[Tick], drive: DriveSpan | None) -> Arrays:
     for name in dict.fromkeys(name for one in aims for name in one.signals):
         signals[GAIT_PREFIX + name] = _floats([one.signals.get(name) for one in aims])
     return signals
+
+
+def _true_signals(truths: list[layout.TrueState | None], drive: DriveSpan | None) -> Arrays:
+    if not any(truths):
+        return {}
+    rows = [
+        (*one.position_m, *one.velocity_m_s, one.heading_rad, one.head_yaw_rad) if one else [None] * 6
+        for one in truths
+    ]
+    x_m, y_m, x_m_s, y_m_s, heading_rad, head_yaw_rad = _floats(rows).T.copy()
+    way_rad = heading_rad + ((drive and travel_bearing_rad(drive.command.gait)) or 0.0)
+    return {
+        "true_x_m": x_m,
+        "true_y_m": y_m,
+        "true_heading_rad": heading_rad,
+        "true_speed_m_s": x_m_s * np.cos(way_rad) + y_m_s * np.sin(way_rad),
+        "true_head_yaw_rad": head_yaw_rad,
+    }
 
 
 def _power_w(each_w: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -14,10 +14,10 @@ from control.body import Floats
 from robot.errors import InputError
 from tools.analysis.plotting import new_figure
 from tools.logs import truth
-from tools.logs.arrays import Arrays, read_blocks
+from tools.logs.arrays import GAIT_PREFIX, TRUE_PREFIX, Arrays, read_blocks
 from tools.logs.export import headings
 from tools.logs.reader import Log
-from tools.logs.runs import read_runs
+from tools.logs.runs import SOURCES, Source, read_runs
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -86,20 +86,20 @@ def plot(logs: Sequence[Log], wanted: Sequence[str], labels: Sequence[str], widt
                 axes.set_xlabel("time since the gait began (s)")
         else:
             _draw_paths(axes, shown)
-    _add_legend(figure, width_in)
+    _add_legend(figure, width_in, groups)
     figure.align_ylabels()
     return figure
 
 
 def _samples(logs: Sequence[Log], wanted: Sequence[str]) -> Arrays:
-    """An empty array for each signal. Only a gait's own take a whole pass to find."""
+    """An empty array for each signal. Only a gait's own and the truth take a whole pass to find."""
     samples: Arrays = {}
     for log in logs:
         for block in read_blocks(log):
             samples |= {
                 name: values[:0].copy() for name, values in block.signals.items() if values.dtype.kind != "U"
             }
-            if not any(name.startswith("gait") for name in wanted):
+            if not any(name.startswith((GAIT_PREFIX.rstrip("."), TRUE_PREFIX)) for name in wanted):
                 break
     return samples
 
@@ -170,11 +170,25 @@ def _series(signal: Signal, tracks: list[Arrays], array: str) -> list[tuple[Floa
     return [(track["time_s"], values) for track in tracks if (values := signal.of(track, array)) is not None]
 
 
-def _kinds(groups: Groups, array: str) -> list[tuple[str, str]]:
-    """The prefixes to draw, each with its note: measured first, where there are fixes."""
-    if any(truth.PREFIX + array in track for tracks in groups.values() for track in tracks):
-        return [(truth.PREFIX, "measured"), ("", "estimated")]
-    return [("", "")]
+def _surer_source(tracks: list[Arrays], array: str) -> Source | None:
+    """What these drives have that is better than the robot's estimate, if anything."""
+    held = (
+        source
+        for source, prefix in SOURCES.items()
+        if prefix and any(prefix + array in one for one in tracks)
+    )
+    return next(held, None)
+
+
+def _surer_sources(groups: Groups, array: str) -> set[Source]:
+    return {source for tracks in groups.values() if (source := _surer_source(tracks, array))}
+
+
+def _kinds(groups: Groups, tracks: list[Arrays], array: str) -> list[tuple[str, str]]:
+    """The prefixes to draw for one label, each with its note. An estimate is marked if it has a rival."""
+    source = _surer_source(tracks, array)
+    estimate = ("", "estimated" if _surer_sources(groups, array) else "")
+    return [(SOURCES[source], source), estimate] if source else [estimate]
 
 
 def _draw_line(axes: Axes, x: Floats, y: Floats, index: int, label: str, note: str, drives: int) -> None:
@@ -191,13 +205,16 @@ def _draw_line(axes: Axes, x: Floats, y: Floats, index: int, label: str, note: s
 
 
 def _draw_signal(axes: Axes, signal: Signal, groups: Groups, sample: Floats) -> None:
-    kinds = _kinds(groups, signal.array)
     name = signal.name.replace("_", " ")
-    name = f"estimated {name}" if signal.array in truth.MEASURED and len(kinds) == 1 else name
+    name = (
+        f"estimated {name}"
+        if signal.array in truth.MEASURED and not _surer_sources(groups, signal.array)
+        else name
+    )
     axes.set_ylabel(f"{name} ({signal.unit})" if signal.unit else name, parse_math=False)
     axes.margins(x=0)
     for index, (label, tracks) in enumerate(groups.items()):
-        for prefix, note in kinds:
+        for prefix, note in _kinds(groups, tracks, signal.array):
             if not (series := _series(signal, tracks, prefix + signal.array)):
                 continue
             times_s, mean, spread = mean_and_spread(series)
@@ -225,9 +242,8 @@ def _draw_columns(axes: Axes, times_s: Floats, values: Floats, names: list[str])
 
 
 def _draw_paths(axes: Axes, groups: Groups) -> None:
-    kinds = _kinds(groups, "x_m")
     for index, (label, tracks) in enumerate(groups.items()):
-        for prefix, note in kinds:
+        for prefix, note in _kinds(groups, tracks, "x_m"):
             series = []
             for track in (track for track in tracks if prefix + "x_m" in track):
                 points = np.column_stack([track[prefix + "x_m"], track[prefix + "y_m"]])
@@ -240,13 +256,13 @@ def _draw_paths(axes: Axes, groups: Groups) -> None:
                 # Past the end of the shortest drive a mean would jump.
                 shared = mean[times_s <= min(times[-1] for times, _ in series)]
                 _draw_line(axes, shared[:, 0], shared[:, 1], index, label, note, len(series))
-    source = "estimated " if len(kinds) == 1 else ""
+    source = "" if _surer_sources(groups, "x_m") else "estimated "
     axes.set(xlabel=f"{source}x (m)", ylabel=f"{source}y (m)")
     axes.set_aspect("equal", adjustable="datalim")
 
 
-def _add_legend(figure: Figure, width_in: float) -> None:
-    """One entry for each label, and if there are fixes, one for each kind of line."""
+def _add_legend(figure: Figure, width_in: float, groups: Groups) -> None:
+    """One entry for each label, and if there are fixes or a truth, one for each kind of line."""
     from matplotlib.lines import Line2D
 
     lines = [line for axes in figure.axes for line in axes.lines if str(line.get_label()).startswith(" ")]
@@ -255,7 +271,8 @@ def _add_legend(figure: Figure, width_in: float) -> None:
         style = "-" if line.get_linestyle() == ":" else line.get_linestyle()
         entries.setdefault(str(line.get_label()), Line2D([], [], color=line.get_color(), linestyle=style))
     if any(line.get_linestyle() == ":" for line in lines):
-        entries[" measured"] = Line2D([], [], color="black")
+        solid = {source for name in truth.MEASURED for source in _surer_sources(groups, name)}
+        entries[f" {' or '.join(sorted(solid))}"] = Line2D([], [], color="black")
         entries[" estimated"] = Line2D([], [], color="black", linestyle=":")
     if not entries:
         raise InputError("None of these signals has a value during these drives.")

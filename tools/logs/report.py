@@ -12,16 +12,17 @@ import numpy as np
 
 from control.body import Floats
 from robot.settings.dotted_keys import flatten
-from tools.logs import truth
 from tools.logs.arrays import TickBlock
 from tools.logs.charts import BINS, Curve, Envelope, chart, joint_colour
+from tools.logs.drive_summary import DriveSummary
 from tools.logs.reader import Log
-from tools.logs.runs import LoggedDrive
-from tools.logs.summary import DriveSummary, LogSurvey
+from tools.logs.runs import SOURCES, STEERING, LoggedDrive
+from tools.logs.summary import LogSurvey
 
 MOST_DRAWN_DRIVES = 30
 DEGREES = math.degrees(1)
 ESTIMATED, MEASURED, GOAL = "--estimated", "--measured", "--quiet"
+COLOURS = {"estimated": ESTIMATED, "measured": MEASURED, "truth": "--truth"}
 DASHED = (5, 5)
 SINCE_BEGAN, ON_CLOCK = "time since the gait began (s)", "robot's clock (s)"
 EACH_JOINT = {  # the title, the scale and the least span of each one's chart
@@ -96,7 +97,9 @@ def _digest(source: str) -> str:
 
 
 def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
-    text = f'<h2>{escape(figures.title)}</h2><p class="quiet">{escape(figures.story)}</p>{_table(figures.rows())}'
+    text = f'<h2>{escape(figures.title)}</h2><p class="quiet">{escape(figures.story)}</p>'
+    text += f'<p class="flaw">{escape(figures.verdict)}</p>' if figures.verdict else ""
+    text += _table(figures.rows())
     if figures.number > MOST_DRAWN_DRIVES:
         return (
             text
@@ -112,11 +115,8 @@ def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
         )
 
     def against_goal(title: str, name: str, goal: str, scale: float) -> str:
-        choices = (
-            ("goal", goal, GOAL),
-            ("estimated", name, ESTIMATED),
-            ("measured", truth.PREFIX + name, MEASURED),
-        )
+        choices = [("goal", goal, GOAL)]
+        choices += [(source, prefix + name, COLOURS[source]) for source, prefix in reversed(SOURCES.items())]
         lines = [line(label, track[key] * scale, colour) for label, key, colour in choices if key in track]
         return chart(title, SINCE_BEGAN, lines, alarms=alarms)
 
@@ -131,6 +131,9 @@ def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
         against_goal("Heading (°)", "heading_rad", "heading_goal_rad", DEGREES),
         against_goal("Speed (m/s)", "speed_m_s", "speed_goal_m_s", 1.0),
         against_goal("Head yaw (°)", "head_yaw_rad", "", DEGREES),
+        chart("Steering (°)", SINCE_BEGAN, [line("offset", track[STEERING] * DEGREES, ESTIMATED)])
+        if STEERING in track
+        else "",
         chart("Joint tracking error (°)", SINCE_BEGAN, errors, alarms=alarms),
         chart(f"Joint {worst + 1}, which tracks worst (°)", SINCE_BEGAN, joint, alarms=alarms),
     )
@@ -142,12 +145,12 @@ def _paths(run: LoggedDrive) -> list[Curve]:
     if waypoints := run.span.command.path_m:
         x_m, y_m = np.array(waypoints).T
         lines.append(Curve("waypoints", x_m, y_m, GOAL, DASHED))
-    for label, prefix, colour in (("estimated", "", ESTIMATED), ("measured", truth.PREFIX, MEASURED)):
+    for source, prefix in reversed(SOURCES.items()):
         if prefix + "x_m" in run.track:
             points = np.column_stack([run.track[prefix + "x_m"], run.track[prefix + "y_m"]])
             known = points[np.isfinite(points).all(axis=1)]
             x_m, y_m = (known[:: len(known) // (2 * BINS) + 1] - known[:1]).T
-            lines.append(Curve(label, x_m, y_m, colour))
+            lines.append(Curve(source, x_m, y_m, COLOURS[source]))
     return lines
 
 

@@ -3,17 +3,23 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from control.body import Floats
 from tools.logs import truth
-from tools.logs.arrays import Arrays, Thinned, TickBlock, select
+from tools.logs.arrays import GAIT_PREFIX, TRUE_PREFIX, Arrays, Thinned, TickBlock, select
 from tools.logs.drives import DriveSpan
 from tools.logs.reader import Log
 
 MOST_ROWS = 120_000  # 20 minutes at 100 Hz; ten hours still get three rows a second
-ALWAYS = ("time_s", "heading_goal_rad", "speed_goal_m_s", "phase_rad", "angle_rad", *truth.MEASURED)
+STEERING = GAIT_PREFIX + "steer_rad"
+ALWAYS = ("time_s", "heading_goal_rad", "speed_goal_m_s", "phase_rad", "angle_rad", "power_w", STEERING)
+
+Source = Literal["measured", "truth", "estimated"]
+# Where a signal may come from, and its prefix in a track. Fixes lead, since their owner supplied them to be used.
+SOURCES: dict[Source, str] = {"measured": truth.PREFIX, "truth": TRUE_PREFIX, "estimated": ""}
 
 
 @dataclass
@@ -32,7 +38,7 @@ def read_runs(log: Log, blocks: Iterable[TickBlock], signals: Iterable[str] = ()
     """`blocks` are the log's own, and are read to the end. Tracks have `signals` beside the usual ones."""
     fixes = truth.read_fixes(log)
     chain = truth.recorded_chain(log) if fixes else None
-    names = [*ALWAYS, *signals]
+    names = [*ALWAYS, *(prefix + name for prefix in SOURCES.values() for name in truth.MEASURED), *signals]
     for span, group in itertools.groupby(blocks, key=lambda block: block.drive):
         if span:
             run = _gather(span, group, names)

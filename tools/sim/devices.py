@@ -3,17 +3,20 @@
 import math
 import threading
 import time
+from contextlib import suppress
 
 from drivers.imu.chip import I2c
 from drivers.mock.lamp import BROKEN, MockLamp
 from drivers.trouble import DeviceError, Fault, Trouble
 from robot.errors import RunError
+from robot.recorder.witness import Sighting, Witness
 from robot.service.devices import Devices, Importer
 from robot.settings.configuration import Configuration
 from robot.settings.paths import Paths
 from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving
 
 START_PATIENCE_S = 10.0
+MOVING_LOOK_S, LIMP_LOOK_S = 0.05, 0.5  # between two sightings for the log
 FAULTS_AGE_S = 0.25  # an idle camera should cost the mock robot next to nothing
 
 
@@ -43,9 +46,27 @@ class MockDevices(Devices):
         except ImportError as error:
             raise _without_extra(Fault.LAMP_FAILED, "lamp", error) from None
 
+    def witness(self, configuration: Configuration) -> Witness:
+        witness = Witness()
+        threading.Thread(target=_keep_sight, args=(configuration.paths, witness), daemon=True).start()
+        return witness
+
 
 def devices_for(mock: bool) -> Devices:
     return MockDevices() if mock else Devices()
+
+
+def _keep_sight(paths: Paths, witness: Witness) -> None:
+    head_yaw_rad = 0.0
+    while True:
+        with suppress(RunError), RemoteRobot(paths) as robot:
+            while True:
+                state = robot.truth()
+                head_yaw_rad += math.remainder(math.radians(state.head_deg[2]) - head_yaw_rad, math.tau)
+                centre_m, heading_rad = complex(*state.centre_m), math.radians(state.heading_deg)
+                witness.see(Sighting(time.monotonic(), centre_m, heading_rad, head_yaw_rad))
+                time.sleep(MOVING_LOOK_S if any(servo.torque_on for servo in state.servos) else LIMP_LOOK_S)
+        time.sleep(LIMP_LOOK_S)
 
 
 def _without_extra(name: Fault, part: str, error: ImportError) -> DeviceError:

@@ -7,6 +7,7 @@ from drivers.mock.st3035.figures import ServoRatings
 from robot.core.core import Core
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
+from robot.recorder.witness import Sighting, Witness
 from robot.service.loop import Loop, servo_chain
 from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
@@ -19,13 +20,16 @@ class Simulation:
     """Time passes only inside its methods. It is its own loop's operator."""
 
     def __init__(
-        self, configuration: Configuration, on_record: Callable[[Record], object] | None = None
+        self,
+        configuration: Configuration,
+        on_record: Callable[[Record], object] | None = None,
+        witness: Witness | None = None,
     ) -> None:
         settings = configuration.settings
         self.configuration = configuration
         self.clock = SimulatedClock()
         self._waiting: list[CoreCommand] = []
-        self._on_record = on_record
+        self._on_record, self._witness = on_record, witness
         with naming_sources(configuration.layers):
             self.core = Core(settings, self.clock.now_s, surfaces=configuration.calibration.frictions)
             self.rig = Rig(settings, configuration.sim, self.clock)
@@ -69,6 +73,11 @@ class Simulation:
         return any(map(takes_torque_off, self._waiting))
 
     def record(self, record: Record) -> bool:
+        if self._witness:
+            truth = self.rig.truth()
+            self._witness.see(
+                Sighting(self.rig.time_s, complex(*truth.centre_m), truth.heading_rad, truth.head_yaw_rad)
+            )
         if self._on_record:
             self._on_record(record)
         return True

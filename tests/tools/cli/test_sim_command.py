@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.simulated import WITH_STUBBORN_LAW
+
 SHORT = ("sim", "--heading=30", "--speed=0.05", "--for=4", "--set=imu.model=mpu6050")
 
 
@@ -46,3 +48,23 @@ def test_a_fault_fails_the_run(snakebot, when):
 def test_bad_usage_exits_2_with_one_json_object(snakebot, wrong):
     done = snakebot("sim", "--json", wrong)
     assert (done.returncode, list(json.loads(done.stdout))) == (2, ["error"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--heading=-60 --for=18 --law=stubborn", "Missed the heading of -60° by"),
+        ("--for=20 --set=sim.along=1 --set=sim.across=0.3", "was to go forwards, but went backwards"),
+        (
+            "--path=line.csv --set=ground.along=0.1 --set=ground.across=1 --set=sim.across=0.25",
+            "end of the path by",
+        ),
+    ],
+)
+def test_a_drive_that_had_time_and_missed_exits_1_and_says_by_how_much(snakebot, tmp_path, options, words):
+    (tmp_path / "line.csv").write_text("1.2,0")
+    done = snakebot(
+        "sim", "--speed=0.1", *(f"--set={each}" for each in WITH_STUBBORN_LAW), *options.split(), cwd=tmp_path
+    )
+    assert (done.returncode, words in done.stderr, "Speed" in done.stdout) == (1, True, True)

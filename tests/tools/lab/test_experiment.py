@@ -8,7 +8,9 @@ import pytest
 from robot.errors import InputError
 from tests.support.folders import ROOT
 from tests.support.service import SNAKEBOT, wait_for
+from tests.support.simulated import WITH_STUBBORN_LAW
 from tools.lab.experiment.plan import read_experiment
+from tools.logs.arrays import load
 
 QUICK = ("--set=imu.model=mpu6050", "--set=loop.rate_hz=50")
 PLAN = """
@@ -112,3 +114,15 @@ def test_a_wrong_file_is_refused_with_its_cause(plan, text, words):
 def test_a_wrong_setting_is_found_before_any_trial(snakebot, plan, tmp_path, grid):
     done = snakebot("experiment", plan(f"drive: {{for: 1}}\ngrid: {{{grid}}}"))
     assert (done.returncode, "plan.yaml" in done.stderr, (tmp_path / "plan-sim").exists()) == (2, True, False)
+
+
+@pytest.mark.slow
+def test_a_trial_that_misses_its_heading_is_flagged_and_keeps_its_figures(snakebot, plan, tmp_path):
+    text = "drive: {heading: -60, speed: 0.1, for: 18}\ngrid: {law: [default, stubborn]}"
+    done = snakebot("experiment", plan(text), *(f"--set={each}" for each in WITH_STUBBORN_LAW), "--jobs=1")
+    sound, stuck = sorted(rows(tmp_path / "plan-sim"), key=lambda row: row["label"])
+    assert (done.returncode, stuck["failed"], sound["failed"]) == (1, "true", "false")
+    assert stuck["reason"].startswith("Missed the heading")
+    assert float(stuck["course_error_deg"]) > 40 > float(sound["course_error_deg"])
+    assert float(sound["energy_j_m"]) > 0
+    assert "true_x_m" in load(tmp_path / "plan-sim" / sound["log"]).ticks

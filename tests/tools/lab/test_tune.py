@@ -4,11 +4,13 @@ import time
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from robot.settings.configuration import load
 from robot.settings.writing import write_settings
 from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
+from tools.lab.tuning.aim import Merit, improves
 from tools.lab.tuning.step import measure
 
 QUICK = ("--set=imu.model=mpu6050", "--set=imu.rest_s=0.5", "--set=log.enabled=false")
@@ -104,10 +106,29 @@ def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
         "--minutes=600",
     )
     out = tmp_path / "tuned.yaml"
-    found = json.loads(snakebot("tune", "auto", *slow, "--out", out, "--json").stdout)
+    done = snakebot("tune", "auto", *slow, "--out", out, "--json")
+    found = json.loads(done.stdout)
+    assert "%" not in done.stderr  # no gain is told before unseen seeds have borne it out
+    assert found["after"]["heading_ripple_deg"] > 0 < found["after"]["energy_j_m"]
     assert found["after"]["aim"] > 1.1 * found["before"]["aim"]
     tuned = load(str(out)).settings
     assert (tuned.loop.rate_hz, tuned.gaits["serpentine"]["phase_rate_rad_s"] > 2) == (50, True)
+
+
+@pytest.mark.parametrize(
+    ("changes", "kept"),
+    [
+        ({}, True),
+        ({"top_speed_m_s": 0.202}, False),
+        ({"top_speed_m_s": -0.3}, False),
+        ({"heading_ripple_deg": 12}, False),
+        ({"steering_effort_deg": 15}, False),
+        ({"unsettled_share": 1 / 3}, False),
+    ],
+)
+def test_speed_that_is_luck_or_is_bought_with_a_swing_is_no_gain(changes, kept):
+    start = Merit(**dict.fromkeys(Merit.__struct_fields__, 0) | {"settle_s": 10, "top_speed_m_s": 0.2})
+    assert improves(replace(start, **{"top_speed_m_s": 0.3} | changes), start) == kept
 
 
 @pytest.mark.study

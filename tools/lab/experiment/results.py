@@ -15,6 +15,16 @@ from tools.logs.export import as_text
 
 RESULTS_FORMAT = 1
 FIGURES = ["settle_3pct_s", "heading_error_deg", "speed_m_s", "head_sway_deg", "x_m", "y_m"]
+# These come last, so that the other columns keep their places. A table that lacks them gains them, empty.
+FURTHER_FIGURES = [
+    "heading_ripple_deg",
+    "steering_effort_deg",
+    "overshoot_deg",
+    "course_error_deg",
+    "forward_speed_m_s",
+    "energy_j_m",
+    "settle_3pct_cycles",
+]
 
 
 class Result(msgspec.Struct):
@@ -28,8 +38,11 @@ class Results:
     def __init__(self, folder: Path, plan: Experiment) -> None:
         self.path = folder / "results.csv"
         self._columns = ["trial", "label", "repeat", *plan.keys, "failed", "reason"]
-        self._columns += [f"result_{name}" if name in plan.keys else name for name in FIGURES]
-        self._columns += ["source", "log", "format"]
+        figures, further = (
+            [f"result_{name}" if name in plan.keys else name for name in names]
+            for names in (FIGURES, FURTHER_FIGURES)
+        )
+        self._columns += [*figures, "source", "log", "format", *further]
         self.rows: dict[str, list[str]] = {}
         if self.path.exists():
             self._resume({trial.name for trial in plan.trials})
@@ -52,6 +65,7 @@ class Results:
             result.source,
             result.log,
             RESULTS_FORMAT,
+            *(getattr(figures, name) for name in FURTHER_FIGURES),
         ]
         self.rows[trial.name] = list(map(_cell, row))
         text = io.StringIO()
@@ -64,12 +78,13 @@ class Results:
                 header, *rows = [row for row in csv.reader(file) if any(row)] or [[]]
         except (OSError, ValueError, csv.Error) as error:
             raise InputError(f"Cannot read {self.path} to resume: {error}.") from None
-        if header != self._columns or any(row[0] not in names or len(row) != len(header) for row in rows):
+        known = header in (self._columns, self._columns[: -len(FURTHER_FIGURES)])
+        if not known or any(row[0] not in names or len(row) != len(header) for row in rows):
             raise InputError(
                 f"{self.path} is from another experiment or other settings, or has been edited. It is left as it "
                 "is; give another --out."
             )
-        self.rows = {row[0]: row for row in rows}
+        self.rows = {row[0]: row + [""] * (len(self._columns) - len(row)) for row in rows}
 
 
 def _cell(value: Any) -> str:

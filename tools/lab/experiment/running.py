@@ -63,7 +63,8 @@ def _simulate(
         configuration = configuration.changed({"sim.seed": planned.seed} | planned.condition.settings)
         configuration = with_world(configuration, world_for(configuration, fields.get("gait", "serpentine")))
         with LogWriter(log, configuration) as writer:
-            return planned, _result(run_trial(Simulation(configuration, writer.write), **fields), log.name)
+            simulation = Simulation(configuration, writer.write, writer.witness)
+            return planned, _result(run_trial(simulation, **fields), log.name)
     except (InputError, RunError) as error:
         return planned, Result(str(error), Figures(), "truth", log.name if log.exists() else "")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from robot.core.records import Tick
 from robot.settings.configuration import Configuration
-from tools.analysis.figures import SETTLED_SHARE, cycle_means, settling_time
+from tools.analysis.figures import SETTLED_SHARE, Figures, cycle_means, settling_time
 from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
 
@@ -17,6 +17,8 @@ FLAT_OUT_M_S = 10.0
 FLAT_OUT_S = 9.0
 # The search aims at a band narrower than the 3 % that counts, or it would end on the edge of it.
 SEARCH_BAND = 0.75
+LEAST_GAIN = 1.03
+MOST_EXCESS = 0.25
 
 
 class Task(msgspec.Struct):
@@ -34,7 +36,13 @@ class Merit(msgspec.Struct):
     head_sway_deg: float
     torque_share: float  # the hardest-worked joint's RMS when flat out, over the rated torque
     veer_deg: float  # the heading error when flat out
-    failed: bool
+    heading_ripple_deg: float
+    steering_effort_deg: float
+    overshoot_deg: float
+    course_error_deg: float
+    energy_j_m: float
+    unsettled_share: float  # of the turns, those that never settled
+    failed: bool  # by a fault; a turn that misses its heading still has figures to better
 
 
 def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
@@ -51,8 +59,10 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
     dash = run_trial(
         simulation, note_torque, heading_deg=TURN_DEG, speed_m_s=FLAT_OUT_M_S, duration_s=FLAT_OUT_S
     )
-    if turn.outcome != "done" or dash.outcome != "done":
-        return Merit(task.turn_s, 0.0, task.turn_s, 0.0, 0.0, 0.0, 0.0, 0.0, failed=True)
+    if {turn.outcome, dash.outcome} - {"done", "failed"}:
+        unknown: dict[str, Any] = dict.fromkeys(Merit.__struct_fields__, 0.0)
+        unknown.update(settle_s=task.turn_s, lenient_settle_s=task.turn_s, failed=True)
+        return Merit(**unknown)
     assert turn.track.headings_rad is not None
     errors = (
         cycle_means(turn.track.times_s, turn.track.phases_rad, turn.track.headings_rad)
@@ -63,16 +73,26 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
     figures = turn.figures
     return Merit(
         settle_s=figures.settle_3pct_s or task.turn_s,
-        top_speed_m_s=dash.figures.speed_m_s or 0.0,
+        top_speed_m_s=_signed_speed_m_s(dash.figures),
         lenient_settle_s=(narrow_s or task.turn_s) + float(np.abs(errors).mean()) * task.turn_s,
         heading_error_deg=figures.heading_error_deg or 0.0,
-        speed_error=abs((figures.speed_m_s or 0.0) / task.speed_m_s - 1),
+        speed_error=abs(_signed_speed_m_s(figures) / task.speed_m_s - 1),
         head_sway_deg=figures.head_sway_deg or 0.0,
         torque_share=float(np.sqrt(np.square(torques).mean(axis=0)).max())
         / configuration.settings.servo.rated_torque_nm,
         veer_deg=dash.figures.heading_error_deg or 0.0,
+        heading_ripple_deg=figures.heading_ripple_deg or 0.0,
+        steering_effort_deg=figures.steering_effort_deg or 0.0,
+        overshoot_deg=figures.overshoot_deg or 0.0,
+        course_error_deg=figures.course_error_deg or 0.0,
+        energy_j_m=figures.energy_j_m or 0.0,
+        unsettled_share=float(figures.settle_3pct_s is None),
         failed=False,
     )
+
+
+def _signed_speed_m_s(figures: Figures) -> float:
+    return math.copysign(figures.speed_m_s or 0.0, figures.forward_speed_m_s or 0.0)
 
 
 def averaged(merits: list[Merit]) -> Merit:
@@ -91,10 +111,18 @@ def excess(merit: Merit, start: Merit) -> float:
         (merit.heading_error_deg, max(0.7, start.heading_error_deg)),
         (merit.speed_error, max(0.02, start.speed_error + 0.01)),
         (merit.head_sway_deg, max(0.5, start.head_sway_deg)),
+        (merit.heading_ripple_deg, max(3.0, 1.15 * start.heading_ripple_deg)),
+        (merit.steering_effort_deg, max(4.0, start.steering_effort_deg)),
         (merit.torque_share, 1.0),
         (merit.veer_deg, max(3.0, start.veer_deg)),
     )
     return math.inf if merit.failed else sum(max(0.0, value / bar - 1) for value, bar in bars)
+
+
+def improves(merit: Merit, start: Merit) -> bool:
+    """By more than another seed would undo, and not at the cost of settling or of a limit."""
+    gained = merit.top_speed_m_s > 0 and aim(merit) > LEAST_GAIN * aim(start)
+    return gained and merit.unsettled_share <= start.unsettled_share and excess(merit, start) <= MOST_EXCESS
 
 
 def score(merit: Merit, start: Merit) -> float:

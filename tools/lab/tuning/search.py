@@ -16,7 +16,7 @@ from robot.core.model import build_model
 from robot.errors import RunError
 from robot.settings.configuration import Configuration, naming_sources
 from robot.settings.dotted_keys import with_changes
-from tools.lab.tuning.aim import Merit, Task, aim, averaged, excess, score, try_out
+from tools.lab.tuning.aim import Merit, Task, averaged, improves, score, try_out
 
 # Each searched key, with its first spread as a natural logarithm, and its bounds.
 SEARCHED = {
@@ -72,16 +72,18 @@ class Search:
             losses = [(point, -score(merit, start)) for point, merit in zip(brood, merits, strict=True)]
             strategy.tell(losses)
             ranked = sorted(ranked + losses, key=lambda entry: entry[1])
-            tell(f"Generation {generation + 1}: the best scores {math.expm1(-ranked[0][1]):+.0%}")
+            # No score is told: the best of many trials is partly luck, and unseen seeds may not bear it out.
+            tell(f"Generation {generation + 1} of at most {generations}: {self._trials} trials so far")
             took_s = time.monotonic() - began_s
             if time.monotonic() + 1.15 * took_s * (1 + closing_trials / BROOD) > deadline_s:
                 break
 
+        tell("Trying the best on unseen seeds")
         finalists = [_changes(strategy.mean), *(_changes(point) for point, _ in ranked[: FINALISTS - 1])]
         scores = [score(merit, start) for merit in self._try(finalists, FINAL_SEEDS)]
         best = finalists[int(np.argmax(scores))]
         before, after = self._try([{}, best], PROOF_SEEDS)
-        if aim(after) <= aim(before) or excess(after, before) > 0.25:
+        if not improves(after, before):
             best, after = {}, before
         return SearchResult(best, before, after, self._trials)
 
