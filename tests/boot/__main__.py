@@ -12,14 +12,24 @@ from tests.boot.machine import PATIENCE_S, Machine
 from tests.support.service import SNAKEBOT, wait_for
 from tools.sim.remote import RemoteRobot
 
+# The emulator passes the guest's bit rate on to the mock servos, but would round 1 Mbit/s to another.
+BIT_RATE = "bus.baud=115200"
 SETTINGS = (
+    BIT_RATE,
     "bus.port=/dev/ttyUSB0",
     "imu.model=none",
     "loop.rate_hz=10",
     "camera.enabled=false",
     "light.enabled=false",
 )
-TORQUE_OFF_WITHIN_S = 5
+GOALS_A_SECOND = 9 * 10
+TORQUE_OFF_WITHIN_S, MOST_LOST_S = 5, 2
+# Or systemd would end a frozen supervisor before the owner's command has started. It lasts until the next boot.
+WITHOUT_WATCHDOG = (
+    "mkdir /run/systemd/system/snakebot.service.d && "
+    "printf '[Service]\\nWatchdogSec=0\\n' >/run/systemd/system/snakebot.service.d/off.conf && "
+    "systemctl daemon-reload && systemctl restart snakebot"
+)
 
 
 class Trial:
@@ -94,14 +104,35 @@ def show_all(trial):
     trial.shown("the owner's emergency stop outlives a power cut")
 
     machine.as_owner("reset")
+    machine.as_root(WITHOUT_WATCHDOG)
+    trial.wait_for_state("idle")
+    trial.drive()
+    machine.as_root("systemctl kill --kill-whom main --signal STOP snakebot")
+    assert trial.torques() == {True}
+    machine.as_owner("estop")
+    assert trial.torques() == {False}
+    machine.as_root("systemctl kill --signal KILL snakebot")
+    trial.wait_for_state("estop")
+    machine.as_owner("reset")
+    trial.shown("the owner's emergency stop gets past a frozen supervisor, and latches")
+
+    machine.as_root("systemctl stop snakebot")
+    machine.as_owner("estop")
+    machine.as_root("systemctl start snakebot")
+    trial.wait_for_state("estop")
+    machine.as_owner("reset")
+    trial.shown("and latches with the service stopped")
+
+    before = trial.goal_writes()
     trial.drive()
     time.sleep(10)
     log = machine.as_root("ls /var/log/snakebot/*.mcap").split()[-1]
     trial.boot_again("idle")
     trial.shown("cut off in mid-drive, it starts at boot and takes torque off")
     summary = json.loads(machine.as_owner(f"log summary {log} --json 2>/dev/null"))
-    assert summary["drives"], summary
-    trial.shown("the log of that drive opens")
+    driven_s, logged_s = (trial.goal_writes() - before) / GOALS_A_SECOND, summary["drives"][-1]["duration_s"]
+    assert abs(driven_s - logged_s) < MOST_LOST_S, summary
+    trial.shown(f"the log holds {logged_s:.1f} s of that drive's {driven_s:.1f} s")
 
 
 def main(folder):
@@ -109,7 +140,7 @@ def main(folder):
     image.build(folder)
     address = f"paths.socket={folder}/mock.sock"
     with subprocess.Popen(
-        [*SNAKEBOT, "mockbus", f"--set={address}"], stdout=subprocess.PIPE, text=True
+        [*SNAKEBOT, "mockbus", f"--set={address}", f"--set={BIT_RATE}"], stdout=subprocess.PIPE, text=True
     ) as bus:
         machine = Machine(folder, bus.stdout.readline().strip())
         try:
