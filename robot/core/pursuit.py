@@ -63,7 +63,11 @@ class Pursuit(msgspec.Struct):
                 return None
             if len(peaks) > 2:
                 return f"Missed {goal}: it keeps swinging up to {math.degrees(max(peaks[-2:])):.0f}° to either side"
-        if any(abs(math.remainder(error, math.tau)) <= near_rad for error in errors[-LAST_CYCLES:]):
+        last = errors[-LAST_CYCLES:]
+        # A whole turn away is as good as there, but not for a robot that is only spinning past.
+        if min(map(abs, last)) <= near_rad or all(
+            abs(math.remainder(one, math.tau)) <= near_rad for one in last
+        ):
             if (ripple_rad := min(self.ripples_rad)) <= max(MOST_RIPPLE_RAD, near_rad):
                 return None
             return f"Missed {goal}: it swings round it by {math.degrees(ripple_rad):.0f}° RMS in every cycle"

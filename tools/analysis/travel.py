@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from robot.settings.dotted_keys import flatten
 from tools.analysis.figures import Orders
 
 _LEFT_RAD = math.pi / 2
@@ -20,9 +21,9 @@ def travel_bearing_rad(gait: str) -> float | None:
 def orders_for(fields: Mapping[str, Any], settings: Mapping[str, Any], goal_rad: float | None) -> Orders:
     """From the `fields` of a `Drive`. The gait's own `settings` say which way it goes when given no speed."""
     gait, speed_m_s = fields.get("gait", "serpentine"), fields.get("speed_m_s")
-    own = {key.removeprefix(f"gaits.{gait}."): value for key, value in fields.get("settings", {}).items()}
-    own = {**settings, **own}
-    pace = own.get("speed_m_s", own.get("frequency_hz")) if speed_m_s is None else speed_m_s
+    own = flatten({"gaits": {gait: settings}}) | flatten(fields.get("settings", {}))
+    paces = (speed_m_s, own.get(f"gaits.{gait}.speed_m_s"), own.get(f"gaits.{gait}.frequency_hz"))
+    pace = next((each for each in paces if isinstance(each, int | float)), None)
     return Orders(
         heading_rad=goal_rad,
         bearing_rad=travel_bearing_rad(gait),

@@ -79,6 +79,7 @@ def test_a_path_allows_a_wider_error():
     assert "along the path by 45°" in miss(lambda _: 0, 10, on_path=True)
 
 
+@pytest.mark.slow
 def test_a_robot_that_cannot_steer_fails_its_drive_and_takes_the_next_without_a_reset():
     simulation = driving(*WITH_STUBBORN_LAW, **STUBBORN, duration_s=18)
     simulation.run(17)
