@@ -55,10 +55,15 @@ def test_bad_usage_exits_2_with_one_json_object(snakebot, wrong):
     ("options", "words"),
     [
         ("--heading=-60 --for=18 --law=stubborn", "Missed the heading of -60° by"),
-        ("--for=20 --set=sim.along=1 --set=sim.across=0.3", "was to go forwards, but went backwards"),
-        (
+        pytest.param(
+            "--for=20 --set=sim.along=1 --set=sim.across=0.3",
+            "was to go forwards, but went backwards",
+            marks=pytest.mark.study,
+        ),
+        pytest.param(
             "--path=line.csv --set=ground.along=0.1 --set=ground.across=1 --set=sim.across=0.25",
             "end of the path by",
+            marks=pytest.mark.study,
         ),
     ],
 )
