@@ -3,27 +3,33 @@
 from collections.abc import Callable
 
 from drivers.mock.clock import SimulatedClock
+from drivers.mock.st3035.figures import ServoRatings
 from robot.core.core import Core
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
+from robot.recorder.witness import Sighting, Witness
 from robot.service.loop import Loop, servo_chain
 from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
 
 START_PATIENCE_S = 10.0
+IDLE_A = ServoRatings().idle_current_a
 
 
 class Simulation:
     """Time passes only inside its methods. It is its own loop's operator."""
 
     def __init__(
-        self, configuration: Configuration, on_record: Callable[[Record], object] | None = None
+        self,
+        configuration: Configuration,
+        on_record: Callable[[Record], object] | None = None,
+        witness: Witness | None = None,
     ) -> None:
         settings = configuration.settings
         self.configuration = configuration
         self.clock = SimulatedClock()
         self._waiting: list[CoreCommand] = []
-        self._on_record = on_record
+        self._on_record, self._witness = on_record, witness
         with naming_sources(configuration.layers):
             self.core = Core(settings, self.clock.now_s, surfaces=configuration.calibration.frictions)
             self.rig = Rig(settings, configuration.sim, self.clock)
@@ -52,6 +58,13 @@ class Simulation:
     def status(self) -> Status:
         return self._loop.status(self.last_tick)
 
+    def motor_power_w(self) -> float:
+        """True volts times amperes. Like the servos' own readings, it leaves out their electronics."""
+        bank = self.rig.servos
+        volts = [servo.volts for servo in bank.servos if servo.powered]
+        motors_a = bank.current_a - IDLE_A * len(volts)
+        return max(motors_a, 0.0) * max(volts, default=0.0)
+
     def commands(self) -> list[CoreCommand]:
         taken, self._waiting = self._waiting, []
         return taken
@@ -60,6 +73,11 @@ class Simulation:
         return any(map(takes_torque_off, self._waiting))
 
     def record(self, record: Record) -> bool:
+        if self._witness:
+            truth = self.rig.truth()
+            self._witness.see(
+                Sighting(self.rig.time_s, complex(*truth.centre_m), truth.heading_rad, truth.head_yaw_rad)
+            )
         if self._on_record:
             self._on_record(record)
         return True
