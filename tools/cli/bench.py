@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from robot.errors import RunError
+from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.cli.options import Number, configured, json_option, print_json, print_table
 from tools.lab.bench.rows import Row
@@ -14,14 +14,27 @@ FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
 LONG_PARTS = ("stress", "soak")
+FLEET_DRIVES = ("turn", "published", "speed", "square")
 
 
 @click.command("bench")
 @configured
-@click.argument("parts", nargs=-1, type=click.Choice(USUAL_PARTS + LONG_PARTS), metavar="[PART]...")
+@click.argument(
+    "parts", nargs=-1, type=click.Choice((*USUAL_PARTS, *LONG_PARTS, "fleet")), metavar="[PART]..."
+)
 @click.option("--robot", is_flag=True, help="Use the real robot, which stays limp. Stop its service first.")
 @click.option("--scale", type=Number(0.05, 100), default=1.0, help="Measure for this many times as long.")
 @click.option("--hours", type=Number(0.001, 1000), default=10.0, help="Simulated hours of `soak`: 10.")
+@click.option(
+    "--robots", type=click.IntRange(1, 1000), default=40, help="How many robots `fleet` drives: 40."
+)
+@click.option(
+    "--first-seed", type=click.IntRange(0, 10**9), default=1000, help="The seed of the first: 1000."
+)
+@click.option(
+    "--drive", "drives", type=click.Choice(FLEET_DRIVES), multiple=True, help="Only these of their drives."
+)
+@click.option("--show", is_flag=True, help="Print the first robot as a settings file, and drive none.")
 @json_option
 def command(
     configuration: Configuration,
@@ -29,6 +42,10 @@ def command(
     robot: bool,
     scale: float,
     hours: float,
+    robots: int,
+    first_seed: int,
+    drives: tuple[str, ...],
+    show: bool,
     as_json: bool,
 ) -> None:
     """Measure the firmware's cost and steadiness on this machine, beside its targets.
@@ -45,6 +62,7 @@ def command(
     sim     the simulator's speed
     stress  ten web clients, and a recorder that stalls and is killed (a minute)
     soak    memory over simulated hours; Ctrl-C ends it early
+    fleet   how well it drives many different robots in MuJoCo, on all cores (hours; give it alone)
 
     \b
     Examples:
@@ -52,7 +70,24 @@ def command(
       snakebot bench bus loop --scale 5 --json
       snakebot bench --robot
       snakebot bench soak --hours 1
+      snakebot bench fleet --robots 4 --drive turn
+      snakebot bench fleet --first-seed 1002 --show > robot.yaml
     """
+    if "fleet" in parts:
+        if set(parts) != {"fleet"} or robot:
+            raise InputError(
+                "`fleet` drives simulated robots on every core; give it no other part and no --robot."
+            )
+        from tools.cli.bench_fleet import run_fleet, show_robot
+
+        seeds = range(first_seed, first_seed + robots)
+        return (
+            show_robot(first_seed, as_json)
+            if show
+            else run_fleet(seeds, drives, configuration.assigned, as_json)
+        )
+    if drives or show:
+        raise InputError("--drive and --show belong to `snakebot bench fleet`.")
     from tools.lab.bench.bus import absent_rivals
     from tools.lab.bench.suite import Suite, describe_machine
 

@@ -28,7 +28,7 @@ Settings come from four sources. Each overrides those before it, so it need hold
 
 1. The defaults below, which are the [profile](../glossary.md#profile) `planar`.
 2. Your settings file. That is `--config FILE`, or else `SNAKEBOT_CONFIG`, or else `/etc/snakebot/config.yaml`
-   if it exists. In place of a YAML file you may name a shipped profile, `planar` or `orthogonal`. A file may
+   if it exists. In place of a YAML file you may name a shipped profile, `planar`, `orthogonal` or `paper`. A file may
    also start from one, as below.
 3. What `calibrate` measured, and then what `tune save` kept. Both are in the state folder, and `run` and `sim`
    say when they replace a key of your file. The joints' calibration applies only to the same set of servo ids.

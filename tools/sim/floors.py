@@ -11,7 +11,9 @@ class Floors:
         floors = sorted(sim.floors, key=lambda floor: floor.from_x_m)
         self.vary = bool(floors)
         self._edges_m = [floor.from_x_m for floor in floors]
-        self._frictions = np.array([(floor.along, floor.across) for floor in (sim, *floors)])
+        self._frictions = np.array(
+            [(sim.along, sim.across), *((floor.along, floor.across) for floor in floors)]
+        )
 
     def under(self, xs_m: Floats) -> Floats:
         """A row for each x: the friction along and across."""

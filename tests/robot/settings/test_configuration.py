@@ -68,7 +68,7 @@ def test_a_file_as_people_save_it_reads_the_same(written, content):
         ("sim: {frction: coulomb}", "sim.frction"),
         ('bus: {port: "\\U99999999"}', "backslash escape"),
         ("format: 2", "upgrade"),
-        ("profile: nonsense", "give one of orthogonal, planar"),
+        ("profile: nonsense", "give one of orthogonal, paper, planar"),
         ("loop:\n\trate_hz: 50", "line 2: a tab"),
         ("loop:rate_hz", "a space after each colon"),
         ("# caf\xe9".encode("latin-1"), "not UTF-8"),

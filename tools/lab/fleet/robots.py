@@ -4,7 +4,11 @@ import math
 from random import Random
 from typing import Any
 
-from robot.settings.sections import MOST_JOINTS
+from robot.settings.calibration import Calibration
+from robot.settings.configuration import Configuration
+from robot.settings.paths import find_paths
+from robot.settings.sections import MOST_JOINTS, PathSettings, Settings
+from robot.settings.sim_section import SimSettings
 
 LONGEST_M = 2.5
 SHORTEST_LINK_M, LONGEST_LINK_M = 0.06, 0.16
@@ -25,6 +29,13 @@ def fleet_robot(seed: int) -> dict[str, Any]:
         | _servos(draws)
         | _imu(draws)
     )
+
+
+def fleet_configuration(seed: int) -> Configuration:
+    """Nothing of this computer's own robot, such as its calibration or tuning, is part of it."""
+    paths = find_paths(PathSettings())
+    bare = Configuration(Settings(), SimSettings(), paths, Calibration(), None, {}, {}, ())
+    return bare.changed(fleet_robot(seed), f"the fleet's robot {seed}")
 
 
 def _body(draws: Random) -> dict[str, Any]:

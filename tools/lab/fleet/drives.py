@@ -1,0 +1,165 @@
+"""The drives by which one robot of the fleet is judged, all by the world's truth."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from control.body import Floats
+from robot.core.records import Tick
+from robot.errors import InputError, RunError
+from robot.link.messages import Stop
+from robot.settings.configuration import Configuration
+from tools.analysis.figures import Figures, Track, cycle_means, judge
+from tools.analysis.path_figures import distances_from_path
+from tools.lab.fleet.robots import fleet_configuration
+from tools.lab.ground.fit import calibrate_simulation
+from tools.lab.imu_calibration import calibrate_imu_simulation
+from tools.lab.trial import Trial, run_trial
+from tools.sim.simulation import Simulation
+
+SPEED_M_S, TURN_DEG, SIDE_M = 0.05, 45.0, 4.0
+TURN_CYCLES = 7.5  # so that the last third holds two whole cycles, and begins after the fifth
+STRAIGHT_CYCLES = 3.0
+MINUTE_S, LONGEST_S = 60.0, 600.0
+SQUARE_M = [(SIDE_M, 0.0), (SIDE_M, SIDE_M), (0.0, SIDE_M), (0.0, 0.0)]
+FROZEN = {f"gaits.serpentine.{gain}": 0 for gain in ("steer_gain", "steer_far_gain", "steer_trim_gain")}
+
+
+class Scorecard(msgspec.Struct):
+    """A figure is missing if its drive was not asked for, or if one of the `problems` prevented it."""
+
+    seed: int
+    figures: dict[str, float] = {}
+    problems: list[str] = []
+
+
+def score(seed: int, drives: tuple[str, ...], changes: dict[str, Any]) -> Scorecard:
+    """`drives` are keys of DRIVES, and `changes` are laid over the robot's own settings."""
+    card, configuration = Scorecard(seed), fleet_configuration(seed).changed(changes)
+    try:
+        configuration = configuration.changed(calibrate_imu_simulation(configuration))
+    except RunError as error:
+        return Scorecard(seed, problems=[f"calibrate imu: {error}"])
+    for name in drives:
+        try:
+            DRIVES[name](configuration, card.figures)
+        except (InputError, RunError) as error:
+            card.problems.append(f"{name}: {error}")
+    return card
+
+
+def _turn(configuration: Configuration, found: dict[str, float]) -> None:
+    track, turn = _drive(Simulation(configuration), TURN_CYCLES, MINUTE_S, heading_deg=TURN_DEG)
+    found |= _known(
+        settle_cycles=turn.settle_3pct_cycles,
+        heading_error_deg=turn.heading_error_deg,
+        steering_deg=turn.steering_effort_deg,
+        head_sway_deg=turn.head_sway_deg,
+        first_speed_percent=_percent_off(_speed_late_in_first_minute(track)),
+    )
+    frozen = _drive(Simulation(configuration.changed(FROZEN)), STRAIGHT_CYCLES)[1]
+    if turn.heading_ripple_deg and frozen.heading_ripple_deg:
+        found["ripple_ratio"] = turn.heading_ripple_deg / frozen.heading_ripple_deg
+
+
+def _published(configuration: Configuration, found: dict[str, float]) -> None:
+    turn = _drive(Simulation(configuration), TURN_CYCLES, heading_deg=TURN_DEG, law="published")[1]
+    found |= _known(
+        published_settle_cycles=turn.settle_3pct_cycles, published_error_deg=turn.heading_error_deg
+    )
+
+
+def _calibrated(configuration: Configuration, found: dict[str, float], *, square: bool = False) -> None:
+    simulation = Simulation(configuration)
+    surface = calibrate_simulation(simulation)
+    straight = _drive(simulation, STRAIGHT_CYCLES, fresh=True)[1]
+    error_percent = _percent_off(straight.forward_speed_m_s or 0.0)
+    found |= {
+        "speed_percent": error_percent,
+        "speed_uncertainties": error_percent / 100 / surface.uncertainty,
+    }
+    if square:
+        trial = _unfaulted(run_trial(simulation, speed_m_s=SPEED_M_S, path_m=SQUARE_M, fresh=True))
+        found |= _square_figures(trial.track)
+
+
+def _square(configuration: Configuration, found: dict[str, float]) -> None:
+    _calibrated(configuration, found, square=True)
+
+
+DRIVES: dict[str, Callable[[Configuration, dict[str, float]], None]] = {
+    "turn": _turn,
+    "published": _published,
+    "speed": _calibrated,
+    "square": _square,
+}
+
+
+def _drive(
+    simulation: Simulation, cycles: float, least_s: float = 0.0, **fields: Any
+) -> tuple[Track, Figures]:
+    """Angles are net of the gyro's error, which no steering can know of."""
+    samples: list[
+        tuple[float, float, float]
+    ] = []  # the time, the phase, and the head's yaw less its estimate
+
+    def watch(tick: Tick) -> None:
+        aims, believed_rad = tick.outputs.aims, tick.outputs.estimates.head_yaw_rad
+        if (tick.number % 10 and samples) or not aims or aims.phase_rad is None or believed_rad is None:
+            return
+        samples.append(
+            (tick.inputs.time_s, aims.phase_rad, simulation.rig.truth().head_yaw_rad - believed_rad)
+        )
+        if (
+            aims.phase_rad - samples[0][1] >= cycles * math.tau
+            and tick.inputs.time_s - samples[0][0] >= least_s
+        ):
+            simulation.post(Stop())
+
+    trial = _unfaulted(run_trial(simulation, watch, speed_m_s=SPEED_M_S, duration_s=LONGEST_S, **fields))
+    track, (times_s, phases_rad, errors_rad) = trial.track, np.array(samples).T
+    assert track.headings_rad is not None and track.head_yaws_rad is not None
+    # A mean over each cycle, so that the estimate's lag cannot hide any of the sway.
+    drift_rad = cycle_means(times_s, phases_rad, errors_rad - errors_rad[0])
+    drift_rad = np.interp(track.times_s, times_s - times_s[0], drift_rad)
+    track = track._replace(
+        headings_rad=track.headings_rad - drift_rad, head_yaws_rad=track.head_yaws_rad - drift_rad
+    )
+    return track, judge(track, trial.orders)
+
+
+def _unfaulted(trial: Trial) -> Trial:
+    if trial.outcome == "fault" or len(trial.track.times_s) < 2:
+        raise RunError(trial.reason)
+    return trial
+
+
+def _speed_late_in_first_minute(track: Track) -> float:
+    """Along the path of the centre of mass, with the wriggle averaged out."""
+    assert track.positions_m is not None
+    marks_s = np.linspace(MINUTE_S / 2, MINUTE_S, 4)
+    x, y = (
+        np.interp(marks_s, track.times_s, cycle_means(track.times_s, track.phases_rad, along))
+        for along in track.positions_m.T
+    )
+    return float(np.hypot(np.diff(x), np.diff(y)).sum() / (MINUTE_S / 2))
+
+
+def _square_figures(track: Track) -> dict[str, float]:
+    assert track.positions_m is not None
+    places_m: Floats = track.positions_m[::10]
+    return {
+        "square_rms_m": math.sqrt(np.mean(distances_from_path(SQUARE_M, places_m) ** 2)),
+        "square_end_percent": 100 * math.dist(track.positions_m[-1], SQUARE_M[-1]) / (4 * SIDE_M),
+    }
+
+
+def _percent_off(speed_m_s: float) -> float:
+    return 100 * abs(speed_m_s / SPEED_M_S - 1)
+
+
+def _known(**figures: float | None) -> dict[str, float]:
+    return {name: value for name, value in figures.items() if value is not None}
