@@ -34,3 +34,4 @@ class ImuReport(msgspec.Struct, kw_only=True):
     samples: list[ImuSample] = []  # the good ones since the last tick, oldest first
     troubles: list[Trouble] = []  # why there are none, or a doubt about the chip
     rejected_samples: int = 0  # counts from start-up
+    temperature_c: float | None = None  # the chip's own, renewed twice a second

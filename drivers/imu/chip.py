@@ -49,10 +49,14 @@ class Chip(ABC):
     sample: ClassVar[struct.Struct]  # from there on
     rad_s_per_count = math.radians(1 / 16.4)  # final only after `set_up`
     m_s2_per_count: ClassVar[float] = GRAVITY_M_S2 / 2048
+    bias_deg_s_per_c: ClassVar[float]  # typical of the gyro, on each axis
+    samples_temperature: ClassVar[bool] = True  # it comes with each sample, and costs no transfer
+    temperature_flicker_c: ClassVar[float] = 0.05
 
     def __init__(self, i2c: I2c, address: int) -> None:
         self.i2c = i2c
         self.address = address
+        self._burst = bytes(self.sample.size)
 
     @abstractmethod
     def identify(self) -> Identity | None:
@@ -66,10 +70,14 @@ class Chip(ABC):
     def is_set_up(self) -> bool:
         """Whether the chip still has its settings. A dip in its supply takes them away."""
 
+    @abstractmethod
+    def temperature_c(self) -> float:
+        """The chip's own. It may be degrees off, so only its changes mean anything."""
+
     def read(self) -> Counts:
         """One sample, read in a single burst so that it cannot tear."""
-        block = self.i2c.read_i2c_block_data(self.address, self.data_register, self.sample.size)
-        return self.sample.unpack(bytes(block))
+        self._burst = bytes(self.i2c.read_i2c_block_data(self.address, self.data_register, self.sample.size))
+        return self.sample.unpack(self._burst)
 
     def _write(self, registers: Mapping[int, int]) -> None:
         for register, value in registers.items():

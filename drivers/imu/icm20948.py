@@ -17,7 +17,8 @@ class Icm20948(Chip):
 
     model = "icm20948"
     addresses = (0x68, 0x69)
-    data_register, sample = 0x2D, struct.Struct(">6h")
+    data_register, sample = 0x2D, struct.Struct(">6h2x")  # the temperature comes last
+    bias_deg_s_per_c = 0.05
 
     def identify(self) -> Identity | None:
         # A clock chip may live at this address too, so write only if a bank seems to be selected.
@@ -45,3 +46,6 @@ class Icm20948(Chip):
         has_ranges = self._holds(_BANK_2_SETTINGS)
         self._write({_BANK: 0})
         return has_ranges and self._holds({_POWER: _AWAKE})
+
+    def temperature_c(self) -> float:
+        return int.from_bytes(self._burst[12:], signed=True) / 333.87 + 21

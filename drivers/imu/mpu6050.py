@@ -26,6 +26,8 @@ class Mpu6050(Chip):
     model = "mpu6050"
     addresses = (0x68, 0x69)
     data_register, sample = 0x3B, struct.Struct(">3h2x3h")  # the temperature lies between the two
+    bias_deg_s_per_c = 0.15
+    _is_later_part = False
 
     def identify(self) -> Identity | None:
         code = self._read_steadily(_IDENTITY)
@@ -39,10 +41,15 @@ class Mpu6050(Chip):
         self._write({_POWER: _AWAKE, _STANDBY: 0})
         yield 0.05
         self._write(_SETTINGS)
-        if self._read_steadily(_IDENTITY) != 0x68:  # later parts filter the accelerometer apart
+        self._is_later_part = self._read_steadily(_IDENTITY) != 0x68
+        if self._is_later_part:  # these filter the accelerometer apart
             self._write({_ACCELERATION_FILTER: _FILTER_42_HZ})
         yield 0.03
 
     def is_set_up(self) -> bool:
         # An MPU-6500 comes out of a reset awake, so only the ranges show it.
         return self._holds({_POWER: _AWAKE, **_SETTINGS})
+
+    def temperature_c(self) -> float:
+        counts = int.from_bytes(self._burst[6:8], signed=True)
+        return counts / 333.87 + 21 if self._is_later_part else counts / 340 + 36.53

@@ -22,6 +22,7 @@ from drivers.imu.probe import (
     recognise,
 )
 from drivers.imu.sample_filter import SampleFilter
+from drivers.imu.thermometer import Thermometer
 from drivers.reports import ImuReport, ImuSample
 from drivers.trouble import DeviceError, Fault, Trouble
 
@@ -54,6 +55,7 @@ class ImuSampler:
         self._open_i2c = open_i2c
         self._clock = clock
         self._samples: deque[ImuSample] = deque(maxlen=200)
+        self._thermometer = Thermometer()
         self._rejected = 0
         self._rejected_share = 0.0
         self._missing: Trouble | None = None
@@ -76,7 +78,12 @@ class ImuSampler:
             samples.append(self._samples.popleft())
         hangs = self._clock.monotonic() - self._polling_since_s > PATIENCE_S
         troubles = filter(None, (HANGING if hangs else self._missing, self._unknown, self._noisy))
-        return ImuReport(samples=samples, troubles=list(troubles), rejected_samples=self._rejected)
+        return ImuReport(
+            samples=samples,
+            troubles=list(troubles),
+            rejected_samples=self._rejected,
+            temperature_c=self._thermometer.temperature_c,
+        )
 
     def close(self) -> None:
         """Close the bus. Call it from the thread that polls."""
@@ -126,7 +133,10 @@ class ImuSampler:
     def _sample(self, chip: Chip, sample_filter: SampleFilter) -> Generator[float, None, NoReturn]:
         due_s = good_s = self._clock.monotonic()
         check_s = due_s + _CHECK_EVERY_S
+        sample: ImuSample | None = None
         while True:
+            if sample:
+                self._thermometer.follow(sample.time_s, chip)
             sample, cause = None, _GARBLED
             try:
                 if due_s >= check_s:

@@ -5,6 +5,8 @@ import os
 import random
 from collections.abc import Callable
 
+import msgspec
+
 from drivers.clock import Clock
 from drivers.imu.sampler import HANGING, PATIENCE_S, ImuSampler
 from drivers.mock.clock import SimulatedClock
@@ -120,7 +122,7 @@ class SteppedSampler:
         hangs = self._on_the_wire and now_s - self._polled_s > PATIENCE_S
         troubles = [HANGING] if hangs else self._known.troubles
         samples, self._arrived = self._arrived, []
-        return ImuReport(samples=samples, troubles=troubles, rejected_samples=self._known.rejected_samples)
+        return msgspec.structs.replace(self._known, samples=samples, troubles=troubles)
 
     def _deliver(self) -> None:
         if self._on_the_wire:

@@ -136,6 +136,41 @@ def test_the_mock_gyros_bias_follows_a_warm_up_of_minutes():
     assert all(20 <= abs(each) <= 100 for each in sensor.measure(SensorSetup(100, 1000, 42, 100), 0, 0)[3:])
 
 
+@pytest.mark.parametrize(
+    ("model", "identity", "register", "data", "celsius"),
+    [
+        ("bno055", 0, 0x34, "FB", -5),
+        ("mpu6050", 0x68, 0x41, "F2B8", 26.53),
+        ("mpu6050", 0x70, 0x41, "0D0B", 31),
+        ("icm20948", 0, 0x39, "F2F5", 11),
+    ],
+)
+def test_the_temperature_is_read_as_the_datasheets_say(model, identity, register, data, celsius):
+    bench = Bench(model, identity=identity).run(2)
+    assert bench.report.temperature_c == pytest.approx(bench.sensor.cold_c, abs=0.7)
+    bench.chip._show_temperature = lambda _: None
+    bench.chip.pages[0][register : register + len(data) // 2] = bytes.fromhex(data)
+    assert bench.run(1.6).report.temperature_c == pytest.approx(celsius, abs=0.01)
+
+
+@pytest.mark.parametrize(("model", "transfers"), [("bno055", 104), ("mpu6050", 110), ("icm20948", 106)])
+def test_the_temperature_costs_no_read_with_each_sample(model, transfers):
+    bench, reads = Bench(model).run(1.3), []
+    read = bench.wires.read
+    bench.wires.read = lambda *asked: reads.append(asked) or read(*asked)
+    bench.run(1)
+    assert 100 <= len(reads) <= transfers
+
+
+@pytest.mark.parametrize("model", ["bno055", "icm20948"])
+def test_neither_flipped_bits_nor_flicker_move_the_temperature(model):
+    bench = Bench(model)
+    bench.sensor.cold_c, bench.wires.glitch_rate = 25.5, 0.05
+    seen = [bench.run(0.5).report.temperature_c for _ in range(20)][6:]
+    assert seen in (sorted(seen), sorted(seen, reverse=True))
+    assert seen == pytest.approx([25.5] * 14, abs=0.5)
+
+
 @pytest.mark.parametrize(("hz", "wire_s", "count"), [(1e5, 0.00189, 100), (1e4, 0.0189, 52)])
 def test_a_sample_is_as_old_as_its_read_and_costs_the_loop_nothing(hz, wire_s, count):
     bench = Bench("bno055", hz=hz).run(2).run(1)
