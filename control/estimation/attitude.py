@@ -10,7 +10,8 @@ import math
 import msgspec
 
 from control.body import Vector
-from control.estimation.rest import WINDOW_S, ZERO, RestWatch, Spread, could_be_bias
+from control.estimation.rest import WINDOW_S, RestWatch, Spread, could_be_bias
+from control.estimation.warm_up import ZERO
 
 Quaternion = tuple[float, float, float, float]  # w, x, y, z
 
@@ -54,13 +55,19 @@ class Attitude(msgspec.Struct):
         return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
 
     @property
+    def bias_rad_s(self) -> Vector:
+        """The gyro's, at the chip's present temperature."""
+        (x, y, z), (warm_x, warm_y, warm_z) = self.watch.bias_rad_s, self.watch.warming_rad_s
+        return x + warm_x, y + warm_y, z + warm_z
+
+    @property
     def rest_s(self) -> float:
         """Seconds of rest behind the bias. It grows by half a second at a time."""
         return self.watch.rest_s
 
     def forget_bias(self) -> None:
         """Measure the bias anew from now on. The old one serves until the first rest."""
-        self.watch = RestWatch(self.watch.bias_rad_s)
+        self.watch.forget()
         self.at_rest = False
         self._open_window(self.time_s or 0.0)
 
@@ -89,7 +96,7 @@ class Attitude(msgspec.Struct):
         self.rates = gyro_rad_s, (x1, y1, z1), (x2, y2, z2)
         self.steps_s = step_s, last_s
 
-        bias_x, bias_y, bias_z = self.watch.bias_rad_s
+        bias_x, bias_y, bias_z = self.bias_rad_s
         self._turn(
             ((x0 + x1) / 2 - bias_x) * step_s - spike_x * last_s / 2,
             ((y0 + y1) / 2 - bias_y) * step_s - spike_y * last_s / 2,
@@ -147,8 +154,10 @@ class Attitude(msgspec.Struct):
         if not self.watch.stretch_s:
             self.stretch_yaw_rad = self.window_yaw_rad
         seconds = time_s - self.window_start_s
-        verdict = self.watch.judge(self.window_gyro, self.window_acceleration, seconds, self.window_still)
-        self.at_rest = verdict in ("rest", "new bias")
+        verdict = self.watch.judge(
+            self.window_gyro, self.window_acceleration, time_s, seconds, self.window_still
+        )
+        self.at_rest = verdict in ("creep", "rest", "new bias")
         # At rest, whatever yaw has gathered was the gyro's error.
         if verdict == "new bias":
             self._tip_towards(rotate(self.quaternion, self.window_acceleration.mean), 1.0)

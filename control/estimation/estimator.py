@@ -13,6 +13,9 @@ from control.estimation.chassis import Chassis, ChassisState
 from control.estimation.fixes import pair
 from control.estimation.fixes.correction import Correction
 from control.estimation.fixes.tracker import Mark, ObservedPose, Tracker
+from control.estimation.imu_traits import ImuTraits
+from control.estimation.rest import RestWatch
+from control.estimation.warm_up import WarmUp
 from control.model.embedded import EmbeddedModel, Travel
 from control.senses import Senses
 
@@ -32,13 +35,14 @@ class EstimatorState(msgspec.Struct):
     yaw_offset_rad: float = 0.0  # from the attitude's yaw to directions about heading 0
     chassis: ChassisState = msgspec.field(default_factory=ChassisState)
     tracker: Tracker | None = None  # from the first outside fix on
+    first_temperature_c: float | None = None  # the IMU's
 
 
 class Estimator:
     """Holds constants only, so a new one can take over the state when settings change."""
 
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, imu: ImuTraits | None = None) -> None:
+        self._model, self._imu = model, imu or ImuTraits()
         self._embedded = EmbeddedModel(model)
         self._chassis = Chassis(model)
         chain = self._embedded.chain
@@ -49,7 +53,10 @@ class Estimator:
 
     def start(self) -> EstimatorState:
         segments, joints = self._spread.shape
-        return EstimatorState(Travel(np.zeros(segments)), np.zeros(joints), np.zeros(joints))
+        watch = RestWatch(warm_up=WarmUp(self._imu.doubt_rad_s_per_c, self._imu.thermometer_coarseness_c))
+        return EstimatorState(
+            Travel(np.zeros(segments)), np.zeros(joints), np.zeros(joints), Attitude(watch=watch)
+        )
 
     def step(
         self,
@@ -59,6 +66,7 @@ class Estimator:
         loads: Floats,
         imu_samples: Sequence[ImuSample],
         spatial: bool,
+        imu_temperature_c: float | None = None,
     ) -> Senses:
         """Take in one tick's measurements. `angles_rad` is kept, and must not be changed afterwards.
 
@@ -67,9 +75,11 @@ class Estimator:
         attitude, travel = state.attitude, state.travel
         rates = self._follow_joints(state, time_s, angles_rad)
         first = attitude.time_s is None
-        still = self._joints_still(state) if imu_samples else False
-        for sample in imu_samples:
-            attitude.update(*sample, still)
+        if imu_samples:
+            still, warmed_c = self._joints_still(state), self._follow_heat(state, imu_temperature_c)
+            attitude.watch.creep.follow(time_s, angles_rad, loads, still)
+            for sampled_s, gyro_rad_s, force_m_s2 in imu_samples:
+                attitude.update(sampled_s, *self._imu.corrected(gyro_rad_s, force_m_s2, warmed_c), still)
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
@@ -152,6 +162,15 @@ class Estimator:
         rates = (angles_rad - state.angles_rad) / max(time_s - state.time_s, self._model.step_s)
         state.time_s, state.angles_rad = time_s, angles_rad
         return rates
+
+    def _follow_heat(self, state: EstimatorState, temperature_c: float | None) -> float:
+        """Note the IMU's temperature, and return how far it has risen since it was first read."""
+        if temperature_c is None:
+            return 0.0
+        if state.first_temperature_c is None:
+            state.first_temperature_c = temperature_c
+        state.attitude.watch.temperature_c = temperature_c
+        return temperature_c - state.first_temperature_c
 
     def _joints_still(self, state: EstimatorState) -> bool:
         if max(map(abs, (state.angles_rad - state.resting_angles_rad).tolist())) <= STILL_RAD:

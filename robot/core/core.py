@@ -122,6 +122,7 @@ class Core:
             readings.loads,
             samples,
             motion.is_spatial(),
+            inputs.imu.temperature_c,
         )
 
     def _guard(self, inputs: Inputs) -> None:

@@ -11,6 +11,7 @@ from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from robot.core.catalogue import load_catalogue
 from robot.core.guards import Guards
+from robot.core.imu import imu_traits
 from robot.core.joints import JointMap
 from robot.core.model import build_model
 from robot.core.shaping import Shaper
@@ -39,7 +40,7 @@ class Setup:
         self.settings = msgspec.structs.replace(settings, gaits=msgspec.to_builtins(self._sections))
         self.model = build_model(settings)
         self.joints = JointMap(settings.body)
-        self.estimator = Estimator(self.model)
+        self.estimator = Estimator(self.model, imu_traits(settings.imu))
         self.chassis = Chassis(self.model)
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints)

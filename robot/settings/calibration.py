@@ -12,7 +12,7 @@ from robot.settings.dotted_keys import flatten
 from robot.settings.sections import BodySettings, Joint
 from robot.storage import save_atomically
 
-CALIBRATION_FORMAT = 1
+CALIBRATION_FORMAT = 2
 CALIBRATION_FILE = "calibration.json"
 FRICTION_KEYS = [key for key in flatten(Ground(), "ground.") if key != "ground.surface"]
 
@@ -22,6 +22,18 @@ Surfaces = dict[str, dict[str, Any]]  # each one's friction by dotted key, by it
 class ImuCalibration(Section, frozen=True):
     mounting_deg: tuple[float, float, float]
     gyro_bias_deg_s: tuple[float, float, float]  # for comparison only: it is measured afresh at every rest
+    # Since format 2. None has not been measured, and leaves the setting of that name alone.
+    gyro_scale: float | None = None
+    gyro_bias_deg_s_per_c: tuple[float, float, float] | None = None
+    accelerometer_offset_mg: tuple[float, float, float] | None = None
+
+    def changes(self) -> dict[str, Any]:
+        """Its settings by dotted key."""
+        return {
+            f"imu.{name}": value
+            for name, value in msgspec.structs.asdict(self).items()
+            if value is not None and name != "gyro_bias_deg_s"
+        }
 
 
 class ServoCalibration(Section, frozen=True):
@@ -62,7 +74,7 @@ class Calibration(Section, frozen=True):
                 for joint in body.joints
             ]
         if self.imu:
-            changes["imu.mounting_deg"] = self.imu.mounting_deg
+            changes |= self.imu.changes()
         if self.servo:
             changes |= flatten(self.servo, "servo.")
         return changes
@@ -117,5 +129,8 @@ def load_calibration(state_folder: Path) -> Calibration:
 
 def save_calibration(state_folder: Path, calibration: Calibration) -> Path:
     path = state_folder / CALIBRATION_FILE
-    save_atomically(path, msgspec.json.format(msgspec.json.encode(calibration)).decode() + "\n")
+    current = msgspec.structs.replace(
+        calibration, format=CALIBRATION_FORMAT
+    )  # it may come from an older file
+    save_atomically(path, msgspec.json.format(msgspec.json.encode(current)).decode() + "\n")
     return path

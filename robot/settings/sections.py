@@ -15,6 +15,8 @@ FEWEST_JOINTS, MOST_JOINTS = 4, 24
 Length = Annotated[float, msgspec.Meta(ge=0.01, le=1.0)]
 Mass = Annotated[float, msgspec.Meta(ge=0.005, le=10.0)]
 Turn = Annotated[float, msgspec.Meta(ge=-360, le=360)]
+Offset = Annotated[float, msgspec.Meta(ge=-500, le=500)]
+Slope = Annotated[float, msgspec.Meta(ge=-2, le=2)]
 
 
 class Joint(Section, frozen=True):
@@ -90,6 +92,17 @@ class ImuSettings(Section, frozen=True):
     mounting_deg: Annotated[
         tuple[Turn, Turn, Turn],
         about("Roll, pitch and yaw of the chip in the head; `calibrate imu` finds it"),
+    ] = (0.0, 0.0, 0.0)
+    gyro_scale: Annotated[
+        float,
+        within(0.9, 1.1, "Multiplies the turn rate about the head's z; `calibrate imu --turns` finds it"),
+    ] = 1.0
+    gyro_bias_deg_s_per_c: Annotated[
+        tuple[Slope, Slope, Slope],
+        about("How the bias follows heat, on the chip's axes; `calibrate imu --warm-up` finds it"),
+    ] = (0.0, 0.0, 0.0)
+    accelerometer_offset_mg: Annotated[
+        tuple[Offset, Offset, Offset], about("On the chip's axes; `calibrate imu` finds it")
     ] = (0.0, 0.0, 0.0)
     rest_s: Annotated[
         float, within(0.5, 60, "Least rest in which to measure the gyro's bias before moving")

@@ -1,6 +1,7 @@
 """How a bring-up tool gets at the IMU, and measures it at rest."""
 
 import math
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from control.estimation.rest import Spread
 from drivers.clock import Clock
 from drivers.imu.probe import missing
 from drivers.imu.sampler import ImuSampler, sampling
-from drivers.reports import ImuReport
+from drivers.reports import ImuReport, ImuSample
 from drivers.trouble import DeviceError, Fault
 from robot.settings.configuration import Configuration
 from tools.sim.devices import devices_for
@@ -30,6 +31,16 @@ class ImuStatistics:
     gyro_rad_s: Spread
     acceleration_m_s2: Spread
     report: ImuReport  # the last one
+    samples: list[ImuSample]
+    temperatures_c: list[float]
+
+    @property
+    def seconds(self) -> float:
+        return self.samples[-1].time_s - self.samples[0].time_s
+
+    @property
+    def temperature_c(self) -> float | None:
+        return statistics.fmean(self.temperatures_c) if self.temperatures_c else None
 
     @property
     def shake_deg_s(self) -> float:
@@ -48,11 +59,14 @@ class Imu:
 
     def measure(self, seconds: float) -> ImuStatistics:
         """The next samples, over this long from the first. Raises DeviceError if none come."""
-        measured = ImuStatistics(Spread(), Spread(), self.collect())
+        measured = ImuStatistics(Spread(), Spread(), self.collect(), [], [])
         heard_s, end_s = self.clock.monotonic(), math.inf
         while self.clock.monotonic() < end_s or measured.gyro_rad_s.count < _FEWEST_SAMPLES:
             self.clock.sleep(_POLL_S)
             report = measured.report = self.collect()
+            measured.samples += report.samples
+            if report.temperature_c is not None:
+                measured.temperatures_c.append(report.temperature_c)
             for sample in report.samples:
                 measured.gyro_rad_s.add(*sample.gyro_rad_s)
                 measured.acceleration_m_s2.add(*sample.acceleration_m_s2)

@@ -2,6 +2,7 @@
 
 import math
 
+import msgspec
 import numpy as np
 
 from control.body import Floats, Vector
@@ -18,6 +19,7 @@ OFFSET_TILT_DEG = 8.5  # an offset of 80 mg on each axis looks like a tilt of up
 AT_REST_DEG_S = 0.6
 
 _REST_S, _HOLD_S = 3.0, 0.5
+_LARGEST_OFFSET_G = 0.3  # twice what any datasheet allows
 _HELD_DEG_S = 8.0  # a hand trembles
 _SETTLE_PATIENCE_S = 15.0
 _LEAST_TILT = math.sin(math.radians(35))  # with such an offset, 45° may look like 39°
@@ -34,20 +36,25 @@ def measure_lying(imu: Imu) -> ImuStatistics:
     return measured
 
 
-def guide(imu: Imu, owner: Owner) -> ImuCalibration:
-    """Nose up gives the forward axis. The third pose gives it again, and shows a mistake in either."""
-    request = "Lay the robot on its belly on a level floor. Let go, and press Enter."
+def lay_down(imu: Imu, owner: Owner, where: str = "on a level floor") -> ImuStatistics:
+    request = f"Lay the robot on its belly {where}. Let go, and press Enter."
     owner.ask(request, holding_head(0, 0), lambda: imu.clock.sleep(_POLL_S))
-    lying = measure_lying(imu)
+    return measure_lying(imu)
+
+
+def guide(imu: Imu, owner: Owner, lying: ImuStatistics) -> ImuCalibration:
+    """Nose up gives the forward axis. The third pose gives it again, and shows a mistake in either."""
     level = _force_g(lying)
     for _ in range(_TRIES):
         nose = _raised(imu, owner, level, "with its NOSE pointing UP", holding_head(0, -70))
         side = _raised(imu, owner, level, "level but rolled over, its LEFT side UP", holding_head(70, 0))
         _, by_nose, by_side = _directions(level, nose, side)
         if by_nose @ by_side > _AGREEING:
-            up, by_nose, by_side = _directions(*_without_offset(np.array([level, nose, side])))
+            true_g = _without_offset(np.array([level, nose, side]))
+            up, by_nose, by_side = _directions(*true_g)
             found = _to_head(up, by_nose + by_side)
-            return _calibration(lying, _settled(found, [np.rint(found)], SQUARE_WITHIN_DEG))
+            mounted = _calibration(lying, _settled(found, [np.rint(found)], SQUARE_WITHIN_DEG))
+            return msgspec.structs.replace(mounted, accelerometer_offset_mg=_offset_mg(level - true_g[0]))
         owner.tell("Those two poses disagree. Left is the robot's own, as it looks ahead. Once more:")
     raise RunError("The poses still disagree. Check that the IMU is fixed in the head. Nothing was saved.")
 
@@ -103,6 +110,12 @@ def _without_offset(forces_g: Floats) -> Floats:
         sizes = np.linalg.norm(forces_g, axis=1)
         forces_g = forces_g - np.linalg.solve(forces_g / sizes[:, None], sizes - 1)
     return forces_g
+
+
+def _offset_mg(offset_g: Floats) -> Vector | None:
+    """None for one so large that the head must have been swinging."""
+    x, y, z = (round(1000 * float(offset), 1) + 0.0 for offset in offset_g)
+    return (x, y, z) if np.abs(offset_g).max() < _LARGEST_OFFSET_G else None
 
 
 def _directions(level: Floats, nose: Floats, side: Floats) -> tuple[Floats, Floats, Floats]:

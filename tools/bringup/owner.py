@@ -12,7 +12,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.sim.remote import RemoteRobot
-from tools.sim.requests import AnyRequest, BendJoints, HoldHead, MockState, Release
+from tools.sim.requests import AnyRequest, BendJoints, HoldHead, MockState, Release, TurnRound
 
 Gestures = Callable[[MockState], list[AnyRequest]]  # what the mock's hands do, having looked at the robot
 
@@ -103,3 +103,7 @@ def working(axis: str) -> Gestures:
 
 def holding_head(roll_deg: float, pitch_deg: float) -> Gestures:
     return lambda _: [HoldHead((roll_deg, pitch_deg, 0.0))]
+
+
+def turning(turns: float) -> Gestures:
+    return lambda _: [TurnRound(turns)]

@@ -16,7 +16,7 @@ from tools.cli.options import (
 )
 from tools.sim.injection import KINDS, parse_injection
 from tools.sim.remote import RemoteRobot
-from tools.sim.requests import BendJoints, HoldHead, Release
+from tools.sim.requests import BendJoints, HoldHead, Release, TurnRound
 
 ANGLE = Number(-180, 180)
 JOINT = click.IntRange(1, 24)
@@ -180,6 +180,20 @@ def hold(robot: RemoteRobot, roll: float, pitch: float, yaw: float) -> None:
       snakebot mock hand hold --pitch -90      # nose up
     """
     robot.handle(HoldHead((roll, pitch, yaw)))
+
+
+@hand.command(context_settings={"ignore_unknown_options": True})
+@click.argument("turns", type=Number(-20, 20))
+@_with_robot
+def turn(robot: RemoteRobot, turns: float) -> None:
+    """Carry the robot round to the left, unevenly and ending a degree or two off. The world does not notice.
+
+    \b
+    Examples:
+      snakebot mock hand turn 0.25
+      snakebot mock hand turn -3
+    """
+    robot.handle(TurnRound(turns))
 
 
 @hand.command()

@@ -1,7 +1,8 @@
-"""An owner's hands, for rehearsing bring-up: they bend the joints and hold the head in a pose."""
+"""An owner's hands, for rehearsing bring-up: they bend the joints, hold the head, and carry the robot round."""
 
 import math
 from collections.abc import Mapping
+from random import Random
 
 import numpy as np
 
@@ -16,6 +17,10 @@ LEVEL: Quaternion = (1.0, 0.0, 0.0, 0.0)
 
 _SETTLE_S = 0.4
 _STIFFNESS_NM_RAD, _DAMPING_NM_S, _STRENGTH_NM = 800.0, 40.0, 200.0  # firm enough to beat any floor
+_TURN_S = 5.0, 8.0
+_MISS_DEG = 1.3  # the standard deviation of where a carried robot is put down
+_WOBBLE_DEG, _WOBBLE_HZ = (2.0, 6.0), (0.4, 1.5)
+_HEAD_RADIUS_M = 0.3  # from the axis about which the robot is carried round
 
 
 class BodyHold:
@@ -47,18 +52,49 @@ class BodyHold:
         return self._motors
 
 
+class Carry:
+    """Turns by hand: in surges with a new grip between them, wobbling, and ending a degree or two off."""
+
+    def __init__(self, start: Quaternion, turns: float, draws: Random) -> None:
+        self._start, self._time_s = start, 0.0
+        self._total_rad = math.tau * turns + math.radians(draws.gauss(0, _MISS_DEG))
+        self._lasts_s = 1 + abs(turns) * draws.uniform(*_TURN_S)
+        self._surges = math.ceil(abs(self._total_rad) / draws.uniform(2, 4))
+        self._wobbles = [
+            (math.radians(draws.uniform(*_WOBBLE_DEG)), math.tau * draws.uniform(*_WOBBLE_HZ))
+            for _ in range(3)
+        ]
+
+    @property
+    def is_done(self) -> bool:
+        return self._time_s >= self._lasts_s
+
+    def advance(self, step_s: float) -> Quaternion:
+        self._time_s = time_s = min(self._time_s + step_s, self._lasts_s)
+        surge = math.tau * self._surges
+        done = time_s / self._lasts_s - math.sin(surge * time_s / self._lasts_s) / surge
+        lifted = math.sin(math.pi / 2 * min(time_s, self._lasts_s - time_s, 1.0)) ** 2
+        roll, pitch, yaw = (lifted * size * math.sin(pace * time_s) for size, pace in self._wobbles)
+        return multiply(from_angles((roll, pitch, yaw + done * self._total_rad)), self._start)
+
+
 class HeadHold:
     """Turns the head away from how it lies. Only the IMU and the camera notice; the world does not."""
 
-    def __init__(self) -> None:
+    def __init__(self, seed: int) -> None:
         self.turn = self._wanted = LEVEL
+        self._carry: Carry | None = None
+        self._draws = Random(f"hands {seed}")
 
     @property
     def is_moving(self) -> bool:
-        return self.turn != self._wanted
+        return self._carry is not None or self.turn != self._wanted
 
     def take_to(self, attitude_rad: Vector) -> None:
-        self._wanted = from_angles(attitude_rad)
+        self._wanted, self._carry = from_angles(attitude_rad), None
+
+    def carry_round(self, turns: float) -> None:
+        self._carry = Carry(self.turn, turns, self._draws)
 
     def keep_attitude(self, lay: Quaternion, lies: Quaternion) -> None:
         """The world has turned the head in an instant. It is felt to turn at the hands' own pace."""
@@ -66,18 +102,23 @@ class HeadHold:
 
     def felt(self, step_s: float, rate_rad_s: Vector, force_m_s2: Vector) -> tuple[Vector, Vector]:
         """Move on by a step, and give the lying head's motion as the held head feels it."""
-        if self.turn == LEVEL == self._wanted:
+        carry = self._carry
+        if carry:
+            self._wanted, self._carry = carry.advance(step_s), None if carry.is_done else carry
+        elif self.turn == LEVEL == self._wanted:
             return rate_rad_s, force_m_s2
         w, x, y, z = multiply(_inverse(self.turn), self._wanted)
         sine = math.copysign(math.hypot(x, y, z) or 1e-300, w)  # its sign takes the shorter way round
         left = 2 * math.atan2(abs(sine), abs(w))
-        angle = min(left, TURN_RAD_S * step_s)
+        angle = left if carry else min(left, TURN_RAD_S * step_s)
         along = math.sin(angle / 2) / sine
         step = math.cos(angle / 2), x * along, y * along, z * along
         self.turn = self._wanted if angle == left else multiply(self.turn, step)
         speed = angle / step_s / sine
         p, q, r = rotate(_inverse(self.turn), rate_rad_s)
-        return (p + x * speed, q + y * speed, r + z * speed), rotate(_inverse(self.turn), force_m_s2)
+        ahead, leftward, up = rotate(_inverse(self.turn), force_m_s2)
+        inward = _HEAD_RADIUS_M * (z * speed) ** 2 if carry else 0.0
+        return (p + x * speed, q + y * speed, r + z * speed), (ahead - inward, leftward, up)
 
 
 def from_angles(attitude_rad: Vector) -> Quaternion:

@@ -28,5 +28,12 @@ def build_i2c(settings: Settings, sim: SimSettings, now_s: float) -> I2cWires:
         bias_deg_s_per_c=sim.imu.bias_deg_s_per_c,
         warm_up_c=sim.imu.warm_up_c,
     )
+    # An error that the world does not state is what the settings say, or a real chip's calibration would spoil it.
+    if not sim.imu.offset_mg:
+        sensor.offset_g = [offset / 1000 for offset in settings.imu.accelerometer_offset_mg]
+    if not sim.imu.bias_deg_s_per_c:
+        sensor.bias_deg_s_per_c = list(settings.imu.gyro_bias_deg_s_per_c)
+    if not (sim.imu.scale_percent or sim.imu.cross_axis_percent):
+        sensor.yaw_gain = 1 / settings.imu.gyro_scale
     chip = make_imu(settings.imu.model, sensor, now_s, sim.imu.identity)
     return I2cWires(chip, settings.imu.address, sim.imu.i2c_hz, sim.seed)

@@ -70,7 +70,9 @@ class RemoteRobot(AbstractContextManager["RemoteRobot"]):
         """Leave only these joints' servos on the bus, or with None all of them."""
         self.ask(requests.Plug(None if joints is None else list(joints)))
 
-    def handle(self, movement: requests.BendJoints | requests.HoldHead | requests.Release) -> None:
+    def handle(
+        self, movement: requests.BendJoints | requests.HoldHead | requests.TurnRound | requests.Release
+    ) -> None:
         """Returns when the hands have finished."""
         self.ask(movement)
         while self.truth().hands_busy:

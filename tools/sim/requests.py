@@ -45,11 +45,17 @@ class HoldHead(Request):
     attitude_deg: tuple[Degrees, Degrees, Degrees]  # roll, pitch and yaw from how the head lies
 
 
+class TurnRound(Request):
+    """Pick the robot up, turn it about the vertical, and put it down: as well as hands can."""
+
+    turns: Annotated[float, msgspec.Meta(ge=-20, le=20)]  # positive is to the left
+
+
 class Release(Request):
     """Let go of the joints and put the head down."""
 
 
-AnyRequest = I2cRead | I2cWrite | AskState | Inject | Plug | BendJoints | HoldHead | Release
+AnyRequest = I2cRead | I2cWrite | AskState | Inject | Plug | BendJoints | HoldHead | TurnRound | Release
 
 
 class MockServoState(msgspec.Struct):

@@ -44,7 +44,7 @@ class Rig:
         self._sampler: SteppedSampler | None = None
         self._grip: BodyHold | None = None
         self._to_be_righted: BodyHold | None = None  # once this grip has done its bending
-        self._head = HeadHold()
+        self._head = HeadHold(sim.seed)
         faults = [self.faults.parse(text) for text in sim.faults]
         self._scheduled = [fault for fault in faults if fault.time_s != AT_START]
         self.faults.schedule([fault for fault in faults if fault.time_s == AT_START], self.time_s)
@@ -122,6 +122,10 @@ class Rig:
     def hold_head(self, roll_deg: float = 0.0, pitch_deg: float = 0.0, yaw_deg: float = 0.0) -> None:
         """Turn the head from how it lies, by the right-hand rule: a pitch of -90° points the nose up."""
         self._head.take_to((math.radians(roll_deg), math.radians(pitch_deg), math.radians(yaw_deg)))
+
+    def turn_round(self, turns: float) -> None:
+        """Carry the robot round to the left. As with `hold_head`, the world does not notice."""
+        self._head.carry_round(turns)
 
     def release(self) -> None:
         self._grip = None

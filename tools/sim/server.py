@@ -160,6 +160,8 @@ class Server:
                 rig.straighten()
             case requests.HoldHead(attitude_deg):
                 rig.hold_head(*attitude_deg)
+            case requests.TurnRound(turns):
+                rig.turn_round(turns)
             case requests.Release():
                 rig.release()
         return Answer()

@@ -3,6 +3,7 @@ import os
 import socket
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from control.model.ground import Ground
@@ -190,7 +191,7 @@ def test_saving_a_calibration_keeps_the_one_before(tmp_path):
         load_calibration(tmp_path)
     (tmp_path / "calibration.json.bak").replace(path)
     assert load_calibration(tmp_path) == first
-    path.write_text('{"format": 2, "new": 1}')
+    path.write_text('{"format": 3, "new": 1}')
     with pytest.raises(InputError, match="newer"):
         load_calibration(tmp_path)
 
@@ -203,6 +204,19 @@ def test_a_wrong_gait_setting_stops_start_up(snakebot, written, command):
     assert "robot.yaml: gaits.serpentine.amplitude: unknown setting" in done.stderr
     if "--json" in command:
         assert list(json.loads(done.stdout)) == ["error"]
+
+
+def test_a_calibration_of_format_1_is_saved_as_format_2_with_nothing_lost(tmp_path):
+    old = load_calibration(ROOT / "tests/data/state1")
+    imu = ImuCalibration(old.imu.mounting_deg, old.imu.gyro_bias_deg_s, gyro_scale=1.02)
+    save_calibration(tmp_path, msgspec.structs.replace(old, imu=imu))
+    assert load_calibration(tmp_path) == msgspec.structs.replace(old, format=2, imu=imu)
+
+
+def test_a_calibration_of_format_2_opens_whole():
+    imu = load(None, [f"paths.state={ROOT / 'tests/data/state2'}"]).settings.imu
+    assert (imu.mounting_deg, imu.gyro_scale) == ((180, 0, 90), 0.9812)
+    assert (imu.gyro_bias_deg_s_per_c, imu.accelerometer_offset_mg) == ((0.04, -0.02, 0.03), (31, -52, 18))
 
 
 def test_calibration_and_tuning_of_format_1_still_open_whole():

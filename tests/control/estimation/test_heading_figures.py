@@ -1,0 +1,79 @@
+"""The figures in docs/reference/imu.md: `pytest -m study -s tests/control/estimation/test_heading_figures.py`."""
+
+import math
+
+import numpy as np
+import pytest
+
+from robot.settings.configuration import load
+from tests.support.gyro import DATASHEETS, Follower, SwayedHead, faulty_imu
+from tests.support.stepped import SteppedSimulation
+from tools.lab.imu_calibration import calibrate_imu_simulation
+
+pytestmark = [pytest.mark.study, pytest.mark.timeout(3600)]
+
+SEEDS = range(101, 111)
+
+
+def spread(values):
+    return f"{np.median(np.abs(values)):.2f} ({np.abs(values).max():.2f})"
+
+
+@pytest.mark.parametrize("model", DATASHEETS)
+def test_the_scale_error_that_is_left(model):
+    errors = []
+    for seed in range(101, 121):
+        sets = [*faulty_imu(model, seed), "sim.imu.bias_deg_s_per_c=0"]
+        plain = load(None, sets)
+        found = calibrate_imu_simulation(load(None, faulty_imu(model, seed)))
+        del found["imu.gyro_bias_deg_s_per_c"]
+        head = SwayedHead(sets, Follower(plain), Follower(plain.changed(found)))
+        head.rest(10)
+        errors.append(head.drive(20, turn_deg=720) / 7.2)
+    before, after = np.transpose(errors)
+    print(f"\n{model}: per cent of a turn, before {spread(before)}, after {spread(after)}")
+    assert np.abs(after).max() < 0.3
+
+
+@pytest.mark.parametrize("has_rested", [False, True])
+@pytest.mark.parametrize("model", DATASHEETS)
+def test_drift_in_five_minutes_of_warm_up(model, has_rested):
+    drifts = []
+    for seed in SEEDS:
+        sets = faulty_imu(model, seed)
+        plain = load(None, sets)
+        calibrated = plain.changed(calibrate_imu_simulation(plain))
+        head = SwayedHead(
+            sets, Follower(plain, reads_temperature=False), Follower(plain), Follower(calibrated)
+        )
+        head.rest(10 if has_rested else 3)
+        if has_rested:
+            head.drive(60)
+            head.rest(10)
+        drifts.append(head.drive(300))
+    blind, learnt, known = np.transpose(drifts)
+    print(
+        f"\n{model}, rested {has_rested}: blind {spread(blind)}, learnt {spread(learnt)}, calibrated {spread(known)}"
+    )
+    assert np.abs(known).max() < np.abs(blind).max() / 2
+
+
+@pytest.mark.parametrize("world", ["sim.friction=coulomb", "sim.world=mujoco"])
+def test_what_a_hold_on_a_dry_floor_does_to_the_bias(world):
+    shifts = []
+    for seed, model in zip(range(101, 110), 3 * list(DATASHEETS), strict=True):
+        along, across = ((0.05, 0.5), (0.1, 0.4), (0.3, 1.0))[(seed - 101) // 3]
+        sets = [world, f"sim.along={along}", f"sim.across={across}", f"imu.model={model}", f"sim.seed={seed}"]
+        simulation = SteppedSimulation(load(None, [*sets, "loop.rate_hz=50"]))
+        simulation.run(6)
+        simulation.drive(heading_deg=60, speed_m_s=0.05, duration_s=5 + seed % 7 / 2)
+        simulation.run(4)
+        watch, biases = simulation.core.state.estimator.attitude.watch, []
+        for _ in range(45):
+            biases.append(math.degrees(watch.bias_rad_s[2]))
+            simulation.run(1)
+        shifts.append(60 * np.abs(np.subtract(biases, biases[0])).max())
+    print(
+        f"\n{world}: degrees a minute, at the worst moment of the hold: {spread(shifts)}", np.round(shifts, 2)
+    )
+    assert max(shifts) < 0.4
