@@ -57,6 +57,7 @@ class Sensor:
         self.bias_deg_s = _errors(self._random, bias_deg_s)  # while cold
         self.offset_g = _errors(random.Random(f"imu offset {seed}"), offset_mg / 1000)
         self.gains = _gains(seed, scale_percent / 100, cross_axis_percent / 100)
+        self.yaw_gain = 1.0  # about the head's z, on top of those
         self._heat = random.Random(f"imu heat {seed}")
         self.bias_deg_s_per_c = _errors(self._heat, bias_deg_s_per_c)
         self.cold_c, self.warm_up_s = self._heat.uniform(*_COLD_C), self._heat.uniform(*_WARM_UP_S)
@@ -86,7 +87,8 @@ class Sensor:
         # Successive samples are independent here, so a band under 50 Hz would understate the random walk.
         band = self._noise_scale * math.sqrt(max(math.pi / 2 * setup.bandwidth_hz, 50))
         gauss = self._random.gauss
-        rates = apply(self.gains, *apply(self._to_chip, *self._rate))
+        p, q, r = self._rate
+        rates = apply(self.gains, *apply(self._to_chip, p, q, r * self.yaw_gain))
         counts = [
             round(gauss(force / GRAVITY_M_S2 + offset, force_density * band) * setup.counts_per_g)
             for force, offset in zip(apply(self._to_chip, *self._force), self.offset_g, strict=True)
