@@ -70,7 +70,15 @@ def test_a_wrong_request_is_refused_at_once(snakebot, arguments, cause):
 @pytest.mark.slow
 def test_a_robot_of_the_fleet_is_driven_and_judged(snakebot):
     done = snakebot(
-        "bench", "fleet", "--robots", "1", "--first-seed", "0", "--drive", "turn", "--json", timeout=400
+        "bench",
+        "fleet",
+        "--robots",
+        "1",
+        "--first-seed",
+        "0",
+        "--drive",
+        "turn",
+        "--json",
     )
     answer = json.loads(done.stdout)
     (robot,) = answer["robots"]
