@@ -6,6 +6,7 @@ import numpy as np
 
 from control.body import GRAVITY_M_S2, Body, Floats, Vector
 from drivers.mock.mechanics import Motors
+from drivers.mock.st3035.figures import ServoRatings
 from robot.errors import InputError, RunError
 from robot.settings.sim_section import SimSettings
 from tools.sim.floors import Floors
@@ -25,6 +26,7 @@ LOOK_EVERY_STEPS = 40
 BRACED_WEIGHTS, BRACED_S = 0.1, 2.0
 TILT_RATE_RAD_S = math.radians(6)  # on average; it starts and ends gently
 SETTLE_STEPS, FALL_STEPS = 80, 600
+GEARS_NM = ServoRatings().friction_nm
 HAND_NM = 100.0  # friction that keeps the joints still while the robot is laid down
 
 
@@ -119,9 +121,9 @@ class MujocoWorld:
     def truth(self) -> Truth:
         self._follow_turns()
         x, y, _ = (self._mass_shares @ self._centres_m).tolist()
-        # All that the servo gives its shaft: the drive, less the damping and the gears' friction.
-        rates = self.rates_rad_s
-        torques = self._drive_nm - self._damping * rates - self._friction * np.tanh(rates / 1e-2)
+        # All that the servo gives its shaft: the drive, less the damping and the gears' friction. A jam's is not its own.
+        rates, friction_nm = self.rates_rad_s, np.minimum(self._friction, GEARS_NM)
+        torques = self._drive_nm - self._damping * rates - friction_nm * np.tanh(rates / 1e-2)
         forward_z, left_z, up_z = self._data.xmat[1, 6:].tolist()
         roll, pitch = math.atan2(left_z, up_z), math.atan2(-forward_z, math.hypot(left_z, up_z))
         angles = self.angles_rad.copy()
