@@ -121,7 +121,7 @@ class MujocoWorld:
     def truth(self) -> Truth:
         self._follow_turns()
         x, y, _ = (self._mass_shares @ self._centres_m).tolist()
-        # All that the servo gives its shaft: the drive, less the damping and the gears' friction. A jam's is not its own.
+        # What the servo gives its shaft: the drive, less the damping and the gears' friction, but not a jam's.
         rates, friction_nm = self.rates_rad_s, np.minimum(self._friction, GEARS_NM)
         torques = self._drive_nm - self._damping * rates - friction_nm * np.tanh(rates / 1e-2)
         forward_z, left_z, up_z = self._data.xmat[1, 6:].tolist()
