@@ -60,7 +60,7 @@ def scene_xml(body: Body, sim: SimSettings) -> str:
     pairs += [_pair(wall, f"tube{link}", sim.wall_friction) for wall in walls for link in links]
     return f"""
 <mujoco model="snakebot">
-  <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10" tolerance="1e-6"/>
+  <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10"/>
   <default>
     <geom contype="0" conaffinity="0" friction="0.3" solref="0.01 1"/>
     <pair condim="3" solref="0.01 1"/>

@@ -42,6 +42,7 @@ _NEVER_TRIED = {
     "start_s": "it takes switching the servo's power",
     "stiffness_nm_rad": "it takes a known load",
     "stall_torque_nm": "it would take stalling the servo",
+    "spread_percent": "it takes more than one servo",
     **dict.fromkeys(("lag_s", "play_deg", "top_speed_deg_s", "acceleration_deg_s2"), _CALIBRATED),
 }
 _TIMED_READS = 41
