@@ -7,17 +7,19 @@ import msgspec
 
 from control.body import GRAVITY_M_S2, Body
 from control.estimation.cycle_mean import CycleMean
+from control.model.chain import Chain
 from control.model.vhc import Wave
 from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
 from control.steering.course import Course
+from control.steering.handover import handed_share
 from control.steering.hunting import Hunting
 
-USUAL_LAG_DEG, MOST_LAG_DEG = 48.0, 72.0
-MOST_WAVES = 1.4  # on the body, where torque allows: steering takes that many cycles to reach the tail
+USUAL_LAG_DEG, MOST_LAG_DEG = 60.0, 72.0
+HANDED_WAVES = 1.4  # on a body that hands its steering down, which takes that many cycles to reach the tail
 WAVE_TORQUE = 0.028  # on a floor that grips well, for each N/m of weight and m² of wavelength
-LINK_SWING_DEG = 45.0  # of each link's direction, to either side
+LEAST_SWING_DEG, MOST_SWING_DEG = 35.0, 45.0  # of each link's direction, to either side
 
 
 class SerpentineSettings(Section, frozen=True):
@@ -43,9 +45,7 @@ class SerpentineSettings(Section, frozen=True):
     look_links: Annotated[int, within(1, 24, "How many links bend towards the point of `--look`")] = 2
 
     steer_gain: (
-        Annotated[
-            float, within(0, 20, "Body law: joint offset for each unit of error. Left out: to suit the body")
-        ]
+        Annotated[float, within(0, 20, "Body law: offset for each unit of error. Left out: to suit the body")]
         | None
     ) = None
     steer_far_gain: (
@@ -86,15 +86,18 @@ class SerpentineSettings(Section, frozen=True):
     published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
 
     def wave_shape_rad(self, body: Body) -> tuple[float, float]:
-        """α and δ. A long wave slips least, but needs the body to carry all of it, and torque."""
-        joints, length_m = len(body.yaw_joints), float(body.link_lengths_m.sum())
-        weight_n_m = GRAVITY_M_S2 * float(body.link_masses_kg.sum()) / length_m
+        """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
+        chain, joints, length_m = Chain.of(body), len(body.yaw_joints), float(body.link_lengths_m.sum())
+        weight_n_m = GRAVITY_M_S2 * chain.mass_kg / length_m
         longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
-        waves = max(min(USUAL_LAG_DEG / 360 * (joints + 1), MOST_WAVES), length_m / longest_m)
-        lag = math.radians(
-            self.phase_lag_deg or min(max(360 / joints, 360 * waves / (joints + 1)), MOST_LAG_DEG)
-        )
-        return math.radians(self.amplitude_deg or 2 * LINK_SWING_DEG * math.sin(lag / 2)), lag
+        waves = USUAL_LAG_DEG / 360 * (joints + 1)
+        waves = max(waves - handed_share(body) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
+        lag_deg = self.phase_lag_deg or min(max(360 / joints, 360 * waves / (joints + 1)), MOST_LAG_DEG)
+        # The steady head is dragged sideways, so a heavier one needs more thrust.
+        head_share = float(chain.masses_kg @ chain.membership[:, 0]) / chain.mass_kg
+        swing_deg = max(LEAST_SWING_DEG, 25 + 100 * head_share, LEAST_SWING_DEG * USUAL_LAG_DEG / lag_deg)
+        amplitude_deg = 2 * min(swing_deg, MOST_SWING_DEG) * math.sin(math.radians(lag_deg) / 2)
+        return math.radians(self.amplitude_deg or amplitude_deg), math.radians(lag_deg)
 
 
 class Crawl(msgspec.Struct):

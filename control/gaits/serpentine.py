@@ -77,7 +77,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
-        handed, modelled = handed_share(model), stride(chain, model.ground, self._amplitude, self._lag)
+        handed, modelled = handed_share(body), stride(chain, model.ground, self._amplitude, self._lag)
         self._delay = handed * self._lag
         self.stride = modelled._replace(
             shove=modelled.shove * (1 - handed)

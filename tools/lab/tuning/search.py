@@ -11,7 +11,8 @@ import numpy as np
 
 from control.body import Floats
 from control.crawl import SerpentineSettings
-from control.model.chain import Chain
+from control.gaits.serpentine import Serpentine
+from control.laws import suited_speed_gains, suited_steer_gain
 from robot.core.model import build_model
 from robot.errors import RunError
 from robot.settings.configuration import Configuration, naming_sources
@@ -24,12 +25,12 @@ SEARCHED = {
     "phase_lag_deg": (0.15, 20.0, 110.0),
     "phase_rate_rad_s": (0.25, 1.0, 12.0),
     "phase_acceleration_rad_s2": (0.3, 0.5, 6.0),
-    "steer_gain": (0.3, 0.2, 5.0),
-    "steer_far_gain": (0.3, 0.5, 12.0),
+    "steer_gain": (0.3, 0.05, 5.0),
+    "steer_far_gain": (0.3, 0.05, 12.0),
     "steer_limit_deg": (0.15, 5.0, 35.0),
     "curl_limit_deg": (0.2, 60.0, 260.0),  # a full circle would bring the head to the tail
-    "kl1": (0.3, 5.0, 150.0),
-    "ki": (0.3, 5.0, 150.0),
+    "kl1": (0.3, 1.0, 150.0),
+    "ki": (0.3, 1.0, 150.0),
 }
 SPREADS, LOWEST, HIGHEST = np.array(list(SEARCHED.values())).T
 BROOD = 8
@@ -92,9 +93,17 @@ class Search:
         with naming_sources(configuration.layers):
             given = configuration.settings.gaits.get("serpentine", {})
             settings = with_changes(SerpentineSettings(), given, "gaits.serpentine.")
-        shape = settings.wave_shape_rad(Chain.of(build_model(configuration.settings).body).segment_count)
-        chosen = {"amplitude_deg": math.degrees(shape[0]), "phase_lag_deg": math.degrees(shape[1])}
-        values = [chosen.get(key) or getattr(settings, key) for key in SEARCHED]
+        model = build_model(configuration.settings)
+        amplitude_rad, lag_rad = settings.wave_shape_rad(model.body)
+        stride = Serpentine(settings, model, {}).stride
+        pace_rad_s = self._task.speed_m_s / stride.travel_m_rad
+        gain = suited_steer_gain(settings, stride.turning, stride.following, pace_rad_s)
+        kl1, ki = suited_speed_gains(settings, stride.travel_m_rad)
+        suited = {"amplitude_deg": math.degrees(amplitude_rad), "phase_lag_deg": math.degrees(lag_rad)}
+        suited |= {"steer_gain": gain, "steer_far_gain": gain, "kl1": kl1, "ki": ki}
+        values = [
+            suited[key] if getattr(settings, key) is None else getattr(settings, key) for key in SEARCHED
+        ]
         return np.array(values).clip(LOWEST, HIGHEST)
 
     def _measure_start(self) -> Merit:
