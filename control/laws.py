@@ -14,7 +14,7 @@ from control.scalars import approach, clamp, smoothed
 MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
 LASTING_RAD = math.radians(1)
-CLOSING = 0.5  # the share of a heading error that is steered out in a radian of phase
+CLOSING = 0.8  # the share of a heading error that is steered out in a radian of phase
 CURVE_FILTER = 2.0  # likewise; four times the last, for no overshoot
 LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
 MOST_STEER_GAIN = 3.0
@@ -155,7 +155,10 @@ class Default(Laws):
         if lasting is not None:
             change = sense * settings.steer_trim_gain * gain * clamp(lasting, small)
             crawl.trim_rad = clamp(crawl.trim_rad + change, MOST_TRIM_RAD)
-        error = now.heading_rad - now.direction_rad
+        # The body turns on while its curve is let out through the two filters.
+        letting_out_rad = 1 / CURVE_FILTER + pace / settings.steer_filter_rad_s
+        run_on_rad = sense * now.turning * (crawl.steer_rad - crawl.trim_rad) * letting_out_rad
+        error = now.heading_rad - now.direction_rad - run_on_rad
         near = clamp(error, small)
         offset = crawl.hunting.share * sense * (gain * near + far_gain * (error - near))
         crawl.hunting.watch(offset, now.heading_rad, pace * senses.step_s)
