@@ -57,6 +57,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     needs_belly: ClassVar[bool] = False  # it is refused, or stopped, when the IMU finds the robot rolled over
     spatial: ClassVar[bool] = False  # lifts or rolls the body, so the heading is the virtual chassis's
     goes_straight: ClassVar[bool] = True  # when it is given no heading
+    zigzags: ClassVar[bool] = False  # its stride swings the whole body, so a wide swing is no miss
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
 
     def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:

@@ -32,6 +32,7 @@ class Slither(SpatialGait[SlitherSettings]):
 
     name = "slither"
     settings_type = SlitherSettings
+    zigzags = True
     fewest_joints = 12
     fastest_hz = 0.42  # faster, it labours on a grippy floor, and passes the servos' rated torque
 

@@ -231,7 +231,8 @@ class Motion:
             if self.now_s - max(self.state.on_belly_s, lease.stage_began_s) >= TIPPED_FOR_S:
                 self._report(trouble)
         elif duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
-            miss = lease.pursuit and lease.pursuit.miss(on_path=lease.path is not None)
+            zigzags = self.setup.catalogue.gaits[lease.command.gait].zigzags
+            miss = lease.pursuit and lease.pursuit.miss(on_path=lease.path is not None, zigzags=zigzags)
             self._end("failed" if miss else "done", miss or f"Drove for {duration_s:g} s")
         elif lease.path and self.state.running:
             self._follow(lease.path, self.state.running, senses)

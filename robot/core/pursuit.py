@@ -52,7 +52,7 @@ class Pursuit(msgspec.Struct):
             self.cycled_rad %= math.tau
             self.seconds = self.integral = self.square_integral = 0.0
 
-    def miss(self, *, on_path: bool = False) -> str | None:
+    def miss(self, *, on_path: bool = False, zigzags: bool = False) -> str | None:
         """What it missed and by how much. None if it is there, is on its way, or has not had time."""
         if len(self.errors_rad) < FAIR_CYCLES:
             return None
@@ -68,7 +68,7 @@ class Pursuit(msgspec.Struct):
         if min(map(abs, last)) <= near_rad or all(
             abs(math.remainder(one, math.tau)) <= near_rad for one in last
         ):
-            if (ripple_rad := min(self.ripples_rad)) <= max(MOST_RIPPLE_RAD, near_rad):
+            if (ripple_rad := min(self.ripples_rad)) <= max(MOST_RIPPLE_RAD, near_rad) or zigzags:
                 return None
             return f"Missed {goal}: it swings round it by {math.degrees(ripple_rad):.0f}° RMS in every cycle"
         if _closing([abs(error) for error in errors]):

@@ -39,6 +39,7 @@ class Orders(NamedTuple):
     follows_path: bool = False
     steers: bool = True  # its gait takes a heading
     steered_s: float = 0.0  # when its goals last changed, from the first sample
+    zigzags: bool = False  # as `Gait.zigzags`
 
 
 class Figures(msgspec.Struct):

@@ -50,7 +50,7 @@ def _missed_heading(track: Track, orders: Orders) -> str | None:
     steps_s = np.diff(track.times_s, prepend=track.times_s[0]).tolist()
     for heading_rad, phase_rad, step_s in zip(track.headings_rad.tolist(), phases, steps_s, strict=True):
         pursuit = pursue(pursuit, goal_rad, orders.speed_m_s, heading_rad, phase_rad, step_s)
-    return pursuit.miss() if pursuit else None
+    return pursuit.miss(zigzags=orders.zigzags) if pursuit else None
 
 
 def _missed_way(track: Track, orders: Orders, figures: Figures) -> str | None:

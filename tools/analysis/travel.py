@@ -31,4 +31,5 @@ def orders_for(fields: Mapping[str, Any], settings: Mapping[str, Any], goal_rad:
         speed_m_s=0.0 if pace == 0 else speed_m_s,
         heading_given=fields.get("heading_deg") is not None,
         follows_path=bool(fields.get("path_m")),
+        zigzags=gait == "slither",
     )
