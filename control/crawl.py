@@ -143,6 +143,7 @@ class Situation(msgspec.Struct):
     neck_rate_rad_s: float = 0.0
     turning: float = 1.0  # radians that the body turns in a radian of phase, for each radian of offset
     following: float = 0.0  # the same, for each radian that the head points aside
+    kick: float = 0.0  # letting an offset β out now would turn the body by −kick × β² / 2
     steer_limit_rad: float = math.inf
     travel_m_rad: float = 0.06  # how far the body goes in a radian of phase, by the model
     grown: bool = True  # the wave has its whole amplitude

@@ -157,7 +157,8 @@ class Default(Laws):
             crawl.trim_rad = clamp(crawl.trim_rad + change, MOST_TRIM_RAD)
         # The body turns on while its curve is let out through the two filters.
         letting_out_rad = 1 / CURVE_FILTER + pace / settings.steer_filter_rad_s
-        run_on_rad = sense * now.turning * (crawl.steer_rad - crawl.trim_rad) * letting_out_rad
+        bent_rad = crawl.steer_rad - crawl.trim_rad
+        run_on_rad = bent_rad * (sense * now.turning * letting_out_rad - now.kick * bent_rad / 2)
         error = now.heading_rad - now.direction_rad - run_on_rad
         near = clamp(error, small)
         offset = crawl.hunting.share * sense * (gain * near + far_gain * (error - near))

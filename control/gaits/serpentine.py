@@ -14,7 +14,7 @@ from control.gait import Action, Gait, Goal
 from control.laws import Laws, Published
 from control.model import vhc
 from control.model.chain import Chain
-from control.model.stride import stride
+from control.model.stride import harmonics, stride
 from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp
 from control.senses import Senses
@@ -29,6 +29,7 @@ HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
+KICK_AHEAD_RAD = 0.6  # of phase: the middle of letting a curve out
 GROWN = 0.95  # of the amplitude
 HUNTING = (
     "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
@@ -79,9 +80,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
         handed, modelled = handed_share(body), stride(chain, model.ground, self._amplitude, self._lag)
         self._delay = handed * self._lag
+        dragged = 1 - handed  # and what is not dragged is not shoved
         self.stride = modelled._replace(
-            shove=modelled.shove * (1 - handed)
-        )  # what is not dragged is not shoved
+            shove=modelled.shove * dragged, kick=[each * dragged for each in modelled.kick[:2]]
+        )
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
@@ -184,6 +186,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
             turning=course.response * stride.turning,
             following=course.response * stride.following,
+            kick=wave.amplitude_rad
+            / stride.amplitude_rad
+            * sum(map(mul, stride.kick, harmonics(wave.phase_rad + math.copysign(KICK_AHEAD_RAD, speed_m_s)))),
             steer_limit_rad=self._steer_limit,
             travel_m_rad=stride.travel_m_rad,
             grown=wave.amplitude_rad > GROWN * self._amplitude,

@@ -17,8 +17,9 @@ from control.model.sliding import contacts
 
 PHASES = 16
 VISCOUS_PASSES, DRY_PASSES = 4, 10
-# Straight on, with the body curved, with the head turned, and while the curve grows each way.
-CASES = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1), (0, 0, -1)])
+# Straight on, with the body curved, with the head turned, and while a tight curve grows and shrinks.
+TIGHT = 3
+CASES = np.array([(0, 0, 0), (1, 0, 0), (0, 1, 0), (TIGHT, 0, 1), (TIGHT, 0, -1)])
 LEAST_TRAVEL_M_RAD = 0.005  # on a ground that gives no grip, gains that are worked out from it stay finite
 NUDGE_RAD = 0.05
 CREEP_M_RAD = 1e-3
@@ -33,6 +34,7 @@ class Stride(NamedTuple):
     following: float  # the same, for each radian that the head points aside
     on_arc: float  # `turning`, with the head along the curve too
     shove: float  # radians of heading that a radian's change of steering gives at once
+    kick: list[float]  # what each radian of steering adds to that, which varies with the phase
     ripple_rad: list[float]
     steered_ripple: list[float]  # what each radian of steering adds to it
 
@@ -81,6 +83,7 @@ def _stride(
         following=following,
         on_arc=turning + following * (chain.segment_count - 1) / 2,
         shove=(rising - falling) / 2,
+        kick=((motions[3, :, 2] - motions[4, :, 2]) @ waves / (2 * TIGHT * NUDGE_RAD**2)).tolist(),
         ripple_rad=straight.tolist(),
         steered_ripple=((steered - straight) / NUDGE_RAD).tolist(),
     )
