@@ -60,3 +60,4 @@ class Model:
     body: Body
     ground: Ground
     step_s: float
+    learns_ground: bool = False  # `ground` is only where that starts from

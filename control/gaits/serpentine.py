@@ -188,7 +188,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             following=course.response * stride.following,
             kick=wave.amplitude_rad
             / stride.amplitude_rad
-            * sum(map(mul, stride.kick, harmonics(wave.phase_rad + math.copysign(KICK_AHEAD_RAD, speed_m_s)))),
+            * sum(
+                map(mul, stride.kick, harmonics(wave.phase_rad + math.copysign(KICK_AHEAD_RAD, speed_m_s)))
+            ),
             steer_limit_rad=self._steer_limit,
             travel_m_rad=stride.travel_m_rad,
             grown=wave.amplitude_rad > GROWN * self._amplitude,

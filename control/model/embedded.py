@@ -69,15 +69,20 @@ class EmbeddedModel:
         viscous = model.ground.friction == "viscous"
         self._sliding = None if viscous else SlidingModel(self.chain, model.ground, model.step_s)
 
-    def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float) -> None:
-        """Move on to newly measured directions, in as many whole steps as have passed, and at least one."""
+    def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float, scale: float = 1.0) -> None:
+        """Move on to newly measured directions, in as many whole steps as have passed, and at least one.
+
+        On dry ground, the body travels `scale` times as far as the model says.
+        """
         owed_s = travel.owed_s + elapsed_s
         steps = min(max(round(owed_s / self._step_s), 1), MOST_STEPS)
         travel.owed_s = clamp(owed_s - steps * self._step_s, 2 * self._step_s)
         if self._sliding:
             swing = (directions_rad - travel.directions_rad) / steps
             for index in range(steps):
-                self._dry_step(self._sliding, travel, travel.directions_rad + (index + 1) * swing, swing)
+                self._dry_step(
+                    self._sliding, travel, travel.directions_rad + (index + 1) * swing, swing, scale
+                )
         else:
             travel.dry = None
             before, after = travel.directions_rad.tolist(), directions_rad.tolist()
@@ -86,7 +91,7 @@ class EmbeddedModel:
         travel.directions_rad = directions_rad
 
     def _dry_step(
-        self, model: SlidingModel, travel: Travel, directions_rad: Floats, swing_rad: Floats
+        self, model: SlidingModel, travel: Travel, directions_rad: Floats, swing_rad: Floats, scale: float
     ) -> None:
         """The model's own velocity is jerky and late, and a speed law would hunt on it.
 
@@ -97,7 +102,7 @@ class EmbeddedModel:
             travel.dry = DryTravel(Slide(directions_rad, np.zeros_like(swing_rad), travel.velocity_m_s))
         dry = travel.dry
         model.step(dry.slide, directions_rad)
-        (x, y), moved = travel.position_m, step * complex(*dry.slide.velocity_m_s)
+        (x, y), moved = travel.position_m, scale * step * complex(*dry.slide.velocity_m_s)
         travel.position_m = (x + moved.real, y + moved.imag)
 
         # The part of the swing that is like the smoothed one, so that the encoders' steps average out.

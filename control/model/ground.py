@@ -19,3 +19,20 @@ class Ground(Section, frozen=True):
         Friction,
         about("The law: viscous, or dry along and across apart (`coulomb`) or together (`elliptic`)"),
     ] = "viscous"
+    bearing_share: Annotated[
+        float,
+        within(0, 0.5, "An `elliptic` link bears on two points, this share of its length from its centre"),
+    ] = 0.15
+    uncertainty: Annotated[float, within(0, 1, "Of the speed on this ground, as a share of it")] | None = None
+    learn: Annotated[bool, about("Learn the ground while driving. Giving any key above turns this off")] = (
+        True
+    )
+
+    @property
+    def is_unknown(self) -> bool:
+        return self == Ground()
+
+
+# What an unknown ground is taken for at first. The fleet's bellies travel from 0.7 to 1.4 times as far.
+USUAL_BELLY = Ground(friction="elliptic", along=0.1, across=0.6)
+FLAT_BEARING = 0.5  # a flat belly's friction acts at each link's ends, and resists its turning

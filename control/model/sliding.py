@@ -9,14 +9,12 @@ import math
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from control.body import GRAVITY_M_S2, Floats, Vector
 from control.model.chain import Chain
 from control.model.ground import Ground
 
 CREEP_M_S = 5e-4  # dry friction is rounded off below this speed
-BELLY_SHARE = 0.15  # an elliptic link bears on two points, this share of its length from its centre
 # The encoders' steps are smoothed over a fixed swing of the links, so they matter equally at every speed.
 SMOOTH_OVER_RAD = 0.04
 SLOWEST_FILTER_RAD_S = 2.5
@@ -35,31 +33,21 @@ class Slide(msgspec.Struct):
     cutoff_rad_s: float = SLOWEST_FILTER_RAD_S
 
 
-def contacts(chain: Chain, ground: Ground) -> tuple[Floats, NDArray[np.intp], Floats]:
-    """Where the body bears on the ground: each point's arms, as in `Chain.arms_m`, its segment and its friction.
-
-    The friction is along and across each point in turn, so that speeds of this layout view as complex.
-    """
-    offsets = (-BELLY_SHARE, BELLY_SHARE) if ground.friction == "elliptic" else (0.0,)
-    along_link = chain.lengths_m[:, None] * chain.membership
-    arms = np.vstack([chain.arms_m + offset * along_link for offset in offsets])
-    loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
-    loads = np.ones_like(loads) if ground.friction == "viscous" else loads
-    return (
-        arms,
-        np.tile(chain.segment_of, len(offsets)),
-        np.outer(loads, (ground.along, ground.across)).ravel(),
-    )
-
-
 class SlidingModel:
     """Backward Euler, in which dry friction is a drag of force / |speed| at the last step's velocity."""
 
     def __init__(self, chain: Chain, ground: Ground, step_s: float) -> None:
         self._step_s, self._mass_kg, self._friction = step_s, chain.mass_kg, ground.friction
         self._coupling, ratio = chain.coupling_kg_m2.astype(np.complex128), ground.across / ground.along
-        arms, self._segment_of, self._strengths = contacts(chain, ground)
+        offsets = (-ground.bearing_share, ground.bearing_share) if ground.friction == "elliptic" else (0.0,)
+        along_link = chain.lengths_m[:, None] * chain.membership
+        arms = np.vstack([chain.arms_m + offset * along_link for offset in offsets])
         self._arms = arms.astype(np.complex128)
+        self._segment_of = np.tile(chain.segment_of, len(offsets))
+        loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
+        loads = np.ones_like(loads) if ground.friction == "viscous" else loads
+        # Along and across each contact in turn, so that speeds of this layout view as complex.
+        self._strengths = np.outer(loads, (ground.along, ground.across)).ravel()
         self._ellipse = np.array([[1, ratio**-2], [ratio**2, 1]])
         self._creeps = np.array([1, ratio**-2]) * CREEP_M_S**2
 

@@ -1,8 +1,4 @@
-"""One cycle of the serpentine wave with the head held steady: how far the body goes, turns and swings.
-
-At a crawl inertia counts for nothing, so at each phase the body moves so that the friction balances. All the
-phases are solved at once. A dry friction is a drag of force / |speed|, found by repeating the solution.
-"""
+"""One cycle of the serpentine wave with the head held steady: how far the body goes, turns and swings."""
 
 import functools
 import math
@@ -11,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from control.body import Floats
+from control.model.balance import Balance
 from control.model.chain import Chain
 from control.model.ground import Ground
-from control.model.sliding import contacts
 
 PHASES = 16
 VISCOUS_PASSES, DRY_PASSES = 4, 10
@@ -93,25 +89,13 @@ def _balance(
     chain: Chain, ground: Ground, shapes: Floats, slopes: Floats, leads: Floats
 ) -> tuple[Floats, Floats]:
     """By case and phase: vx, vy, the turn rate and 1, and how far the links behind the head have swung."""
-    arms, segment_of, strengths = contacts(chain, ground)
-    ellipse = (ground.across / ground.along) ** np.array([[0, -2], [2, 0]])
-    drags = strengths * np.ones((*shapes.shape[:2], 1))
-    motions, swings = np.zeros((*shapes.shape[:2], 4)), np.zeros(shapes.shape[:2])
-    motions[..., 3], uneven = 1, swings
+    balance, motions = Balance(chain, [ground], CREEP_M_RAD), None
+    swings = uneven = np.zeros(shapes.shape[:2])
     for _ in range(VISCOUS_PASSES if ground.friction == "viscous" else DRY_PASSES):
         shapes[..., 0], slopes[..., 0] = leads - swings, -uneven  # the head's joint undoes the swing
-        pointing = np.exp(1j * shapes)
-        # Each contact's speed along and across its link, for a unit of vx, vy and turn, and from the shape.
-        levers, sweeps = pointing @ arms.T, (pointing * slopes) @ arms.T
-        speeds = np.stack(np.broadcast_arrays(-1j, 1, levers, sweeps), axis=2)
-        parts = np.ascontiguousarray(speeds * 1j * pointing.conj()[:, :, None, segment_of]).view(np.float64)
-        forces = (parts[:, :, :3] * drags[:, :, None]) @ parts.swapaxes(2, 3)
-        motions[..., :3] = np.linalg.solve(forces[..., :3], -forces[..., 3:])[..., 0]
+        motions = balance.motions(balance.slides(shapes, slopes), motions)
         uneven = motions[..., 2] - motions[..., 2].mean(axis=1, keepdims=True)
         swings = (np.cumsum(uneven, axis=1) - uneven / 2) * (math.tau / PHASES)
         swings -= swings.mean(axis=1, keepdims=True)
-        if ground.friction != "viscous":
-            squares = (motions[:, :, None] @ parts).reshape(*swings.shape, -1, 2) ** 2
-            squares = squares @ ellipse if ground.friction == "elliptic" else squares
-            drags = strengths / np.sqrt(squares + CREEP_M_RAD**2 * ellipse[0]).reshape(drags.shape)
+    assert motions is not None
     return motions, swings

@@ -97,6 +97,7 @@ class Core:
             }
             for name in ("tuned", "for_drive")
         )
+        saved["started"]["ground"].setdefault("learn", False)  # a firmware that had no such key did not learn
         core = cls(with_changes(load(saved["started"], Settings), changes), 0.0)
         core.state, motion = load(saved["state"], CoreState), load(saved["state"], MotionState)
         tuning = Tuning.of(
@@ -123,6 +124,7 @@ class Core:
             samples,
             motion.is_spatial(),
             inputs.imu.temperature_c,
+            motion.is_crawling(),
         )
 
     def _guard(self, inputs: Inputs) -> None:
@@ -168,8 +170,7 @@ class Core:
             return Estimates(
                 angles_rad=angles, heading_rad=None, head_yaw_rad=None, speed_m_s=None, position_m=None
             )
-        running = motion.state.running
-        modelled = not running or motion.setup.catalogue.gaits[running.name].odometry
+        modelled = not motion.state.running or motion.is_crawling()
         return Estimates(
             angles_rad=angles,
             heading_rad=float(senses.heading_rad),

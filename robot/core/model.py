@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from control.body import Body, Model, Servo
+from control.model.ground import USUAL_BELLY
 from robot.core.joints import JointMap
 from robot.settings.sections import Settings
 
@@ -35,4 +36,5 @@ def build_model(settings: Settings) -> Model:
             usable_torque_nm=usable_nm,
         ),
     )
-    return Model(body, settings.ground, 1 / settings.loop.rate_hz)
+    unknown = settings.ground.is_unknown
+    return Model(body, USUAL_BELLY if unknown else settings.ground, 1 / settings.loop.rate_hz, unknown)

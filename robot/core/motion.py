@@ -51,6 +51,11 @@ class Motion:
             self.state.spatial = self.setup.catalogue.gaits[running.name].spatial
         return self.state.spatial
 
+    def is_crawling(self) -> bool:
+        """Whether a gait that the embedded model describes is running."""
+        running = self.state.running
+        return running is not None and self.setup.catalogue.gaits[running.name].odometry
+
     def retune(self, tuning: Tuning) -> None:
         self.tuning = tuning
         if self.state.running:

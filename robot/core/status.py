@@ -41,6 +41,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         head_yaw_deg=_compass(estimates.head_yaw_rad),
         speed_m_s=estimates.speed_m_s,
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
+        speed_uncertainty=core.motion.setup.estimator.speed_uncertainty(core.state.estimator),
         position_m=estimates.position_m,
         fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),

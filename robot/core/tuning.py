@@ -16,7 +16,7 @@ from robot.core.joints import JointMap
 from robot.core.model import build_model
 from robot.core.shaping import Shaper
 from robot.errors import SettingError
-from robot.settings.calibration import FRICTION_KEYS, Surfaces, with_surface
+from robot.settings.calibration import FRICTION_KEYS, SURFACE_KEYS, UNKNOWN_GROUND, Surfaces, with_surface
 from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.sections import Settings
 
@@ -117,7 +117,7 @@ class Tuning(NamedTuple):
         changes, surfaces = flatten(settings) if "ground" in settings else settings, self.surfaces
         name = changes.get("ground.surface")
         if isinstance(name, str) and changes.keys() >= set(FRICTION_KEYS):
-            surfaces = surfaces | {name: {key: changes[key] for key in FRICTION_KEYS}}
+            surfaces = surfaces | {name: {key: changes.get(key, UNKNOWN_GROUND[key]) for key in SURFACE_KEYS}}
             if len(surfaces) > MOST_SURFACES:
                 raise SettingError("ground.surface", f"the service knows at most {MOST_SURFACES} surfaces")
         return with_surface(changes, surfaces), surfaces

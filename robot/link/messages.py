@@ -245,6 +245,9 @@ class Status(Notice, kw_only=True):
     head_yaw_deg: float | None = None
     speed_m_s: float | None = None
     speed_source: Literal["assumed", "calibrated"]
+    speed_uncertainty: float | None = (
+        None  # of a crawl, as a share of its speed; None if the ground was stated
+    )
     position_m: tuple[float, float] | None = None
     fixes: Literal["none", "live", "lost"] = "none"
     battery_v: float | None = None

@@ -14,7 +14,9 @@ from robot.storage import save_atomically
 
 CALIBRATION_FORMAT = 2
 CALIBRATION_FILE = "calibration.json"
-FRICTION_KEYS = [key for key in flatten(Ground(), "ground.") if key != "ground.surface"]
+UNKNOWN_GROUND = flatten(Ground(), "ground.")
+FRICTION_KEYS = ("ground.along", "ground.across", "ground.friction")
+SURFACE_KEYS = (*FRICTION_KEYS, "ground.bearing_share", "ground.uncertainty")
 
 Surfaces = dict[str, dict[str, Any]]  # each one's friction by dotted key, by its name
 
@@ -52,7 +54,10 @@ class Surface(Section, frozen=True):
 
     def changes(self, name: str) -> dict[str, Any]:
         """The settings that put it in use, by dotted key."""
-        return flatten(self.ground, "ground.") | {"ground.surface": name}
+        return flatten(self.ground, "ground.") | {
+            "ground.surface": name,
+            "ground.uncertainty": self.uncertainty,
+        }
 
 
 class Calibration(Section, frozen=True):
@@ -82,8 +87,7 @@ class Calibration(Section, frozen=True):
     @property
     def frictions(self) -> Surfaces:
         return {
-            name: {key: one.changes(name)[key] for key in FRICTION_KEYS}
-            for name, one in self.surfaces.items()
+            name: {key: one.changes(name)[key] for key in SURFACE_KEYS} for name, one in self.surfaces.items()
         }
 
     def with_surface(self, changes: dict[str, Any]) -> dict[str, Any]:
@@ -91,11 +95,10 @@ class Calibration(Section, frozen=True):
 
 
 def with_surface(changes: dict[str, Any], surfaces: Surfaces) -> dict[str, Any]:
-    """`changes`, with the friction of the surface that they name."""
+    """`changes`, with the friction of the surface that they name, and all else that they imply for the ground."""
     name = changes.get("ground.surface")
-    if name is None:  # friction given by hand is no surface's, and the speed then counts as assumed
-        by_hand = any(key.startswith("ground.") for key in changes)
-        return changes | {"ground.surface": None} if by_hand else changes
+    if name is None:
+        return by_hand(changes)
     if not isinstance(name, str) or name not in surfaces:
         known = ", ".join(surfaces) or "none"
         raise SettingError(
@@ -103,6 +106,15 @@ def with_surface(changes: dict[str, Any], surfaces: Surfaces) -> dict[str, Any]:
             f"no surface {name!r} is calibrated (there are: {known}); run `calibrate ground`",
         )
     return changes | surfaces[name]
+
+
+def by_hand(changes: dict[str, Any]) -> dict[str, Any]:
+    """Friction that is given is no surface's, and is not learnt even if it equals the default."""
+    if changes.get("ground.learn") is True:
+        return UNKNOWN_GROUND | changes
+    if changes.keys() & FRICTION_KEYS:
+        return {"ground.surface": None, "ground.uncertainty": None, "ground.learn": False} | changes
+    return changes
 
 
 class _Versioned(msgspec.Struct):

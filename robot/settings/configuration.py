@@ -11,7 +11,7 @@ import msgspec
 
 from drivers.trouble import Fault, Trouble
 from robot.errors import InputError, SettingError
-from robot.settings.calibration import CALIBRATION_FILE, Calibration, load_calibration
+from robot.settings.calibration import CALIBRATION_FILE, Calibration, by_hand, load_calibration
 from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.paths import INSTALLED_CONFIG, Paths, find_paths
 from robot.settings.sections import SETTINGS_FORMAT, Settings
@@ -87,7 +87,7 @@ def load(
     if surface := stated.get("ground.surface") or calibration.surface:
         measured["ground.surface"] = surface
     tuning = paths.state / TUNING_FILE
-    layers = list(written)
+    layers = [Layer(layer.source, by_hand(layer.values)) for layer in written]
     for layer in (
         Layer(str(paths.state / CALIBRATION_FILE), measured),
         *(read_layers(tuning) if tuning.exists() else []),

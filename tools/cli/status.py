@@ -44,7 +44,8 @@ def _rows(status: Status) -> list[tuple[str, str]]:
         heading += f", goal {drive.heading_deg:.1f}°"
     if drive and drive.speed_m_s is not None:
         speed += f", goal {drive.speed_m_s:g} m/s"
-    rows += [("Heading", heading), ("Speed", f"{speed} ({status.speed_source} ground)")]
+    known = f", known to ±{100 * status.speed_uncertainty:.0f} %" if status.speed_uncertainty else ""
+    rows += [("Heading", heading), ("Speed", f"{speed} ({status.speed_source} ground{known})")]
     if status.position_m:
         rows.append(("Position", "{:.2f}, {:.2f} m".format(*status.position_m)))
     if status.fixes != "none":

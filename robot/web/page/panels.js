@@ -86,7 +86,8 @@ function showReadouts(status) {
     setText($(id), figure(value, digits));
     $(id).dataset.unit = value == null ? "" : unit;
   }
-  setText($("speed-title"), `Speed, ${status.speed_source}`);
+  const known = status.speed_uncertainty ? ` ±${Math.round(100 * status.speed_uncertainty)} %` : "";
+  setText($("speed-title"), `Speed, ${status.speed_source}${known}`);
 }
 
 function showJoints({ ids, axes, angles_deg, goals_deg, loads, temperatures_c }) {

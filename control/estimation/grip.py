@@ -1,0 +1,128 @@
+"""Learning the ground while driving: which of many bellies would have turned as the gyro saw.
+
+Each belly is moved by the joints' measured swing, and is left free to turn. Two things tell them apart. In a
+turn, geometry ties the angle to the distance covered. And on a straight course, the body's direction wobbles
+within each cycle in a way that depends on its grip. docs/reference/navigation.md gives the accuracy.
+"""
+
+import math
+
+import msgspec
+import numpy as np
+
+from control.body import Floats
+from control.model.balance import Balance
+from control.model.chain import Chain
+from control.model.ground import FLAT_BEARING, USUAL_BELLY, Ground
+
+# By the ratio of the friction across to that along: flat scales, short ones, wheels, and the papers' ground.
+BELLIES = (
+    *(Ground(1, each, None, "elliptic", FLAT_BEARING) for each in (2.5, 3, 3.6, 4.4, 5.5, 7, 10, 16)),
+    *(Ground(1, each, None, "elliptic") for each in (4, 6, 10, 20)),
+    *(Ground(1, each, None, "coulomb") for each in (3.4, 4, 5, 6.5, 9, 13, 20, 40)),
+    *(Ground(1, each, None, "viscous") for each in (5, 10, 20)),
+)
+PRIOR_COSTS = np.array([float(each.friction == "viscous") for each in BELLIES])  # real floors are dry
+
+# All is counted by the joints' RMS swing, so that it holds at any speed.
+SAMPLE_RAD = 0.1
+LONGEST_SAMPLE_RAD = 0.4  # more is a jump after lost frames
+CYCLE_RAD = 2.7
+WOBBLE_RAD = 0.7  # an error that builds up more slowly than this is drift
+WOBBLE_MEMORY_RAD, TURN_MEMORY_RAD = 4 * CYCLE_RAD, 20 * CYCLE_RAD
+PASSES, CREEP_M = 4, 2e-4
+
+# A model is always a little wrong in the same way, so more cycles do not make the wobble weigh more.
+WOBBLE_WEIGHT, WOBBLE_DOUBT_RAD = 2.5, math.radians(0.2)
+TURN_DOUBT, TURN_DOUBT_RAD = 0.1, math.radians(2.5)  # a share of each cycle's turn, and the least
+LEAST_UNCERTAINTY = 0.04
+UNCERTAINTY_A_DEGREE = 0.08  # of wobble that no belly explains
+FIRST_UNCERTAINTY = 0.3
+MOST_SCALE = 4.0
+
+
+def _zeros() -> Floats:
+    return np.zeros(len(BELLIES))
+
+
+class Grip(msgspec.Struct):
+    """The arrays have an entry for each belly. An overturn is how much further it turned than the robot."""
+
+    scale: float = 1.0  # of the distance, against that on the usual belly
+    uncertainty: float = FIRST_UNCERTAINTY  # as a share of the distance
+    directions_rad: Floats | None = None  # of each segment, at the last sample
+    motions: Floats | None = None  # for each radian of the last sample's swing, row by row
+    travels_m: Floats = msgspec.field(default_factory=lambda: np.full(len(BELLIES) + 1, 1e-6))  # lately
+    wobbles_rad: Floats = msgspec.field(default_factory=_zeros)
+    wobble_squares: Floats = msgspec.field(default_factory=_zeros)  # summed over the swing
+    remembered_rad: float = 0.0  # that swing
+    turn_costs: Floats = msgspec.field(default_factory=_zeros)
+    # The cycle under way.
+    overturns_rad: Floats = msgspec.field(default_factory=_zeros)
+    turned_rad: float = 0.0
+    swung_rad: float = 0.0
+
+
+class GripLearner:
+    def __init__(self, chain: Chain) -> None:
+        self._shares, self._to_joints = chain.link_shares, chain.difference[1:]
+        self._balance = Balance(chain, (*BELLIES, USUAL_BELLY), CREEP_M)
+
+    def follow(self, grip: Grip, directions_rad: Floats | None) -> None:
+        """Take in one tick's directions, or None unless the robot is crawling."""
+        before = grip.directions_rad
+        if directions_rad is None or before is None:
+            grip.directions_rad, grip.motions = directions_rad, None
+            return
+        swings = directions_rad - before
+        joints = self._to_joints.dot(swings)
+        swing_rad = math.sqrt(joints.dot(joints) / max(len(joints), 1))
+        if swing_rad < SAMPLE_RAD:
+            return
+        grip.directions_rad = directions_rad
+        if swing_rad < LONGEST_SAMPLE_RAD:
+            middle = before + swings / 2
+            # In the body's frame, where the last sample's motions are a good first guess.
+            motions = self._move(grip, middle - self._shares.dot(middle), swings, swing_rad)
+            grip.travels_m = grip.travels_m * math.exp(-swing_rad / CYCLE_RAD) + np.abs(motions[:, 0])
+            self._compare(grip, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
+            _weigh(grip)
+
+    def _move(self, grip: Grip, directions_rad: Floats, swings_rad: Floats, swing_rad: float) -> Floats:
+        slides, sizes = self._balance.slides(directions_rad, swings_rad), np.array([*[swing_rad] * 3, 1])
+        motions = None if grip.motions is None else grip.motions.reshape(-1, 4) * sizes
+        motions = self._balance.motions(slides, motions)
+        for _ in range(PASSES - 1):
+            motions = self._balance.motions(slides, motions)
+        grip.motions = (motions / sizes).ravel()
+        return motions
+
+    def _compare(self, grip: Grip, overturns_rad: Floats, turned_rad: float, swing_rad: float) -> None:
+        kept = math.exp(-swing_rad / WOBBLE_MEMORY_RAD)
+        grip.wobbles_rad = grip.wobbles_rad * math.exp(-swing_rad / WOBBLE_RAD) + overturns_rad
+        grip.wobble_squares = grip.wobble_squares * kept + grip.wobbles_rad**2 * swing_rad
+        grip.remembered_rad = grip.remembered_rad * kept + swing_rad
+
+        grip.overturns_rad = grip.overturns_rad + overturns_rad
+        grip.turned_rad += turned_rad
+        grip.swung_rad += swing_rad
+        if grip.swung_rad >= CYCLE_RAD:
+            misses = grip.overturns_rad / math.hypot(TURN_DOUBT_RAD, TURN_DOUBT * grip.turned_rad)
+            grip.turn_costs = grip.turn_costs * math.exp(-CYCLE_RAD / TURN_MEMORY_RAD) + misses**2 / 2
+            grip.overturns_rad, grip.turned_rad, grip.swung_rad = _zeros(), 0.0, 0.0
+
+
+def _weigh(grip: Grip) -> None:
+    squares, seen = grip.wobble_squares / grip.remembered_rad, min(grip.remembered_rad / CYCLE_RAD, 1.0)
+    costs = PRIOR_COSTS + grip.turn_costs + seen * WOBBLE_WEIGHT * np.log(squares + WOBBLE_DOUBT_RAD**2)
+    weights = np.exp(costs.min() - costs)
+    weights /= weights.sum()
+    logs = np.log(grip.travels_m[:-1] / grip.travels_m[-1]).clip(-math.log(MOST_SCALE), math.log(MOST_SCALE))
+    mean = float(weights.dot(logs))
+    grip.scale = math.exp(seen * mean)
+    grip.uncertainty = math.hypot(
+        LEAST_UNCERTAINTY,
+        math.sqrt(weights.dot((logs - mean) ** 2)),
+        UNCERTAINTY_A_DEGREE * math.degrees(math.sqrt(squares.min())),
+        (1 - seen) * FIRST_UNCERTAINTY,
+    )
