@@ -126,7 +126,7 @@ def show_all(trial):
     before = trial.goal_writes()
     trial.drive()
     time.sleep(10)
-    log = machine.as_root("ls /var/log/snakebot/*.mcap").split()[-1]
+    log = machine.as_root("ls -1 /var/log/snakebot/*.mcap").split()[-1]
     trial.boot_again("idle")
     trial.shown("cut off in mid-drive, it starts at boot and takes torque off")
     summary = json.loads(machine.as_owner(f"log summary {log} --json 2>/dev/null"))
