@@ -79,7 +79,7 @@ def record(
         Settings(), {key: in_force[key] for key in in_force if key.startswith(("body.", "ground."))}
     )
     run = GroundDrive(body=settings.body, ground=settings.ground)
-    steering = {"gaits.serpentine.steer_limit_deg": OFFSET_DEG} if slalom else {}
+    steering = _on_an_arc(settings.body) if slalom else {}
     robot.drive(label="calibrate ground", duration_s=LONGEST_S, settings=changes | steering)
 
     total = 2 * LEG_CYCLES if slalom else STRAIGHT_CYCLES
@@ -110,6 +110,15 @@ def record(
         status = next(statuses)
         run.add(status, cycles)
     return run
+
+
+def _on_an_arc(body: BodySettings) -> dict[str, Any]:
+    """The head must point along the arc too. Aimed further round, it is a rudder whose effect hangs on the friction."""
+    yaw_joints = sum(joint.axis == "yaw" for joint in body.joints)
+    return {
+        "gaits.serpentine.steer_limit_deg": OFFSET_DEG,
+        "gaits.serpentine.head_lead_deg": OFFSET_DEG * yaw_joints / 2,
+    }
 
 
 def keep_run(state_folder: Path, run: GroundDrive) -> None:
