@@ -18,7 +18,7 @@ from control.steering.hunting import Hunting
 
 USUAL_LAG_DEG, MOST_LAG_DEG = 60.0, 72.0
 HANDED_WAVES = 1.4  # on a body that hands its steering down, which takes that many cycles to reach the tail
-WAVE_TORQUE = 0.028  # on a floor that grips well, for each N/m of weight and m² of wavelength
+WAVE_TORQUE = 0.038  # on a floor that grips well, for each N/m of weight and m² of wavelength
 LEAST_SWING_DEG, MOST_SWING_DEG = 35.0, 45.0  # of each link's direction, to either side
 
 
@@ -35,8 +35,8 @@ class SerpentineSettings(Section, frozen=True):
         float, within(0, 2, "Share of `servo.play_deg` that goals jump at a reversal")
     ] = 1.25
 
-    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = 10.0
-    up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 2.0
+    up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = 12.0
+    up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 0.8
     head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
         25.0
     )
@@ -56,7 +56,9 @@ class SerpentineSettings(Section, frozen=True):
     steer_near_dry_deg: Annotated[
         float, within(0.1, 45, "The same where `ground.friction` is dry, and the direction ripples more")
     ] = 8.0
-    steer_trim_gain: Annotated[float, within(0, 2, "Body law: integral gain, for each cycle")] = 0.5
+    steer_trim_gain: Annotated[
+        float, within(0, 10, "Body law: how fast the trim follows the drift, for each cycle")
+    ] = 3.0
     steer_filter_rad_s: Annotated[float, within(0.1, 10, "Bandwidth of the joint offset")] = 3.0
     steer_limit_deg: Annotated[float, within(0, 45, "The greatest offset on one joint")] = 24.0
     curl_limit_deg: Annotated[float, within(0, 300, "The greatest sum of the joints' offsets")] = 175.0
@@ -121,10 +123,10 @@ class Crawl(msgspec.Struct):
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns
-    heading_error: CycleMean = msgspec.field(default_factory=CycleMean)
+    swung_rad: float = 0.0  # and how far it has, lately
     curve_rad: float = 0.0  # the body law's offset
     hunting: Hunting = msgspec.field(default_factory=Hunting)
-    trim_rad: float = 0.0  # the body law's integral
+    trim_rad: float = 0.0  # the offset that goes straight
     cruise_rad_s: float = 0.0  # the speed law's integral, as the λ̇ that it asks for
     speed_m_s: float = 0.0  # as the speed law last saw it
     own: dict[str, float] = {}  # for a plugin's numbers
@@ -143,6 +145,7 @@ class Situation(msgspec.Struct):
     neck_rate_rad_s: float = 0.0
     turning: float = 1.0  # radians that the body turns in a radian of phase, for each radian of offset
     following: float = 0.0  # the same, for each radian that the head points aside
+    drift: float = 0.0  # the same, with neither: wrong zeros and slopes curve its way
     kick: float = 0.0  # letting an offset β out now would turn the body by −kick × β² / 2
     steer_limit_rad: float = math.inf
     travel_m_rad: float = 0.06  # how far the body goes in a radian of phase, by the model

@@ -13,14 +13,15 @@ from control.scalars import approach, clamp, smoothed
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
 MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
-LASTING_RAD = math.radians(1)
+LEAST_TURNING = 0.05
 CLOSING = 0.8  # the share of a heading error that is steered out in a radian of phase
 CURVE_FILTER = 2.0  # likewise; four times the last, for no overshoot
 LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
 MOST_STEER_GAIN = 3.0
 SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says
-SWING_FILTER_RAD_S = 20.0
-MOST_SWING_RAD_S2 = 3.0  # more is a reading that jumped after lost frames
+SWING_FILTER_RAD_S = 10.0
+SWUNG_LEAK = 0.3  # in a radian of phase
+MOST_SWING_RAD_S2 = 10.0  # more is a reading that jumped after lost frames
 SPEED_FILTER_RAD_S = 30.0
 # The head is the published laws' only rudder. Turned further than this, it sees no speed along itself.
 PUBLISHED_LEAD_RAD = math.radians(60)
@@ -74,7 +75,7 @@ def suited_steer_gain(
         return settings.steer_gain
     closing = min(CLOSING, LAG_SHARE * settings.steer_filter_rad_s / max(pace_rad_s, 0.1))
     left_to_do = max(closing - following, closing / 2)  # the head, aimed at the goal, does the rest
-    return min(left_to_do / max(turning, 1e-3), MOST_STEER_GAIN)
+    return min(left_to_do / max(turning, LEAST_TURNING), MOST_STEER_GAIN)
 
 
 def suited_speed_gains(settings: SerpentineSettings, travel_m_rad: float) -> tuple[float, float]:
@@ -123,6 +124,7 @@ class Default(Laws):
         super().__init__(settings, model)
         self._heading_gains = HeadingGains(settings.up1, settings.up2)
         self._inertia_ratio = inertia_ratio(self.chain.coupling_kg_m2)
+        self._late_s = model.body.servo.lag_s + model.step_s + 1 / SWING_FILTER_RAD_S
         dry = model.ground.friction != "viscous"
         self._near_rad = math.radians(settings.steer_near_dry_deg if dry else settings.steer_near_deg)
 
@@ -141,20 +143,21 @@ class Default(Laws):
         crawl.offset_rate_rad_s = clamp(crawl.offset_rate_rad_s, MOST_CORRECTION_RAD_S)
         swing = smoothed(crawl.swing_rad_s, now.direction_rate_rad_s, SWING_FILTER_RAD_S, senses.step_s)
         crawl.swing_rad_s = approach(crawl.swing_rad_s, swing, MOST_SWING_RAD_S2 * senses.step_s)
-        return now.aim_rate_rad_s - now.neck_rate_rad_s - crawl.swing_rad_s + crawl.offset_rate_rad_s
+        # The swing is undone late. It is nearly a sine at the wave's rate, so where it is tells how it will change.
+        pace = abs(crawl.wave.rate_rad_s)
+        crawl.swung_rad += (crawl.swing_rad_s - SWUNG_LEAK * pace * crawl.swung_rad) * senses.step_s
+        coming = crawl.swing_rad_s - self._late_s * pace * pace * crawl.swung_rad
+        return now.aim_rate_rad_s - now.neck_rate_rad_s - coming + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses, pace = self.settings, now.senses, abs(crawl.wave.rate_rad_s)
         small, sense = self._near_rad, math.copysign(1.0, now.speed_m_s)
         gain = suited_steer_gain(settings, now.turning, now.following, pace)
         far_gain = gain if settings.steer_far_gain is None else settings.steer_far_gain
-        # Only an error that lasts from one cycle to the next is integrated, so a turn winds nothing up.
-        lasting = crawl.heading_error.steady(
-            now.heading_rad - senses.heading_rad, pace, senses.step_s, LASTING_RAD
+        straight_rad = clamp(-now.drift / max(now.turning, LEAST_TURNING), MOST_TRIM_RAD)
+        crawl.trim_rad = smoothed(
+            crawl.trim_rad, straight_rad, settings.steer_trim_gain * pace / math.tau, senses.step_s
         )
-        if lasting is not None:
-            change = sense * settings.steer_trim_gain * gain * clamp(lasting, small)
-            crawl.trim_rad = clamp(crawl.trim_rad + change, MOST_TRIM_RAD)
         # The body turns on while its curve is let out through the two filters.
         letting_out_rad = 1 / CURVE_FILTER + pace / settings.steer_filter_rad_s
         bent_rad = crawl.steer_rad - crawl.trim_rad
@@ -162,7 +165,7 @@ class Default(Laws):
         error = now.heading_rad - now.direction_rad - run_on_rad
         near = clamp(error, small)
         offset = crawl.hunting.share * sense * (gain * near + far_gain * (error - near))
-        crawl.hunting.watch(offset, now.heading_rad, pace * senses.step_s)
+        crawl.hunting.watch(crawl.curve_rad - crawl.trim_rad, now.heading_rad, pace * senses.step_s)
         # Bending shoves the heading by an amount that varies with the phase. Smoothing by phase averages that out.
         curve = smoothed(crawl.curve_rad, offset + crawl.trim_rad, CURVE_FILTER * pace, senses.step_s)
         crawl.curve_rad = clamp(curve, now.steer_limit_rad)

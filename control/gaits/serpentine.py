@@ -78,7 +78,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
-        handed, modelled = handed_share(body), stride(chain, model.ground, self._amplitude, self._lag)
+        modelled = stride(chain, model.ground, self._amplitude, self._lag)
+        handed = 0.0 if model.ground.friction == "viscous" else handed_share(body)
         self._delay = handed * self._lag
         dragged = 1 - handed  # and what is not dragged is not shoved
         self.stride = modelled._replace(
@@ -172,8 +173,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         wave, stride = state.wave, self.stride
         course = state.course = state.course or Course.start(senses.heading_rad, wave, state.steer_rad)
         offsets = state.offsets_rad = state.offsets_rad or [state.steer_rad] * (self._count - 1)
-        curve, lead = sum(offsets) / len(offsets), state.aim_rad - senses.heading_rad
-        direction = course.follow(stride, wave, senses.heading_rad, curve, lead)
+        direction = course.follow(
+            stride, wave, senses.heading_rad, sum(offsets) / len(offsets), state.aim_rad
+        )
+        direction += stride.shove * state.trim_rad  # that much of the curve is never let out
         if self._delay:
             direction += (
                 course.response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
@@ -186,6 +189,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
             turning=course.response * stride.turning,
             following=course.response * stride.following,
+            drift=course.drift,
             kick=wave.amplitude_rad
             / stride.amplitude_rad
             * sum(

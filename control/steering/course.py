@@ -19,7 +19,7 @@ LEARN_EVERY_RAD = math.tau / 24
 COURSE, DRIFT, RESPONSE, RIPPLE = 0, 1, 2, slice(3, None)
 FIRST_DOUBTS = np.array([0.1, math.radians(0.3), 0.3, *np.radians([2.5, 2.5, 0.3, 0.3, 0.4, 0.4])])
 # How far each may wander in a radian of phase, as when the floor changes.
-WANDER = np.array([*np.radians([0.15, 0.03]), 0.02, *np.radians([0.1, 0.1, 0.03, 0.03, 0.03, 0.03])])
+WANDER = np.array([*np.radians([0.15, 0.025]), 0.02, *np.radians([0.1, 0.1, 0.03, 0.03, 0.03, 0.03])])
 NOISE_RAD = math.radians(0.25)
 RIPPLE_ERROR = 0.15  # of the steering, and of the head's lead
 SHOVE_ERROR = 0.6  # of a change of shape
@@ -35,6 +35,8 @@ class Course(msgspec.Struct):
     learnt_at_rad: tuple[float, float, float]  # the phase, the steering and the amplitude
     turned_rad: float = 0.0  # since then, by the model
     response: float = 1.0
+    drift: float = 0.0  # radians that it turns in a radian of phase with no steering
+    course_rad: float = 0.0
 
     @classmethod
     def start(cls, heading_rad: float, wave: Wave, steer_rad: float) -> "Course":
@@ -42,17 +44,23 @@ class Course(msgspec.Struct):
         estimate[COURSE], estimate[RESPONSE] = heading_rad, 1.0
         shape = wave.phase_rad, steer_rad, wave.amplitude_rad
         return cls(
-            estimate, np.diag(FIRST_DOUBTS**2).ravel(), estimate[RIPPLE].tolist(), wave.phase_rad, shape
+            estimate,
+            np.diag(FIRST_DOUBTS**2).ravel(),
+            estimate[RIPPLE].tolist(),
+            wave.phase_rad,
+            shape,
+            course_rad=heading_rad,
         )
 
     def follow(
-        self, stride: Stride, wave: Wave, heading_rad: float, steer_rad: float, lead_rad: float
+        self, stride: Stride, wave: Wave, heading_rad: float, steer_rad: float, aim_rad: float
     ) -> float:
-        """Take in one tick, and return the course. The head points `lead_rad` to the left of the heading."""
+        """Take in one tick, and return the course. The head points at `aim_rad`."""
         grown = wave.amplitude_rad / stride.amplitude_rad
         waves = [grown * each for each in harmonics(wave.phase_rad)]
         by_steering = stride.shove + sum(map(mul, waves, stride.steered_ripple))
         seen_rad = heading_rad - sum(map(mul, waves, stride.ripple_rad)) - by_steering * steer_rad
+        lead_rad = aim_rad - self.course_rad
         turning = grown * (stride.turning * steer_rad + stride.following * lead_rad)
         self.turned_rad += turning * (wave.phase_rad - self.phase_rad)
         self.phase_rad = wave.phase_rad
@@ -65,7 +73,8 @@ class Course(msgspec.Struct):
                 seen_rad, waves, math.hypot(NOISE_RAD, RIPPLE_ERROR * math.hypot(steer_rad, lead_rad))
             )
             self.learnt_at_rad, self.turned_rad = (wave.phase_rad, steer_rad, wave.amplitude_rad), 0.0
-        return seen_rad - sum(map(mul, waves, self.ripple_rad))
+        self.course_rad = seen_rad - sum(map(mul, waves, self.ripple_rad))
+        return self.course_rad
 
     def _predict(self, cycled_rad: float, reshaped_rad: float) -> None:
         onward = np.eye(len(self.estimate))
@@ -81,4 +90,5 @@ class Course(msgspec.Struct):
         self.estimate = self.estimate + gains * (seen_rad - sight @ self.estimate)
         self.doubts = self.doubts - np.outer(gains, shared).ravel()
         self.ripple_rad = self.estimate[RIPPLE].tolist()
+        self.drift = self.estimate.item(DRIFT)
         self.response = min(max(self.estimate.item(RESPONSE), LEAST_RESPONSE), MOST_RESPONSE)
