@@ -9,6 +9,7 @@ import msgspec
 from control.body import Floats, Model, Vector
 from control.section import Section
 from control.senses import Senses
+from control.turning import Turning
 
 SettingsT = TypeVar("SettingsT", bound=Section)
 StateT = TypeVar("StateT", bound=msgspec.Struct)
@@ -24,6 +25,7 @@ class Goal(msgspec.Struct, kw_only=True):
     reach_m: Vector | None = None
     look_m: Vector | None = None
     angles_rad: Floats | None = None
+    cornering: bool = False  # on a path, where a slower pace may keep closer to it
     hold: bool = False  # the drive is over, and an anchored gait is to keep its grip and go nowhere
 
 
@@ -59,6 +61,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     goes_straight: ClassVar[bool] = True  # when it is given no heading
     zigzags: ClassVar[bool] = False  # its stride swings the whole body, so a wide swing is no miss
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
+    turning: Turning | None = None  # a gait that takes a path may set it, for this body, in `__init__`
 
     def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:
         """Precompute here. `laws` are the choices for `--law`, by name."""

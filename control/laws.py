@@ -67,13 +67,18 @@ def speed_law(gains: SpeedGains, error_m_s: float, error_rate_m_s2: float, phase
     return -gains.kd * error_rate_m_s2 - gains.kz * (phase_rate_rad_s + gains.kl1 * error_m_s) - g
 
 
+def unhurried_pace_rad_s(settings: SerpentineSettings) -> float:
+    """The greatest λ̇ at which the steering keeps up with the wave."""
+    return LAG_SHARE * settings.steer_filter_rad_s / CLOSING
+
+
 def suited_steer_gain(
     settings: SerpentineSettings, turning: float, following: float, pace_rad_s: float
 ) -> float:
     """Unless one is set, the gain at which an error dies away at a fixed rate in the wave's phase."""
     if settings.steer_gain is not None:
         return settings.steer_gain
-    closing = min(CLOSING, LAG_SHARE * settings.steer_filter_rad_s / max(pace_rad_s, 0.1))
+    closing = CLOSING * min(unhurried_pace_rad_s(settings) / max(pace_rad_s, 1e-3), 1.0)
     left_to_do = max(closing - following, closing / 2)  # the head, aimed at the goal, does the rest
     return min(left_to_do / max(turning, LEAST_TURNING), MOST_STEER_GAIN)
 

@@ -13,11 +13,15 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
+from control.model.chain import Points
+from control.scalars import approach
+
 GRAIN_M = 0.1  # of the waypoints within such a stretch, only the first and the last count
 MOST_LEGS_A_TICK = 16
 KEEP_TURNING_RAD = 1.25 * math.pi  # an aim right behind the robot must not flip from side to side
 # Steering itself shoves the body sideways on a dry floor, and a heading that answered at once would hunt.
-EASE_SHARE = 0.35  # of the lookahead: the travel over which the heading is smoothed
+EASE_SHARE = 0.2  # of the lookahead: the travel over which the heading is smoothed
+MOST_COMING_RAD = math.radians(45)
 _LEG = struct.Struct("<4f")
 
 
@@ -39,25 +43,43 @@ class PathState(msgspec.Struct):
         return {"path_done_m": max(self.length_m - self.left_m, 0.0), "path_left_m": self.left_m}
 
 
+def thinned(waypoints_m: Sequence[tuple[float, float]]) -> tuple[Points, list[int]]:
+    """The origin and the waypoints that count, and the number of each: the first waypoint's is 1."""
+    points = np.fromiter(itertools.chain((0.0, 0.0), *waypoints_m), np.float32).view(np.complex64)
+    grains = np.cumsum(np.abs(np.diff(points)), dtype=float) // GRAIN_M
+    crosses = np.diff(grains, prepend=0.0) > 0  # for each leg
+    kept = np.flatnonzero(np.concatenate([[True], crosses[:-1] | crosses[1:], [True]]))
+    kept = kept[np.concatenate([[True], np.diff(points[kept]) != 0])]
+    return points[kept].astype(np.complex128), kept.tolist()
+
+
 def start_path(
     waypoints_m: Sequence[tuple[float, float]], position_m: tuple[float, float], heading_rad: float
 ) -> PathState:
     """The path leads from `position_m`, which is the waypoints' origin. Their x is heading 0."""
-    points = np.fromiter(itertools.chain((0.0, 0.0), *waypoints_m), np.float32).view(np.complex64)
-    grains = np.cumsum(np.abs(np.diff(points)), dtype=float) // GRAIN_M
-    crosses = np.diff(grains, prepend=0.0) > 0  # for each leg
-    points = points[np.concatenate([[True], crosses[:-1] | crosses[1:], [True]])]
-    points = points[np.concatenate([[True], np.diff(points) != 0])]
-    length_m = float(np.abs(np.diff(points)).sum(dtype=float))
+    points, _ = thinned(waypoints_m)
+    length_m = float(np.abs(np.diff(points)).sum())
     return PathState(points.astype("<c8").tobytes(), position_m, length_m, length_m, heading_rad)
 
 
 def follow_path(
-    path: PathState, position_m: tuple[float, float], heading_rad: float, lookahead_m: float, backwards: bool
+    path: PathState,
+    position_m: tuple[float, float],
+    heading_rad: float,
+    lookahead_m: float,
+    backwards: bool,
+    lag_m: float = 0.0,
 ) -> None:
-    """Bring `path.heading_rad` up to date, or at the end set `path.miss_m`."""
+    """Bring `path.heading_rad` up to date, or at the end set `path.miss_m`.
+
+    A body that answers late is steered from where it will be after `lag_m`, part of the way round to its goal.
+    """
     here = complex(*position_m) - complex(*path.origin_m)
-    aim = _slide(path, here, lookahead_m)
+    coming_rad = approach(heading_rad, (heading_rad + path.heading_rad) / 2, MOST_COMING_RAD)
+    soon = here + cmath.rect(-lag_m if backwards else lag_m, coming_rad)
+    aim = _slide(path, soon, lookahead_m)
+    if path.approach_rad is None and path.leg == len(path.corners) // 8 - 1:
+        path.approach_rad = cmath.phase(aim - here)
     path.left_m = max(path.length_m - path.passed_m - path.along_m, 0.0) + abs(aim - here)
     if path.approach_rad is not None:
         # The aim runs on past the end, or its bearing would swing about in the last centimetres.
@@ -65,8 +87,8 @@ def follow_path(
         short_m = ((aim - here) / direction).real
         if short_m <= 0:
             path.miss_m = abs(aim - here)
-        aim += direction * max(lookahead_m / 2 - short_m, 0.0)
-    bearing = cmath.phase(here - aim if backwards else aim - here)
+        aim += direction * max(lag_m + lookahead_m / 2 - short_m, 0.0)
+    bearing = cmath.phase(soon - aim if backwards else aim - soon)
     share = (
         -math.expm1(-abs(here - complex(*path.here_m)) / (EASE_SHARE * lookahead_m)) if path.here_m else 1.0
     )
@@ -81,10 +103,7 @@ def _slide(path: PathState, here: complex, lookahead_m: float) -> complex:
     legs = len(path.corners) // 8 - 1
     for _ in range(MOST_LEGS_A_TICK):
         if path.leg == legs:
-            end = complex(*struct.unpack_from("<2f", path.corners, 8 * legs))
-            if path.approach_rad is None:
-                path.approach_rad = cmath.phase(end - here)
-            return end
+            return complex(*struct.unpack_from("<2f", path.corners, 8 * legs))
         x0, y0, x1, y1 = _LEG.unpack_from(path.corners, 8 * path.leg)
         start, span = complex(x0, y0), complex(x1 - x0, y1 - y0)
         direction = span / abs(span)

@@ -59,6 +59,7 @@ class Fault(StrEnum):
     IMU_NOISY = auto(), Response.WARN
     IMU_UNKNOWN = auto(), Response.WARN
     FIXES_LOST = auto(), Response.WARN
+    PATH_TOO_TIGHT = auto(), Response.WARN
     GAIT_WARNING = auto(), Response.WARN
     LOOP_LATE = auto(), Response.WARN
     LOOP_REPLACED = auto(), Response.WARN

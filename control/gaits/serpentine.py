@@ -11,7 +11,7 @@ from control.body import Model
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.estimation.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
-from control.laws import Laws, Published
+from control.laws import CURVE_FILTER, Laws, Published, suited_steer_gain, unhurried_pace_rad_s
 from control.model import vhc
 from control.model.chain import Chain
 from control.model.stride import harmonics, stride
@@ -20,6 +20,7 @@ from control.scalars import approach, clamp
 from control.senses import Senses
 from control.steering.course import Course
 from control.steering.handover import hand_down, handed_share, owed
+from control.turning import Turning
 
 STEEPEST_HEAD_DEG = 60.0
 STEER_RATE_RAD_S = 0.7
@@ -30,6 +31,9 @@ LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond 
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
 KICK_AHEAD_RAD = 0.6  # of phase: the middle of letting a curve out
+LEAST_TURN = 1e-3  # in a radian of phase
+SLOWEST_CLOSING = 0.2  # likewise
+HANDED_LAG = 0.3  # of the phase that the steering takes to reach the tail
 GROWN = 0.95  # of the amplitude
 HUNTING = (
     "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
@@ -85,6 +89,15 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self.stride = modelled._replace(
             shove=modelled.shove * dragged, kick=[each * dragged for each in modelled.kick[:2]]
         )
+        self.turning = self._turning()
+
+    def _turning(self) -> Turning:
+        stride, lead_rad = self.stride, math.radians(self.settings.head_lead_deg)
+        tightest = stride.turning * self._steer_limit + stride.following * lead_rad
+        gain = suited_steer_gain(self.settings, stride.turning, stride.following, 0.0)
+        closing = max(gain * stride.turning + stride.following, SLOWEST_CLOSING)
+        lag_rad = 1 / closing + 1 / CURVE_FILTER + HANDED_LAG * self._delay * (self._count - 1)
+        return Turning(stride.travel_m_rad / max(tightest, LEAST_TURN), stride.travel_m_rad * lag_rad)
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
@@ -118,6 +131,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def step(self, state: Crawl, senses: Senses, goal: Goal) -> Action:
         settings, wave, step = self.settings, state.wave, senses.step_s
         speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
+        if goal.cornering:
+            speed = clamp(speed, self.stride.travel_m_rad * unhurried_pace_rad_s(settings))
         now = self._situation(state, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None

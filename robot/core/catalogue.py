@@ -9,6 +9,7 @@ import math
 import pkgutil
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -56,10 +57,18 @@ class Catalogue:
                 "goes_straight": gait.goes_straight,
                 "laws": list(self.laws) if "law" in gait.accepts else [],
                 "obstacle": self.obstacle(name, settings, model),
+                "turning_radius_m": self._turning_radius_m(gait, sections[name], model),
                 "settings": msgspec.to_builtins(sections[name]),
             }
             for name, gait in self.gaits.items()
         ]
+
+    def _turning_radius_m(self, gait: type[AnyGait], section: Section, model: Model) -> float | None:
+        with suppress(Exception):  # a plugin's error is told by the drive that meets it
+            if "path" in gait.accepts and not gait.obstacle(model):
+                turning = gait(section, model, self.laws).turning
+                return round(turning.radius_m, 3) if turning else None
+        return None
 
     def obstacle(self, name: str, settings: Settings, model: Model) -> str | None:
         gait = self.gaits[name]

@@ -6,9 +6,10 @@ import msgspec
 import numpy as np
 
 from control.gait import Action, Goal
-from control.path import PathState, follow_path, start_path
+from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
+from robot.core import route
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
@@ -72,6 +73,9 @@ class Motion:
             copy.copy(command), self.now_s, "straightening" if command.fresh else "resting", self.now_s
         )
         self.events.say("accepted", f"{command.gait} {command.label}".strip(), holder=command.holder)
+        if command.path_m:
+            gait, heading_rad = self.setup.gait(command.gait), 0.0 if command.fresh else senses.heading_rad
+            state.lease.forewarning = route.forewarning(gait, command.path_m, heading_rad, command.speed_m_s)
         if command.fresh:
             state.running = None
             state.shape.rejoin = "new"
@@ -155,6 +159,8 @@ class Motion:
         self.action = None
         if self.estimate.tracker and self.estimate.tracker.health == "lost":
             self.book.note(FIXES_LOST, self.events)
+        if lease and lease.forewarning:
+            self.book.note(lease.forewarning, self.events)
         if lease and not lease.command.detach and self.now_s - lease.renewed_s > LEASE_S:
             self.stop("expired", f"Its holder was silent for {LEASE_S} s")
         elif lease and lease.stage != "moving":
@@ -251,18 +257,13 @@ class Motion:
         return trouble
 
     def _follow(self, path: PathState, running: Running, senses: Senses) -> None:
-        settings, goal = self.setup.settings, running.goal
-        speed_m_s = goal.speed_m_s or settings.gaits[running.name].get("speed_m_s") or 0.0
-        lookahead_m = settings.motion.lookahead_m
-        follow_path(path, senses.position_m, senses.heading_rad, lookahead_m, backwards=speed_m_s < 0)
-        if path.miss_m is None:
-            goal.heading_rad, goal.heading_given = path.heading_rad, True
-        elif path.miss_m <= lookahead_m / 2:
-            self._end("done", "Reached the end of the path")
-        else:
-            self._end(
-                "failed", f"Passed {path.miss_m:.2f} m from the end of the path, whose last turn is too tight"
-            )
+        setup, tracker = self.setup, self.estimate.tracker
+        gait = setup.gait(running.name)
+        route.steer_along(path, gait, running.goal, senses, setup.settings.motion.lookahead_m)
+        if path.miss_m is not None:
+            uncertainty = setup.estimator.speed_uncertainty(self.estimate)
+            fixed = tracker is not None and tracker.health == "live"
+            self._end(*route.ending(path, path.miss_m, gait, uncertainty, fixed=fixed))
 
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal

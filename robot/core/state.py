@@ -8,6 +8,7 @@ import numpy as np
 from control.estimation.estimator import EstimatorState
 from control.gait import Goal
 from control.path import PathState
+from drivers.trouble import Trouble
 from robot.core.faults import FaultBook
 from robot.core.guards import GuardState
 from robot.core.pursuit import Pursuit
@@ -27,6 +28,7 @@ class Lease(msgspec.Struct):
     stage: Literal["straightening", "resting", "moving"]
     stage_began_s: float
     path: PathState | None = None
+    forewarning: Trouble | None = None  # about that
     pursuit: Pursuit | None = None  # of a heading that was given
 
 

@@ -120,7 +120,10 @@ class MotionSettings(Section, frozen=True):
         float, within(0.1, 10, "Least time in which one shape or gait gives way to the next")
     ] = 1.0
     ease_deg_s: Annotated[float, within(5, 240, "Peak joint speed while easing to a shape")] = 60.0
-    lookahead_m: Annotated[float, within(0.05, 5, "How far along a path the robot aims")] = 0.4
+    lookahead_m: (
+        Annotated[float, within(0.05, 5, "How far along a path the robot aims. Left out: to suit the body")]
+        | None
+    ) = None
 
 
 class SafetySettings(Section, frozen=True):

@@ -1,5 +1,7 @@
 """`snakebot gaits`."""
 
+from typing import Any
+
 import click
 
 from robot.core.catalogue import load_catalogue
@@ -26,14 +28,20 @@ def command(configuration: Configuration, as_json: bool) -> None:
     if as_json:
         print_json({"gaits": gaits})
         return
+    width = max(len(gait["name"]) for gait in gaits)
     for gait in gaits:
-        click.echo(f"{click.style(gait['name'], bold=True)}: {gait['summary']}")
-        click.echo(
-            f"  This body cannot: {gait['obstacle']}" if gait["obstacle"] else "  This body can do it."
-        )
+        click.echo(f"{click.style(gait['name'].ljust(width), bold=True)}  {_verdict(gait)}")
+    for gait in gaits:
+        click.echo(f"\n{click.style(gait['name'], bold=True)}: {gait['summary']}")
         for title, words in (("Takes", gait["accepts"]), ("Laws", gait["laws"])):
             if words:
                 click.echo(f"  {title}: {', '.join(words)}")
         for key, value in flatten(gait["settings"], f"gaits.{gait['name']}.").items():
             click.echo(f"  {key}: {value}")
-        click.echo()
+
+
+def _verdict(gait: dict[str, Any]) -> str:
+    if gait["obstacle"]:
+        return f"This body cannot: {gait['obstacle']}"
+    radius_m = gait["turning_radius_m"]
+    return f"This body can do it{f', with a turning radius of about {radius_m:.2f} m' if radius_m else ''}."

@@ -1,6 +1,7 @@
 """The drives by which one robot of the fleet is judged, all by the world's truth."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -52,13 +53,19 @@ def score(seed: int, drives: tuple[str, ...], changes: dict[str, Any]) -> Scorec
 
 
 def _turn(configuration: Configuration, found: dict[str, float]) -> None:
-    track, turn = _drive(Simulation(configuration), TURN_CYCLES, MINUTE_S, heading_deg=TURN_DEG)
+    simulation = Simulation(configuration)
+    track, turn = _drive(simulation, TURN_CYCLES, MINUTE_S, heading_deg=TURN_DEG)
+    first_percent, uncertainty = (
+        _percent_off(_speed_late_in_first_minute(track)),
+        simulation.status().speed_uncertainty,
+    )
     found |= _known(
         settle_cycles=turn.settle_3pct_cycles,
         heading_error_deg=turn.heading_error_deg,
         steering_deg=turn.steering_effort_deg,
         head_sway_deg=turn.head_sway_deg,
-        first_speed_percent=_percent_off(_speed_late_in_first_minute(track)),
+        first_speed_percent=first_percent,
+        first_speed_uncertainties=first_percent / 100 / uncertainty if uncertainty else None,
     )
     frozen = _drive(Simulation(configuration.changed(FROZEN)), STRAIGHT_CYCLES)[1]
     if turn.heading_ripple_deg and frozen.heading_ripple_deg:
@@ -83,7 +90,8 @@ def _calibrated(configuration: Configuration, found: dict[str, float], *, square
     }
     if square:
         trial = _unfaulted(run_trial(simulation, speed_m_s=SPEED_M_S, path_m=SQUARE_M, fresh=True))
-        found |= _square_figures(trial.track)
+        (crawl,) = (each for each in simulation.core.motion.setup.listing if each["name"] == "serpentine")
+        found |= _square_figures(trial, crawl["turning_radius_m"])
 
 
 def _square(configuration: Configuration, found: dict[str, float]) -> None:
@@ -148,13 +156,18 @@ def _speed_late_in_first_minute(track: Track) -> float:
     return float(np.hypot(np.diff(x), np.diff(y)).sum() / (MINUTE_S / 2))
 
 
-def _square_figures(track: Track) -> dict[str, float]:
-    assert track.positions_m is not None
-    places_m: Floats = track.positions_m[::10]
-    return {
-        "square_rms_m": math.sqrt(np.mean(distances_from_path(SQUARE_M, places_m) ** 2)),
-        "square_end_percent": 100 * math.dist(track.positions_m[-1], SQUARE_M[-1]) / (4 * SIDE_M),
-    }
+def _square_figures(trial: Trial, radius_m: float) -> dict[str, float]:
+    assert trial.track.positions_m is not None and trial.path
+    places_m: Floats = trial.track.positions_m[::10]
+    on_sides = np.linalg.norm(places_m[:, None] - np.array(SQUARE_M), axis=2).min(axis=1) > radius_m
+    stated_m = re.search(r"give or take ([\d.]+) m", trial.reason)
+    return _known(
+        square_rms_m=math.sqrt(np.mean(distances_from_path(SQUARE_M, places_m[on_sides]) ** 2))
+        if on_sides.any()
+        else None,
+        square_end_percent=100 * trial.path.path_end_m / (4 * SIDE_M),
+        square_end_doubts=trial.path.path_end_m / float(stated_m[1]) if stated_m else None,
+    )
 
 
 def _percent_off(speed_m_s: float) -> float:

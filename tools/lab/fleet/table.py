@@ -23,10 +23,12 @@ MEASURES = {
     "steering_deg": Measure(("turn",), "Steering once settled, ° RMS", 2, 4),
     "head_sway_deg": Measure(("turn",), "Head sway, ° RMS", 0.6, 1.2),
     "first_speed_percent": Measure(("turn",), "Speed error, not calibrated, %", 20, 35),
+    "first_speed_uncertainties": Measure(("turn",), "The same, in stated uncertainties", 2, 3),
     "speed_percent": Measure(("speed", "square"), "Speed error, calibrated, %", 5, 10),
     "speed_uncertainties": Measure(("speed", "square"), "The same, in stated uncertainties", 2, 2),
-    "square_rms_m": Measure(("square",), "Off a 4 m square, corners included, m RMS", 0.15, 0.3),
+    "square_rms_m": Measure(("square",), "Off a 4 m square, corners left out, m RMS", 0.15, 0.3),
     "square_end_percent": Measure(("square",), "From the square's end, % of the way", 3, 6),
+    "square_end_doubts": Measure(("square",), 'The same, times its "give or take"', 1, 1.5),
 }
 
 
