@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from control.body import GRAVITY_M_S2, Body
+from control.body import GRAVITY_M_S2, Model
 from control.estimation.cycle_mean import CycleMean
 from control.model.chain import Chain
 from control.model.vhc import Wave
@@ -36,7 +36,7 @@ class SerpentineSettings(Section, frozen=True):
     ] = 1.25
 
     up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = 12.0
-    up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 0.8
+    up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 1.2
     head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
         25.0
     )
@@ -87,13 +87,16 @@ class SerpentineSettings(Section, frozen=True):
     )
     published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
 
-    def wave_shape_rad(self, body: Body) -> tuple[float, float]:
+    def wave_shape_rad(self, model: Model) -> tuple[float, float]:
         """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
+        body = model.body
         chain, joints, length_m = Chain.of(body), len(body.yaw_joints), float(body.link_lengths_m.sum())
         weight_n_m = GRAVITY_M_S2 * chain.mass_kg / length_m
         longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
+        if model.ground.friction == "viscous":
+            longest_m = math.inf
         waves = USUAL_LAG_DEG / 360 * (joints + 1)
-        waves = max(waves - handed_share(body) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
+        waves = max(waves - handed_share(model) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
         lag_deg = self.phase_lag_deg or min(max(360 / joints, 360 * waves / (joints + 1)), MOST_LAG_DEG)
         # The steady head is dragged sideways, so a heavier one needs more thrust.
         head_share = float(chain.masses_kg @ chain.membership[:, 0]) / chain.mass_kg
@@ -120,6 +123,7 @@ class Crawl(msgspec.Struct):
     offsets_rad: list[float] = []  # how much of the steering has reached each yaw joint but the head's
     gazing: Gazing | None = None
     course: Course | None = None
+    coasting_rad: float = 0.0  # the turn that the body's momentum has yet to make
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns

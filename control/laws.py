@@ -14,8 +14,8 @@ from control.scalars import approach, clamp, smoothed
 MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
 LEAST_TURNING = 0.05
-CLOSING = 0.8  # the share of a heading error that is steered out in a radian of phase
-CURVE_FILTER = 2.0  # likewise; four times the last, for no overshoot
+CLOSING = 1.1  # the share of a heading error that is steered out in a radian of phase
+CURVE_FILTER = 3.3  # likewise: the share of the way to its aim that the curve goes
 LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
 MOST_STEER_GAIN = 3.0
 SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says

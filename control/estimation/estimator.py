@@ -100,7 +100,7 @@ class Estimator:
                 self.zero(state)
 
         if self._learner:
-            self._learner.follow(state.grip, travel.directions_rad if crawling and oriented else None)
+            self._learner.follow(state.grip, time_s, travel.directions_rad if crawling and oriented else None)
 
         heading = self._heading(state)
         velocity_x, velocity_y = travel.velocity_m_s

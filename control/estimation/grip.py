@@ -28,12 +28,15 @@ PRIOR_COSTS = np.array([float(each.friction == "viscous") for each in BELLIES]) 
 SAMPLE_RAD = 0.1
 LONGEST_SAMPLE_RAD = 0.4  # more is a jump after lost frames
 CYCLE_RAD = 2.7
-WOBBLE_RAD = 0.7  # an error that builds up more slowly than this is drift
+WOBBLE_RAD = 0.5  # an error that builds up more slowly than this is drift
 WOBBLE_MEMORY_RAD, TURN_MEMORY_RAD = 4 * CYCLE_RAD, 20 * CYCLE_RAD
 PASSES, CREEP_M = 4, 2e-4
 
 # A model is always a little wrong in the same way, so more cycles do not make the wobble weigh more.
-WOBBLE_WEIGHT, WOBBLE_DOUBT_RAD = 2.5, math.radians(0.2)
+WOBBLE_WEIGHT, WOBBLE_DOUBT_RAD = 2.5, math.radians(0.15)
+HASTY_RAD_S = 1.1  # a swing this fast halves that weight, since inertia then wobbles the body too
+# A belly that hardly grips answers weakly to every error, and so seems to fit. This power of the travel evens that.
+GRIP_POWER = 5.0
 TURN_DOUBT, TURN_DOUBT_RAD = 0.1, math.radians(2.5)  # a share of each cycle's turn, and the least
 LEAST_UNCERTAINTY = 0.04
 UNCERTAINTY_A_DEGREE = 0.08  # of wobble that no belly explains
@@ -51,11 +54,13 @@ class Grip(msgspec.Struct):
     scale: float = 1.0  # of the distance, against that on the usual belly
     uncertainty: float = FIRST_UNCERTAINTY  # as a share of the distance
     directions_rad: Floats | None = None  # of each segment, at the last sample
+    sampled_s: float = 0.0
     motions: Floats | None = None  # for each radian of the last sample's swing, row by row
     travels_m: Floats = msgspec.field(default_factory=lambda: np.full(len(BELLIES) + 1, 1e-6))  # lately
     wobbles_rad: Floats = msgspec.field(default_factory=_zeros)
-    wobble_squares: Floats = msgspec.field(default_factory=_zeros)  # summed over the swing
-    remembered_rad: float = 0.0  # that swing
+    wobble_squares: Floats = msgspec.field(default_factory=_zeros)  # summed over the calm swing
+    calm_rad: float = 0.0
+    remembered_rad: float = 0.0  # all the swing
     turn_costs: Floats = msgspec.field(default_factory=_zeros)
     # The cycle under way.
     overturns_rad: Floats = msgspec.field(default_factory=_zeros)
@@ -68,24 +73,26 @@ class GripLearner:
         self._shares, self._to_joints = chain.link_shares, chain.difference[1:]
         self._balance = Balance(chain, (*BELLIES, USUAL_BELLY), CREEP_M)
 
-    def follow(self, grip: Grip, directions_rad: Floats | None) -> None:
+    def follow(self, grip: Grip, time_s: float, directions_rad: Floats | None) -> None:
         """Take in one tick's directions, or None unless the robot is crawling."""
         before = grip.directions_rad
         if directions_rad is None or before is None:
-            grip.directions_rad, grip.motions = directions_rad, None
+            grip.directions_rad, grip.sampled_s, grip.motions = directions_rad, time_s, None
             return
         swings = directions_rad - before
         joints = self._to_joints.dot(swings)
         swing_rad = math.sqrt(joints.dot(joints) / max(len(joints), 1))
         if swing_rad < SAMPLE_RAD:
             return
-        grip.directions_rad = directions_rad
+        calm = 1 / (1 + (swing_rad / max(time_s - grip.sampled_s, 1e-3) / HASTY_RAD_S) ** 4)
+        grip.directions_rad, grip.sampled_s = directions_rad, time_s
         if swing_rad < LONGEST_SAMPLE_RAD:
             middle = before + swings / 2
             # In the body's frame, where the last sample's motions are a good first guess.
             motions = self._move(grip, middle - self._shares.dot(middle), swings, swing_rad)
             grip.travels_m = grip.travels_m * math.exp(-swing_rad / CYCLE_RAD) + np.abs(motions[:, 0])
-            self._compare(grip, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
+            _compare_wobbles(grip, motions[:-1, 2], swing_rad, calm)
+            _compare_turns(grip, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
             _weigh(grip)
 
     def _move(self, grip: Grip, directions_rad: Floats, swings_rad: Floats, swing_rad: float) -> Floats:
@@ -97,27 +104,38 @@ class GripLearner:
         grip.motions = (motions / sizes).ravel()
         return motions
 
-    def _compare(self, grip: Grip, overturns_rad: Floats, turned_rad: float, swing_rad: float) -> None:
-        kept = math.exp(-swing_rad / WOBBLE_MEMORY_RAD)
-        grip.wobbles_rad = grip.wobbles_rad * math.exp(-swing_rad / WOBBLE_RAD) + overturns_rad
-        grip.wobble_squares = grip.wobble_squares * kept + grip.wobbles_rad**2 * swing_rad
-        grip.remembered_rad = grip.remembered_rad * kept + swing_rad
 
-        grip.overturns_rad = grip.overturns_rad + overturns_rad
-        grip.turned_rad += turned_rad
-        grip.swung_rad += swing_rad
-        if grip.swung_rad >= CYCLE_RAD:
-            misses = grip.overturns_rad / math.hypot(TURN_DOUBT_RAD, TURN_DOUBT * grip.turned_rad)
-            grip.turn_costs = grip.turn_costs * math.exp(-CYCLE_RAD / TURN_MEMORY_RAD) + misses**2 / 2
-            grip.overturns_rad, grip.turned_rad, grip.swung_rad = _zeros(), 0.0, 0.0
+def _compare_wobbles(grip: Grip, overturns_rad: Floats, swing_rad: float, calm: float) -> None:
+    kept = math.exp(-swing_rad / WOBBLE_MEMORY_RAD)
+    grip.wobbles_rad = grip.wobbles_rad * math.exp(-swing_rad / WOBBLE_RAD) + overturns_rad
+    grip.wobble_squares = grip.wobble_squares * kept + grip.wobbles_rad**2 * (calm * swing_rad)
+    grip.calm_rad = grip.calm_rad * kept + calm * swing_rad
+    grip.remembered_rad = grip.remembered_rad * kept + swing_rad
+
+
+def _compare_turns(grip: Grip, overturns_rad: Floats, turned_rad: float, swing_rad: float) -> None:
+    grip.overturns_rad = grip.overturns_rad + overturns_rad
+    grip.turned_rad += turned_rad
+    grip.swung_rad += swing_rad
+    if grip.swung_rad >= CYCLE_RAD:
+        misses = grip.overturns_rad / math.hypot(TURN_DOUBT_RAD, TURN_DOUBT * grip.turned_rad)
+        grip.turn_costs = grip.turn_costs * math.exp(-CYCLE_RAD / TURN_MEMORY_RAD) + misses**2 / 2
+        grip.overturns_rad, grip.turned_rad, grip.swung_rad = _zeros(), 0.0, 0.0
 
 
 def _weigh(grip: Grip) -> None:
-    squares, seen = grip.wobble_squares / grip.remembered_rad, min(grip.remembered_rad / CYCLE_RAD, 1.0)
-    costs = PRIOR_COSTS + grip.turn_costs + seen * WOBBLE_WEIGHT * np.log(squares + WOBBLE_DOUBT_RAD**2)
+    seen = min(grip.remembered_rad / CYCLE_RAD, 1.0)
+    squares, trust = grip.wobble_squares / grip.calm_rad, seen * grip.calm_rad / grip.remembered_rad
+    logs = np.log(grip.travels_m[:-1] / grip.travels_m[-1]).clip(-math.log(MOST_SCALE), math.log(MOST_SCALE))
+    wobble_costs = WOBBLE_WEIGHT * np.log(squares + WOBBLE_DOUBT_RAD**2) - GRIP_POWER * logs
+    costs = (
+        PRIOR_COSTS
+        + grip.turn_costs
+        + trust * wobble_costs
+        + (1 - trust) * (logs / FIRST_UNCERTAINTY) ** 2 / 2
+    )
     weights = np.exp(costs.min() - costs)
     weights /= weights.sum()
-    logs = np.log(grip.travels_m[:-1] / grip.travels_m[-1]).clip(-math.log(MOST_SCALE), math.log(MOST_SCALE))
     mean = float(weights.dot(logs))
     grip.scale = math.exp(seen * mean)
     grip.uncertainty = math.hypot(

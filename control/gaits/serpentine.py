@@ -16,7 +16,7 @@ from control.model import vhc
 from control.model.chain import Chain
 from control.model.stride import harmonics, stride
 from control.rod.gaze import Gaze, Glance
-from control.scalars import approach, clamp
+from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
 from control.steering.course import Course
 from control.steering.handover import hand_down, handed_share, owed
@@ -30,10 +30,11 @@ HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
-KICK_AHEAD_RAD = 0.6  # of phase: the middle of letting a curve out
+KICK_AHEAD_RAD = 0.4  # of phase: the middle of letting a curve out
 LEAST_TURN = 1e-3  # in a radian of phase
 SLOWEST_CLOSING = 0.2  # likewise
 HANDED_LAG = 0.3  # of the phase that the steering takes to reach the tail
+COASTING_SHARE = 0.5  # the rest is steered out in time
 GROWN = 0.95  # of the amplitude
 HUNTING = (
     "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
@@ -75,7 +76,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
-        amplitude, self._lag = settings.wave_shape_rad(body)
+        amplitude, self._lag = settings.wave_shape_rad(model)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
         self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(sum(self._to_neck)))
@@ -83,7 +84,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
         modelled = stride(chain, model.ground, self._amplitude, self._lag)
-        handed = 0.0 if model.ground.friction == "viscous" else handed_share(body)
+        self._handed = handed = handed_share(model)
         self._delay = handed * self._lag
         dragged = 1 - handed  # and what is not dragged is not shoved
         self.stride = modelled._replace(
@@ -192,9 +193,17 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             stride, wave, senses.heading_rad, sum(offsets) / len(offsets), state.aim_rad
         )
         direction += stride.shove * state.trim_rad  # that much of the curve is never let out
+        # A body that hands its steering down answers late, which looks like answering weakly.
+        response = course.response ** (1 - self._handed / 2)
+        if stride.coasting_s:
+            turn_rad_s = stride.turning * (state.steer_rad - state.trim_rad) * wave.rate_rad_s
+            state.coasting_rad = smoothed(
+                state.coasting_rad, turn_rad_s * stride.coasting_s, 1 / stride.coasting_s, senses.step_s
+            )
+            direction += COASTING_SHARE * state.coasting_rad
         if self._delay:
             direction += (
-                course.response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
+                response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
             )
         return Situation(
             senses,
@@ -202,8 +211,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             speed_m_s,
             direction,
             senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
-            turning=course.response * stride.turning,
-            following=course.response * stride.following,
+            turning=response * stride.turning,
+            following=response * stride.following,
             drift=course.drift,
             kick=wave.amplitude_rad
             / stride.amplitude_rad

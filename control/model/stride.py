@@ -30,6 +30,7 @@ class Stride(NamedTuple):
     following: float  # the same, for each radian that the head points aside
     on_arc: float  # `turning`, with the head along the curve too
     shove: float  # radians of heading that a radian's change of steering gives at once
+    coasting_s: float  # how long inertia keeps the body going; a dry floor stops it at once
     kick: list[float]  # what each radian of steering adds to that, which varies with the phase
     ripple_rad: list[float]
     steered_ripple: list[float]  # what each radian of steering adds to it
@@ -72,6 +73,7 @@ def _stride(
     straight, steered = (1 - chain.link_shares[0]) * swings[:2] @ waves
     _, turning, following, rising, falling = (motions[..., 2].mean(axis=1) / NUDGE_RAD).tolist()
     travels = motions[0, :, 0] * np.cos(swings[0]) - motions[0, :, 1] * np.sin(swings[0])
+    drag = ground.along + (ground.across - ground.along) * float(np.mean(np.sin(shapes[0]) ** 2))
     return Stride(
         amplitude_rad=max(amplitude_rad, 1e-6),
         travel_m_rad=max(float(travels.mean()), LEAST_TRAVEL_M_RAD),
@@ -79,6 +81,7 @@ def _stride(
         following=following,
         on_arc=turning + following * (chain.segment_count - 1) / 2,
         shove=(rising - falling) / 2,
+        coasting_s=float(chain.masses_kg.mean()) / drag if ground.friction == "viscous" else 0.0,
         kick=((motions[3, :, 2] - motions[4, :, 2]) @ waves / (2 * TIGHT * NUDGE_RAD**2)).tolist(),
         ripple_rad=straight.tolist(),
         steered_ripple=((steered - straight) / NUDGE_RAD).tolist(),

@@ -22,8 +22,9 @@ FIRST_DOUBTS = np.array([0.1, math.radians(0.3), 0.3, *np.radians([2.5, 2.5, 0.3
 WANDER = np.array([*np.radians([0.15, 0.025]), 0.02, *np.radians([0.1, 0.1, 0.03, 0.03, 0.03, 0.03])])
 NOISE_RAD = math.radians(0.25)
 RIPPLE_ERROR = 0.15  # of the steering, and of the head's lead
-SHOVE_ERROR = 0.6  # of a change of shape
-TURN_ERROR = 1.0  # the body turns unevenly within a cycle, by about as much as it turns
+SHOVE_ERROR = 0.5  # of a change of shape
+TURN_ERROR = 0.7  # of a turn, which is uneven within a cycle
+UNREST_RAD = 4.0  # of phase: a body that has turned coasts and unwinds for a while, and that is no drift
 LEAST_RESPONSE, MOST_RESPONSE = 0.2, 2.0
 
 
@@ -34,6 +35,7 @@ class Course(msgspec.Struct):
     phase_rad: float  # on the last tick
     learnt_at_rad: tuple[float, float, float]  # the phase, the steering and the amplitude
     turned_rad: float = 0.0  # since then, by the model
+    unrest: float = 0.0  # the fastest that it has lately turned, for each radian of phase
     response: float = 1.0
     drift: float = 0.0  # radians that it turns in a radian of phase with no steering
     course_rad: float = 0.0
@@ -80,7 +82,12 @@ class Course(msgspec.Struct):
         onward = np.eye(len(self.estimate))
         onward[COURSE, DRIFT], onward[COURSE, RESPONSE] = cycled_rad, self.turned_rad
         doubts = onward @ self.doubts.reshape(onward.shape) @ onward.T + np.diag(WANDER**2 * abs(cycled_rad))
-        doubts[COURSE, COURSE] += (SHOVE_ERROR * reshaped_rad) ** 2 + (TURN_ERROR * self.turned_rad) ** 2
+        self.unrest = max(
+            self.unrest * math.exp(-abs(cycled_rad) / UNREST_RAD), abs(self.turned_rad / cycled_rad)
+        )
+        doubts[COURSE, COURSE] += (SHOVE_ERROR * reshaped_rad) ** 2 + (
+            TURN_ERROR * self.unrest * cycled_rad
+        ) ** 2
         self.estimate, self.doubts = onward @ self.estimate, ((doubts + doubts.T) / 2).ravel()
 
     def _correct(self, seen_rad: float, waves: list[float], noise_rad: float) -> None:

@@ -6,15 +6,18 @@ Handed down with the wave, each link follows in the track of the one ahead, and 
 
 import math
 
-from control.body import GRAVITY_M_S2, Body
+from control.body import GRAVITY_M_S2, Model
 
 USUAL_GRIP = 0.6  # across a link
 HANDED_FROM, HANDED_WHOLLY = 0.9, 1.8  # torque to drag the body, as a share of the rated one
 HURRY = 0.8  # the goals are handed down in this share of the time, and the servos' give adds the rest
 
 
-def handed_share(body: Body) -> float:
+def handed_share(model: Model) -> float:
     """The time that the steering takes from joint to joint, as a share of the wave's."""
+    if model.ground.friction == "viscous":
+        return 0.0  # a slow drag takes little force
+    body = model.body
     weight_n, length_m = GRAVITY_M_S2 * body.link_masses_kg.sum(), body.link_lengths_m.sum()
     # The ends slide one way and the middle half the other, so the middle joint bears this.
     strain = float(USUAL_GRIP * weight_n * length_m / 16 / body.servo.rated_torque_nm)

@@ -94,7 +94,7 @@ class Search:
             given = configuration.settings.gaits.get("serpentine", {})
             settings = with_changes(SerpentineSettings(), given, "gaits.serpentine.")
         model = build_model(configuration.settings)
-        amplitude_rad, lag_rad = settings.wave_shape_rad(model.body)
+        amplitude_rad, lag_rad = settings.wave_shape_rad(model)
         stride = Serpentine(settings, model, {}).stride
         pace_rad_s = self._task.speed_m_s / stride.travel_m_rad
         gain = suited_steer_gain(settings, stride.turning, stride.following, pace_rad_s)
