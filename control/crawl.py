@@ -5,21 +5,16 @@ from typing import Annotated
 
 import msgspec
 
-from control.body import GRAVITY_M_S2, Model
 from control.estimation.cycle_mean import CycleMean
-from control.model.chain import Chain
 from control.model.vhc import Wave
 from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
 from control.steering.course import Course
-from control.steering.handover import handed_share
 from control.steering.hunting import Hunting
 
-USUAL_LAG_DEG, MOST_LAG_DEG = 60.0, 72.0
-HANDED_WAVES = 1.4  # on a body that hands its steering down, which takes that many cycles to reach the tail
-WAVE_TORQUE = 0.038  # on a floor that grips well, for each N/m of weight and m² of wavelength
-LEAST_SWING_DEG, MOST_SWING_DEG = 35.0, 45.0  # of each link's direction, to either side
+USUAL_LAG_DEG = 60.0
+LINK_SWING_DEG = 35.0  # of each link's direction, to either side
 
 
 class SerpentineSettings(Section, frozen=True):
@@ -87,22 +82,10 @@ class SerpentineSettings(Section, frozen=True):
     )
     published_kl2: Annotated[float, within(0, 1e7, "`kl2` of the law `published`; `2016` has none")] = 300.0
 
-    def wave_shape_rad(self, model: Model) -> tuple[float, float]:
-        """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
-        body = model.body
-        chain, joints, length_m = Chain.of(body), len(body.yaw_joints), float(body.link_lengths_m.sum())
-        weight_n_m = GRAVITY_M_S2 * chain.mass_kg / length_m
-        longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
-        if model.ground.friction == "viscous":
-            longest_m = math.inf
-        waves = USUAL_LAG_DEG / 360 * (joints + 1)
-        waves = max(waves - handed_share(model) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
-        lag_deg = self.phase_lag_deg or min(max(360 / joints, 360 * waves / (joints + 1)), MOST_LAG_DEG)
-        # The steady head is dragged sideways, so a heavier one needs more thrust.
-        head_share = float(chain.masses_kg @ chain.membership[:, 0]) / chain.mass_kg
-        swing_deg = max(LEAST_SWING_DEG, 25 + 100 * head_share, LEAST_SWING_DEG * USUAL_LAG_DEG / lag_deg)
-        amplitude_deg = 2 * min(swing_deg, MOST_SWING_DEG) * math.sin(math.radians(lag_deg) / 2)
-        return math.radians(self.amplitude_deg or amplitude_deg), math.radians(lag_deg)
+    def wave_shape_rad(self, segments: int) -> tuple[float, float]:
+        """α and δ, where neither torque nor thrust is short. The body is at least one wave long."""
+        lag = math.radians(self.phase_lag_deg or max(USUAL_LAG_DEG, 360 / segments))
+        return math.radians(self.amplitude_deg or 2 * LINK_SWING_DEG * math.sin(lag / 2)), lag
 
 
 class Crawl(msgspec.Struct):
@@ -128,6 +111,7 @@ class Crawl(msgspec.Struct):
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns
     swung_rad: float = 0.0  # and how far it has, lately
+    heading_error: CycleMean = msgspec.field(default_factory=CycleMean)  # for a plugin's trim
     curve_rad: float = 0.0  # the body law's offset
     hunting: Hunting = msgspec.field(default_factory=Hunting)
     trim_rad: float = 0.0  # the offset that goes straight
@@ -148,8 +132,8 @@ class Situation(msgspec.Struct):
     head_wave_rate_rad_s: float = 0.0
     neck_rate_rad_s: float = 0.0
     turning: float = 1.0  # radians that the body turns in a radian of phase, for each radian of offset
-    following: float = 0.0  # the same, for each radian that the head points aside
-    drift: float = 0.0  # the same, with neither: wrong zeros and slopes curve its way
+    gain_share: float = 1.0  # of the steering's gains, for how the body has turned and how fast the wave runs
+    drift: float = 0.0  # radians that it turns in a radian of phase with no offset, as wrong zeros make it
     kick: float = 0.0  # letting an offset β out now would turn the body by −kick × β² / 2
     steer_limit_rad: float = math.inf
     travel_m_rad: float = 0.06  # how far the body goes in a radian of phase, by the model

@@ -9,16 +9,12 @@ from control.crawl import Crawl, SerpentineSettings, Situation
 from control.model.chain import Chain
 from control.model.dynamics import inertia_ratio, mass_matrix
 from control.scalars import approach, clamp, smoothed
+from control.steering.suiting import LEAST_TURNING
 
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
 MOST_CORRECTION_RAD_S = 0.4
 MOST_TRIM_RAD = 0.15
-LEAST_TURNING = 0.05
-CLOSING = 1.1  # the share of a heading error that is steered out in a radian of phase
-CURVE_FILTER = 3.3  # likewise: the share of the way to its aim that the curve goes
-LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
-MOST_STEER_GAIN = 3.0
-SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says
+CURVE_FILTER = 3.3  # how fast the curve follows its aim, for each radian of phase
 SWING_FILTER_RAD_S = 10.0
 SWUNG_LEAK = 0.3  # in a radian of phase
 MOST_SWING_RAD_S2 = 10.0  # more is a reading that jumped after lost frames
@@ -67,33 +63,12 @@ def speed_law(gains: SpeedGains, error_m_s: float, error_rate_m_s2: float, phase
     return -gains.kd * error_rate_m_s2 - gains.kz * (phase_rate_rad_s + gains.kl1 * error_m_s) - g
 
 
-def unhurried_pace_rad_s(settings: SerpentineSettings) -> float:
-    """The greatest λ̇ at which the steering keeps up with the wave."""
-    return LAG_SHARE * settings.steer_filter_rad_s / CLOSING
-
-
-def suited_steer_gain(
-    settings: SerpentineSettings, turning: float, following: float, pace_rad_s: float
-) -> float:
-    """Unless one is set, the gain at which an error dies away at a fixed rate in the wave's phase."""
-    if settings.steer_gain is not None:
-        return settings.steer_gain
-    closing = CLOSING * min(unhurried_pace_rad_s(settings) / max(pace_rad_s, 1e-3), 1.0)
-    left_to_do = max(closing - following, closing / 2)  # the head, aimed at the goal, does the rest
-    return min(left_to_do / max(turning, LEAST_TURNING), MOST_STEER_GAIN)
-
-
-def suited_speed_gains(settings: SerpentineSettings, travel_m_rad: float) -> tuple[float, float]:
-    """kl1 and ki. Unless they are set, a body with a longer stride gets lower ones."""
-    kl1 = SPEED_GAIN / travel_m_rad if settings.kl1 is None else settings.kl1
-    return kl1, SPEED_INTEGRAL_RAD_S / travel_m_rad if settings.ki is None else settings.ki
-
-
 class Laws(ABC):
     """One choice of `--law`. A plugin subclasses a built-in one, names it, and replaces any of its laws.
 
     An instance holds constants only; keep what changes in `crawl.own`. The gait limits and smooths what
-    the laws return, and calls them only while it moves and the IMU is fresh.
+    the laws return, and calls them only while it moves and the IMU is fresh. In the settings that it
+    gives, every gain has a number.
     """
 
     name: ClassVar[str]
@@ -157,8 +132,7 @@ class Default(Laws):
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses, pace = self.settings, now.senses, abs(crawl.wave.rate_rad_s)
         small, sense = self._near_rad, math.copysign(1.0, now.speed_m_s)
-        gain = suited_steer_gain(settings, now.turning, now.following, pace)
-        far_gain = gain if settings.steer_far_gain is None else settings.steer_far_gain
+        assert settings.steer_gain is not None and settings.steer_far_gain is not None
         straight_rad = clamp(-now.drift / max(now.turning, LEAST_TURNING), MOST_TRIM_RAD)
         crawl.trim_rad = smoothed(
             crawl.trim_rad, straight_rad, settings.steer_trim_gain * pace / math.tau, senses.step_s
@@ -169,7 +143,8 @@ class Default(Laws):
         run_on_rad = bent_rad * (sense * now.turning * letting_out_rad - now.kick * bent_rad / 2)
         error = now.heading_rad - now.direction_rad - run_on_rad
         near = clamp(error, small)
-        offset = crawl.hunting.share * sense * (gain * near + far_gain * (error - near))
+        share = sense * now.gain_share * crawl.hunting.share
+        offset = share * (settings.steer_gain * near + settings.steer_far_gain * (error - near))
         crawl.hunting.watch(crawl.curve_rad - crawl.trim_rad, now.heading_rad, pace * senses.step_s)
         # Bending shoves the heading by an amount that varies with the phase. Smoothing by phase averages that out.
         curve = smoothed(crawl.curve_rad, offset + crawl.trim_rad, CURVE_FILTER * pace, senses.step_s)
@@ -178,7 +153,8 @@ class Default(Laws):
 
     def speed(self, crawl: Crawl, now: Situation) -> float:
         settings, senses = self.settings, now.senses
-        kl1, ki = suited_speed_gains(settings, now.travel_m_rad)
+        kl1, ki = settings.kl1, settings.ki
+        assert kl1 is not None and ki is not None
         if now.grown or not ki:
             crawl.cruise_rad_s += ki * (now.speed_m_s - senses.speed_m_s) * senses.step_s
         else:  # a wave that is still growing gives little speed, and would wind the integral up

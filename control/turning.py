@@ -9,17 +9,13 @@ import numpy as np
 from control.model.chain import Points
 
 LEAST_LOOKAHEAD_M = 0.4
-LOOKAHEAD_RADII = 1.25
 LEEWAY = 0.95  # a path drawn at just the turning radius is not refused for its rounding
 
 
 class Turning(NamedTuple):
-    radius_m: float  # of the centre of mass, with the steering at its limit
+    radius_m: float  # of the circle that the body lies along, with the steering at its limit
     lag_m: float = 0.0  # how far it goes before a change of heading has taken hold
-
-    @property
-    def lookahead_m(self) -> float:
-        return max(LOOKAHEAD_RADII * self.radius_m, LEAST_LOOKAHEAD_M)
+    lookahead_m: float = LEAST_LOOKAHEAD_M  # how far along a path it should aim
 
 
 def too_tight(points: Points, facing_rad: float, radius_m: float) -> list[int]:

@@ -6,8 +6,9 @@ from control.gait import Action, Gait, Goal
 from control.laws import Default, Laws, Published
 from control.section import Section, about, within
 from control.senses import Senses
+from control.turning import Turning
 
 __all__ = [
     "Action", "Body", "Crawl", "Default", "Floats", "Gait", "Goal", "Laws", "Model", "Published", "Section",
-    "Senses", "Servo", "Situation", "about", "within",
+    "Senses", "Servo", "Situation", "Turning", "about", "within",
 ]  # fmt: skip

@@ -13,7 +13,7 @@ from control.estimation.chassis import Chassis, ChassisState
 from control.estimation.fixes import pair
 from control.estimation.fixes.correction import Correction
 from control.estimation.fixes.tracker import Mark, ObservedPose, Tracker
-from control.estimation.grip import Grip, GripLearner
+from control.estimation.footing import Footing, FootingLearner
 from control.estimation.imu_traits import ImuTraits
 from control.estimation.rest import RestWatch
 from control.estimation.warm_up import WarmUp
@@ -37,7 +37,7 @@ class EstimatorState(msgspec.Struct):
     chassis: ChassisState = msgspec.field(default_factory=ChassisState)
     tracker: Tracker | None = None  # from the first outside fix on
     first_temperature_c: float | None = None  # the IMU's
-    grip: Grip = msgspec.field(default_factory=Grip)
+    footing: Footing = msgspec.field(default_factory=Footing)
 
 
 class Estimator:
@@ -48,7 +48,7 @@ class Estimator:
         self._embedded = EmbeddedModel(model)
         self._chassis = Chassis(model)
         chain = self._embedded.chain
-        self._learner = GripLearner(chain) if model.learns_ground else None
+        self._learner = FootingLearner(chain) if model.learns_ground else None
         self._shares = chain.link_shares
         self._spread = np.zeros((chain.segment_count, model.body.joint_count))
         self._spread[:, model.body.yaw_joints] = chain.spread
@@ -93,14 +93,16 @@ class Estimator:
             if first or spatial:
                 travel.directions_rad, travel.velocity_m_s, travel.dry = directions, (0.0, 0.0), None
             else:
-                scale = state.grip.scale if self._learner else 1.0
+                scale = state.footing.scale if self._learner else 1.0
                 self._embedded.advance(travel, directions, time_s - state.travel_time_s, scale)
             state.travel_time_s = time_s
             if first:
                 self.zero(state)
 
         if self._learner:
-            self._learner.follow(state.grip, time_s, travel.directions_rad if crawling and oriented else None)
+            self._learner.follow(
+                state.footing, time_s, travel.directions_rad if crawling and oriented else None
+            )
 
         heading = self._heading(state)
         velocity_x, velocity_y = travel.velocity_m_s
@@ -158,7 +160,7 @@ class Estimator:
 
     def speed_uncertainty(self, state: EstimatorState) -> float | None:
         """About one standard deviation, as a share of the speed. Nothing is known of a ground that was stated."""
-        return state.grip.uncertainty if self._learner else self._model.ground.uncertainty
+        return state.footing.uncertainty if self._learner else self._model.ground.uncertainty
 
     def _mark(self, state: EstimatorState) -> Mark:
         travel = state.travel

@@ -11,7 +11,7 @@ from control.body import Model
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.estimation.cycle_mean import CycleMean
 from control.gait import Action, Gait, Goal
-from control.laws import CURVE_FILTER, Laws, Published, suited_steer_gain, unhurried_pace_rad_s
+from control.laws import CURVE_FILTER, Laws, Published
 from control.model import vhc
 from control.model.chain import Chain
 from control.model.stride import harmonics, stride
@@ -20,7 +20,8 @@ from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
 from control.steering.course import Course
 from control.steering.handover import hand_down, handed_share, owed
-from control.turning import Turning
+from control.steering.suiting import steer_gain, suited_wave_rad, unhurried_pace_rad_s, with_suited_gains
+from control.turning import LEAST_LOOKAHEAD_M, Turning
 
 STEEPEST_HEAD_DEG = 60.0
 STEER_RATE_RAD_S = 0.7
@@ -35,6 +36,7 @@ LEAST_TURN = 1e-3  # in a radian of phase
 SLOWEST_CLOSING = 0.2  # likewise
 HANDED_LAG = 0.3  # of the phase that the steering takes to reach the tail
 COASTING_SHARE = 0.5  # the rest is steered out in time
+LOOKAHEAD_RAD = 1.25  # a path is aimed at as far ahead as it takes to turn by this much
 GROWN = 0.95  # of the amplitude
 HUNTING = (
     "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
@@ -76,7 +78,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
-        amplitude, self._lag = settings.wave_shape_rad(model)
+        amplitude, self._lag = suited_wave_rad(settings, model)
         fit = min(1.0, travel / (amplitude + steer))
         self._amplitude, self._steer_limit = fit * amplitude, fit * steer
         self._steer_rate = min(STEER_RATE_RAD_S, NECK_RATE_RAD_S / abs(sum(self._to_neck)))
@@ -90,15 +92,23 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self.stride = modelled._replace(
             shove=modelled.shove * dragged, kick=[each * dragged for each in modelled.kick[:2]]
         )
+        self.settings = with_suited_gains(settings, self.stride)
+        self.wave_shape_rad = amplitude, self._lag
+        self._usual_gain = steer_gain(self.stride.turning, self.stride.following)
+        self._unhurried = unhurried_pace_rad_s(settings)
         self.turning = self._turning()
 
     def _turning(self) -> Turning:
         stride, lead_rad = self.stride, math.radians(self.settings.head_lead_deg)
         tightest = stride.turning * self._steer_limit + stride.following * lead_rad
-        gain = suited_steer_gain(self.settings, stride.turning, stride.following, 0.0)
-        closing = max(gain * stride.turning + stride.following, SLOWEST_CLOSING)
+        closing = max((self.settings.steer_gain or 0.0) * stride.turning + stride.following, SLOWEST_CLOSING)
         lag_rad = 1 / closing + 1 / CURVE_FILTER + HANDED_LAG * self._delay * (self._count - 1)
-        return Turning(stride.travel_m_rad / max(tightest, LEAST_TURN), stride.travel_m_rad * lag_rad)
+        travel_m = stride.travel_m_rad
+        return Turning(
+            travel_m / max(stride.on_arc * self._steer_limit, LEAST_TURN),
+            travel_m * lag_rad,
+            max(LOOKAHEAD_RAD * travel_m / max(tightest, LEAST_TURN), LEAST_LOOKAHEAD_M),
+        )
 
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
@@ -133,7 +143,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         settings, wave, step = self.settings, state.wave, senses.step_s
         speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
         if goal.cornering:
-            speed = clamp(speed, self.stride.travel_m_rad * unhurried_pace_rad_s(settings))
+            speed = clamp(speed, self.stride.travel_m_rad * self._unhurried)
         now = self._situation(state, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
@@ -205,14 +215,16 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             direction += (
                 response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
             )
+        turning, following = response * stride.turning, response * stride.following
         return Situation(
             senses,
             heading_rad,
             speed_m_s,
             direction,
             senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
-            turning=response * stride.turning,
-            following=response * stride.following,
+            turning=turning,
+            gain_share=steer_gain(turning, following, abs(wave.rate_rad_s) / self._unhurried)
+            / self._usual_gain,
             drift=course.drift,
             kick=wave.amplitude_rad
             / stride.amplitude_rad

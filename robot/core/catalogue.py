@@ -49,6 +49,7 @@ class Catalogue:
 
     def listing(self, settings: Settings, model: Model) -> list[dict[str, Any]]:
         sections = self.sections(settings)
+        built = {name: self._path_follower(name, sections[name], model) for name in self.gaits}
         return [
             {
                 "name": name,
@@ -57,17 +58,20 @@ class Catalogue:
                 "goes_straight": gait.goes_straight,
                 "laws": list(self.laws) if "law" in gait.accepts else [],
                 "obstacle": self.obstacle(name, settings, model),
-                "turning_radius_m": self._turning_radius_m(gait, sections[name], model),
-                "settings": msgspec.to_builtins(sections[name]),
+                "turning_radius_m": round(one.turning.radius_m, 3)
+                if (one := built[name]) and one.turning
+                else None,
+                "settings": msgspec.to_builtins(one.settings if one else sections[name]),
             }
             for name, gait in self.gaits.items()
         ]
 
-    def _turning_radius_m(self, gait: type[AnyGait], section: Section, model: Model) -> float | None:
+    def _path_follower(self, name: str, section: Section, model: Model) -> AnyGait | None:
+        """Only these have more to tell once they are built, and building the others would take time."""
+        gait = self.gaits[name]
         with suppress(Exception):  # a plugin's error is told by the drive that meets it
             if "path" in gait.accepts and not gait.obstacle(model):
-                turning = gait(section, model, self.laws).turning
-                return round(turning.radius_m, 3) if turning else None
+                return gait(section, model, self.laws)
         return None
 
     def obstacle(self, name: str, settings: Settings, model: Model) -> str | None:

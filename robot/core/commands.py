@@ -53,10 +53,11 @@ def prepare(motion: Motion, command: CoreCommand) -> Iterator[None]:
             yield
             setup.gait(command.gait)
         elif isinstance(command, Tune):
-            setup = motion.tuning.retuned(command.settings, reset=command.reset).in_force
+            tuning = motion.tuning.retuned(command.settings, reset=command.reset)
             yield
+            _ = tuning.between_drives.suited
             if running := motion.state.running:
-                setup.gait(running.name)
+                tuning.in_force.gait(running.name)
 
 
 def _dispatch(
@@ -195,7 +196,8 @@ def _tune(motion: Motion, command: Tune) -> dict[str, Any]:
                 raise InputError(f"With those settings the gait {running.name} {error}.") from None
         motion.retune(tuning)
         motion.events.say("tuned", _listed(command.settings) or "Back to the settings at start-up")
-    return {"settings": motion.tuning.between_drives.flat, "started": motion.tuning.at_start.flat}
+    now, started = motion.tuning.between_drives, motion.tuning.at_start
+    return {"settings": now.flat | now.suited, "started": started.flat, "suited": list(now.suited)}
 
 
 def _fix(motion: Motion, command: Fix, senses: Senses | None) -> None:

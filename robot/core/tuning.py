@@ -63,6 +63,16 @@ class Setup:
     def listing(self) -> list[dict[str, Any]]:
         return self.catalogue.listing(self.settings, self.model)
 
+    @functools.cached_property
+    def suited(self) -> dict[str, float]:
+        """By dotted key, what was worked out for the body in place of a setting that is left out."""
+        if self.catalogue.gaits["serpentine"].obstacle(self.model):
+            return {}
+        gait = self.gait("serpentine")
+        chosen = flatten(gait.settings, "gaits.serpentine.")
+        chosen["motion.lookahead_m"] = gait.turning and round(gait.turning.lookahead_m, 3)
+        return {key: value for key, value in chosen.items() if self.flat[key] is None and value is not None}
+
     def changed(self, changes: Mapping[str, Any]) -> tuple[dict[str, Any], "Setup"]:
         """Those of `changes` that change something, and the result. One that cannot change now is refused.
 

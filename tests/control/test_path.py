@@ -11,7 +11,7 @@ import pytest
 from control.path import follow_path, start_path
 from control.scalars import approach
 from tests.support.navigation import PATHS, calibrated, dry, rms_off_path
-from tests.support.simulated import ready
+from tests.support.simulated import STATED_GROUND, ready
 from tools.analysis.path_figures import judge_path
 from tools.lab.trial import run_trial
 
@@ -78,10 +78,17 @@ def test_the_figures_are_distances_from_the_legs_and_the_end():
 @pytest.mark.slow
 def test_sim_follows_a_file_and_reports_and_draws_it(snakebot, tmp_path):
     (tmp_path / "bend.csv").write_text("x;y\n0,9;0\n0,9;1,2\n")
-    options = ("--speed=0.08", "--set=imu.model=mpu6050", "--json", "--plot", tmp_path / "bend.svg")
+    options = (
+        "--speed=0.08",
+        "--set=imu.model=mpu6050",
+        f"--set={STATED_GROUND}",
+        "--json",
+        "--plot",
+        tmp_path / "bend.svg",
+    )
     done = snakebot("sim", "--path", tmp_path / "bend.csv", *options)
     result = json.loads(done.stdout)
-    assert (done.returncode, result["reason"]) == (0, "Reached the end of the path")
+    assert (done.returncode, result["reason"].partition(",")[0]) == (0, "Reached the end of the path")
     assert result["path_rms_m"] < 0.06
     assert result["path_end_m"] == pytest.approx(math.dist(result["displacement_m"], (0.9, 1.2)))
     assert result["path_end_m"] < 0.05

@@ -14,6 +14,7 @@ from control.model.kinematics import link_frames
 from robot.core.records import Tick
 from robot.link.messages import Fix, Relax, Reset, Steer, Tune
 from robot.settings.configuration import load
+from tests.support.simulated import STATED_GROUND
 from tests.support.stepped import SteppedSimulation
 from tools.analysis.figures import Orders, Track, judge
 from tools.cli import snakebot
@@ -63,7 +64,9 @@ def watched():
 
     `sightings` are the marker's time, x, y and heading in the observer's frame; they are also sent as late fixes.
     """
-    simulation, records = simulate("sim.across=0.5", "sim.gyro_drift_deg_s=0.3", "sim.zero_error_deg=0")
+    simulation, records = simulate(
+        STATED_GROUND, "sim.across=0.5", "sim.gyro_drift_deg_s=0.3", "sim.zero_error_deg=0"
+    )
     simulation.run(4)
     simulation.drive(heading_deg=30, speed_m_s=0.05, duration_s=24, label="watched")
     while not simulation.last_tick.outputs.aims:

@@ -8,11 +8,13 @@ from tests.support.stepped import SteppedSimulation
 
 # This chip starts at once, and a short rest is enough where heading is not judged.
 QUICK = ("imu.model=mpu6050", "imu.rest_s=0.5")
+STATED_GROUND = "ground.friction=viscous"  # the simulator's own, so that the speed need not be learnt
+LEARNT_GROUND = "ground.learn=true"  # the default, which undoes that
 WITH_STUBBORN_LAW = ("loop.rate_hz=25", f"plugins={ROOT}/tests/support/stubborn_law.py")
 
 
 def ready(*sets, config=None, on_record=None):
-    simulation = SteppedSimulation(load(config, [*QUICK, *sets]), on_record)
+    simulation = SteppedSimulation(load(config, [*QUICK, STATED_GROUND, *sets]), on_record)
     simulation.start()
     simulation.run(0.8)
     return simulation

@@ -7,6 +7,7 @@ import click
 import msgspec
 from rich.console import Console
 
+from robot.core.model import build_model
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
@@ -119,7 +120,7 @@ def auto_command(
     own = configuration.stated | configuration.assigned
     if not own.keys() & {"sim.friction", "sim.along", "sim.across", "sim.world"}:
         # "This ground" is the one that the firmware believes in, unless a world is described.
-        ground = configuration.settings.ground
+        ground = build_model(configuration.settings).ground
         friction = "viscous" if ground.friction == "viscous" else "coulomb"  # the planar world's one dry law
         configuration = configuration.changed(
             {"sim.friction": friction, "sim.along": ground.along, "sim.across": ground.across}

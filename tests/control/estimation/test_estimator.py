@@ -9,7 +9,7 @@ from robot.core.model import build_model
 from robot.core.state import load as load_state
 from robot.core.state import save
 from robot.settings.configuration import load
-from tests.support.simulated import driving
+from tests.support.simulated import STATED_GROUND, driving
 
 BENT = np.radians([10.0, 0, 0, 20, 0, 0, -5, 0, 0])
 
@@ -18,7 +18,7 @@ class Bench:
     """An estimator fed with made-up joints and a level IMU."""
 
     def __init__(self, *sets):
-        self.estimator = Estimator(build_model(load(None, sets).settings))
+        self.estimator = Estimator(build_model(load(None, [STATED_GROUND, *sets]).settings))
         self.state = self.estimator.start()
         self.time_s = 0.0
 

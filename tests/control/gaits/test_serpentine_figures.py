@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from robot.settings.configuration import load
+from tests.support.simulated import LEARNT_GROUND, STATED_GROUND
 from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import run_trial
 
@@ -24,7 +25,7 @@ class Case(NamedTuple):
     settle_s: float = 15
     error_deg: float = 1
     sway_deg: float = 0.6
-    least_speed_m_s: float | None = None  # None: within 3 % of the command
+    speed_share: float = 0.03
 
 
 def joints(count):
@@ -33,7 +34,7 @@ def joints(count):
 
 def coulomb(along, across):
     sets = ("sim.friction=coulomb", f"sim.along={along}", f"sim.across={across}")
-    return Case(sets, duration_s=120, settle_s=60, error_deg=1.5, sway_deg=1.2, least_speed_m_s=0.03)
+    return Case((*sets, LEARNT_GROUND), settle_s=30, speed_share=0.1)
 
 
 UNEVEN = (
@@ -52,6 +53,7 @@ CASES = {
     "-175": Case(heading_deg=-175, settle_s=35, error_deg=1.5),
     "0.02 m/s": Case(speed_m_s=0.02, duration_s=120, settle_s=60, error_deg=1.5, sway_deg=1.2),
     "0.10 m/s": Case(speed_m_s=0.1, settle_s=12, error_deg=1.5, sway_deg=1.2),
+    "ground not stated": Case((LEARNT_GROUND,), speed_share=0.1),
     "coulomb 0.1/0.4": coulomb(0.1, 0.4),
     "coulomb 0.05/0.5": coulomb(0.05, 0.5),
     "uneven links": Case(UNEVEN, heading_deg=-45, duration_s=30),
@@ -60,7 +62,7 @@ CASES = {
 
 
 def figures_of(case, seed=1, **fields):
-    simulation = SteppedSimulation(load(case.config, [*case.sets, f"sim.seed={seed}"]))
+    simulation = SteppedSimulation(load(case.config, [STATED_GROUND, *case.sets, f"sim.seed={seed}"]))
     trial = run_trial(
         simulation,
         heading_deg=case.heading_deg,
@@ -76,10 +78,7 @@ def check(case, figures):
     assert figures.settle_3pct_s <= case.settle_s
     assert figures.heading_error_deg <= case.error_deg
     assert figures.head_sway_deg <= case.sway_deg
-    if case.least_speed_m_s:
-        assert figures.speed_m_s >= case.least_speed_m_s
-    else:
-        assert figures.speed_m_s == pytest.approx(case.speed_m_s, rel=0.03)
+    assert figures.speed_m_s == pytest.approx(case.speed_m_s, rel=case.speed_share)
 
 
 def show(name, runs):
@@ -123,6 +122,8 @@ def test_a_drifting_gyro_costs_its_own_integral(duration_s):
 
 
 def test_it_holds_its_heading_in_contact_physics():
-    figures = figures_of(Case(("sim.world=mujoco", "sim.along=0.1", "sim.across=0.8"), duration_s=40))
-    assert figures.heading_error_deg < 3
-    assert figures.speed_m_s > 0.03
+    figures = figures_of(
+        Case(("sim.world=mujoco", "sim.along=0.1", "sim.across=0.8", LEARNT_GROUND), duration_s=40)
+    )
+    assert figures.heading_error_deg < 1
+    assert figures.speed_m_s == pytest.approx(0.05, rel=0.15)

@@ -58,9 +58,11 @@ def test_the_documented_law_replaces_the_steering_alone():
 
 def test_gaits_lists_a_plugin_and_says_what_this_body_cannot_do(snakebot):
     listing = snakebot("gaits", f"--set=plugins={EXAMPLE}", "--set=imu.model=none").stdout
-    assert "wiggle: Wags the tail.\n  This body can do it." in listing
+    verdicts = dict(line.split(maxsplit=1) for line in listing.partition("\n\n")[0].splitlines())
+    assert verdicts["wiggle"] == "This body can do it."
+    assert verdicts["serpentine"].startswith("This body cannot: it needs an IMU")
+    assert "wiggle: Wags the tail." in listing
     assert "gaits.wiggle.period_s: 2.0" in listing
-    assert "This body cannot: it needs an IMU" in listing
 
 
 def test_another_package_adds_a_gait_by_its_entry_point(tmp_path, monkeypatch):

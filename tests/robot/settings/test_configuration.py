@@ -224,5 +224,5 @@ def test_calibration_and_tuning_of_format_1_still_open_whole():
     settings = load(None, [f"paths.state={state}"]).settings
     assert load_calibration(state).joints[0] == Joint(1, "yaw", -1, 2040, 85, -1022)
     assert (settings.imu.mounting_deg, settings.servo.lag_s) == ((180, 0, 90), 0.05)
-    assert settings.ground == Ground(0.1, 0.45, "carpet", "coulomb")
+    assert settings.ground == Ground(0.1, 0.45, "carpet", "coulomb", uncertainty=0.03)
     assert (settings.gaits["serpentine"]["steer_gain"], settings.safety.hold_s) == (1.5, 20)

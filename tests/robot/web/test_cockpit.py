@@ -188,7 +188,9 @@ def test_waypoints_tapped_on_the_map_are_followed(service, visit):
     page.click("#undo")
     expect(page.locator("#go")).to_have_text("Follow 2 points")
     drive = drive_until(service, lambda: page.keyboard.press("g"))
-    assert drive.heading_deg == pytest.approx(45, abs=3)
+    assert drive.heading_deg == pytest.approx(
+        55, abs=3
+    )  # 45° from here, but it aims from where it will soon be
 
 
 @pytest.mark.parametrize("direction", ["uplink", "downlink"])

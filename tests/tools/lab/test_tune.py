@@ -32,7 +32,11 @@ def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, sna
     }.items():
         refused = snakebot("tune", "set", "safety.hold_s=5", wrong)
         assert (refused.returncode, words in refused.stderr) == (2, True), refused.stderr
-    assert tune("diff") == {GAIN: {"saved": usual, "now": 1.5}, "ground.across": {"saved": 1, "now": 2}}
+    assert tune("diff") == {
+        GAIN: {"saved": None, "now": 1.5},
+        "ground.across": {"saved": 1, "now": 2},
+        "ground.learn": {"saved": True, "now": False},
+    }
     snakebot("tune", "save")
     snakebot("tune", "set", GAIN, usual)
     assert tune("diff") == {GAIN: {"saved": 1.5, "now": usual}}
@@ -101,6 +105,7 @@ def searched(snakebot, tmp_path, joints, *options):
 def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
     slow = (
         "--set=loop.rate_hz=50",
+        "--set=ground.friction=viscous",
         "--set=gaits.serpentine.phase_rate_rad_s=2",
         "--generations=1",
         "--minutes=600",

@@ -7,7 +7,7 @@ shows in the wobble of the body's direction within each cycle.
 
 import bisect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +29,7 @@ BELLIES = (
     Ground(friction="elliptic", bearing_share=FLAT_BEARING),
 )
 RATIOS = (1.2, 2.2, 3.0, 3.9, 5.2, 7.0, 10.0, 16.0, 30.0, 80.0)  # of the friction across to that along
+NEARBY = (0.7, 0.85, 1.0, 1.2, 1.5)  # of the ratio that the quick search found
 REFINEMENTS = 6
 STRAIGHT_OVER, CLOSE_ENOUGH = 0.1, 0.01  # differences of the ratio's logarithm
 WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over its scale
@@ -114,8 +115,10 @@ def _best_fit(predictor: Predictor, believed: Ground, mismatch: Callable[[Predic
         msgspec.structs.replace(each, along=believed.along) if each.friction == believed.friction else each
         for each in BELLIES
     ]
-    fits = [_fit(predictor, belly, mismatch) for belly in bellies]
-    best = min(fits, key=lambda fit: fit.cost).best
+    fits = [_fit(predictor.sketch, belly, RATIOS, mismatch) for belly in bellies]
+    sketched = min(fits, key=lambda fit: fit.cost).best.ground
+    nearby = [share * sketched.across / sketched.along for share in NEARBY]
+    best = _fit(predictor.replay, sketched, nearby, mismatch).best
     costs, distances_m = np.array([fit.costs for fit in fits]), np.array([fit.distances_m for fit in fits])
     squares = np.average(
         np.log(distances_m / best.distance_m) ** 2, weights=np.exp((costs.min() - costs) / 2)
@@ -123,13 +126,18 @@ def _best_fit(predictor: Predictor, believed: Ground, mismatch: Callable[[Predic
     return _Fit(best, best.distance_m / float(distances_m.max()), math.sqrt(squares))
 
 
-def _fit(predictor: Predictor, belly: Ground, mismatch: Callable[[Prediction], float]) -> _BellyFit:
+def _fit(
+    predict: Callable[[Ground], Prediction],
+    belly: Ground,
+    ratios: Sequence[float],
+    mismatch: Callable[[Prediction], float],
+) -> _BellyFit:
     """Try a range of ratios, then again and again where the trials so far promise the least cost."""
     trials: dict[float, Prediction] = {}
 
     def attempt(log: float) -> None:
         across = min(float(f"{belly.along * math.exp(log):.4g}"), 1e3)
-        trials[log] = predictor.replay(msgspec.structs.replace(belly, across=across))
+        trials[log] = predict(msgspec.structs.replace(belly, across=across))
 
     def between(logs: Floats, figure: Callable[[Prediction], float]) -> Floats:
         return np.interp(logs, sorted(trials), [figure(trials[log]) for log in sorted(trials)])
@@ -146,7 +154,7 @@ def _fit(predictor: Predictor, belly: Ground, mismatch: Callable[[Prediction], f
             + VISCOUS_COST * (belly.friction == "viscous")
         )
 
-    for ratio in RATIOS:
+    for ratio in ratios:
         attempt(math.log(ratio))
     logs = np.linspace(min(trials), max(trials), 1000)
     for _ in range(REFINEMENTS):

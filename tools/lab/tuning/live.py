@@ -20,6 +20,7 @@ class LiveSettings:
         self._saved = layers[-1].values if layers else {}
         self.now: dict[str, Any] = {}
         self._started: dict[str, Any] = {}
+        self._suited: list[str] = []  # the keys that are left out, and whose values suit the body
         self._send(Tune())
 
     def change(self, changes: dict[str, Any]) -> None:
@@ -27,8 +28,8 @@ class LiveSettings:
 
     def unsaved(self) -> dict[str, tuple[Any, Any]]:
         """What a restart would undo: its value then, and its value now."""
-        kept = self._kept()
-        return {key: (kept.get(key), value) for key, value in self.now.items() if value != kept.get(key)}
+        kept, given = self._kept(), self.now | dict.fromkeys(self._suited)
+        return {key: (kept.get(key), value) for key, value in given.items() if value != kept.get(key)}
 
     def save(self) -> None:
         changes = {key: value for key, (_, value) in self.unsaved().items()}
@@ -60,4 +61,4 @@ class LiveSettings:
 
     def _send(self, command: Tune) -> None:
         data = self._connection.ask(command)
-        self.now, self._started = data["settings"], data["started"]
+        self.now, self._started, self._suited = data["settings"], data["started"], data.get("suited", [])

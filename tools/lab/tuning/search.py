@@ -1,6 +1,5 @@
 """`tune auto`: CMA-ES over the serpentine gait's shape and gains."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +11,6 @@ import numpy as np
 from control.body import Floats
 from control.crawl import SerpentineSettings
 from control.gaits.serpentine import Serpentine
-from control.laws import suited_speed_gains, suited_steer_gain
 from robot.core.model import build_model
 from robot.errors import RunError
 from robot.settings.configuration import Configuration, naming_sources
@@ -93,17 +91,9 @@ class Search:
         with naming_sources(configuration.layers):
             given = configuration.settings.gaits.get("serpentine", {})
             settings = with_changes(SerpentineSettings(), given, "gaits.serpentine.")
-        model = build_model(configuration.settings)
-        amplitude_rad, lag_rad = settings.wave_shape_rad(model)
-        stride = Serpentine(settings, model, {}).stride
-        pace_rad_s = self._task.speed_m_s / stride.travel_m_rad
-        gain = suited_steer_gain(settings, stride.turning, stride.following, pace_rad_s)
-        kl1, ki = suited_speed_gains(settings, stride.travel_m_rad)
-        suited = {"amplitude_deg": math.degrees(amplitude_rad), "phase_lag_deg": math.degrees(lag_rad)}
-        suited |= {"steer_gain": gain, "steer_far_gain": gain, "kl1": kl1, "ki": ki}
-        values = [
-            suited[key] if getattr(settings, key) is None else getattr(settings, key) for key in SEARCHED
-        ]
+        gait = Serpentine(settings, build_model(configuration.settings), {})
+        chosen = dict(zip(("amplitude_deg", "phase_lag_deg"), np.degrees(gait.wave_shape_rad), strict=True))
+        values = [chosen.get(key) or getattr(gait.settings, key) for key in SEARCHED]
         return np.array(values).clip(LOWEST, HIGHEST)
 
     def _measure_start(self) -> Merit:

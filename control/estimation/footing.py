@@ -48,7 +48,7 @@ def _zeros() -> Floats:
     return np.zeros(len(BELLIES))
 
 
-class Grip(msgspec.Struct):
+class Footing(msgspec.Struct):
     """The arrays have an entry for each belly. An overturn is how much further it turned than the robot."""
 
     scale: float = 1.0  # of the distance, against that on the usual belly
@@ -68,77 +68,82 @@ class Grip(msgspec.Struct):
     swung_rad: float = 0.0
 
 
-class GripLearner:
+class FootingLearner:
     def __init__(self, chain: Chain) -> None:
         self._shares, self._to_joints = chain.link_shares, chain.difference[1:]
         self._balance = Balance(chain, (*BELLIES, USUAL_BELLY), CREEP_M)
 
-    def follow(self, grip: Grip, time_s: float, directions_rad: Floats | None) -> None:
+    def follow(self, footing: Footing, time_s: float, directions_rad: Floats | None) -> None:
         """Take in one tick's directions, or None unless the robot is crawling."""
-        before = grip.directions_rad
+        before = footing.directions_rad
         if directions_rad is None or before is None:
-            grip.directions_rad, grip.sampled_s, grip.motions = directions_rad, time_s, None
+            footing.directions_rad, footing.sampled_s, footing.motions = directions_rad, time_s, None
             return
         swings = directions_rad - before
         joints = self._to_joints.dot(swings)
         swing_rad = math.sqrt(joints.dot(joints) / max(len(joints), 1))
         if swing_rad < SAMPLE_RAD:
             return
-        calm = 1 / (1 + (swing_rad / max(time_s - grip.sampled_s, 1e-3) / HASTY_RAD_S) ** 4)
-        grip.directions_rad, grip.sampled_s = directions_rad, time_s
+        calm = 1 / (1 + (swing_rad / max(time_s - footing.sampled_s, 1e-3) / HASTY_RAD_S) ** 4)
+        footing.directions_rad, footing.sampled_s = directions_rad, time_s
         if swing_rad < LONGEST_SAMPLE_RAD:
             middle = before + swings / 2
             # In the body's frame, where the last sample's motions are a good first guess.
-            motions = self._move(grip, middle - self._shares.dot(middle), swings, swing_rad)
-            grip.travels_m = grip.travels_m * math.exp(-swing_rad / CYCLE_RAD) + np.abs(motions[:, 0])
-            _compare_wobbles(grip, motions[:-1, 2], swing_rad, calm)
-            _compare_turns(grip, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
-            _weigh(grip)
+            motions = self._move(footing, middle - self._shares.dot(middle), swings, swing_rad)
+            footing.travels_m = footing.travels_m * math.exp(-swing_rad / CYCLE_RAD) + np.abs(motions[:, 0])
+            _compare_wobbles(footing, motions[:-1, 2], swing_rad, calm)
+            _compare_turns(footing, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
+            _weigh(footing)
 
-    def _move(self, grip: Grip, directions_rad: Floats, swings_rad: Floats, swing_rad: float) -> Floats:
+    def _move(self, footing: Footing, directions_rad: Floats, swings_rad: Floats, swing_rad: float) -> Floats:
         slides, sizes = self._balance.slides(directions_rad, swings_rad), np.array([*[swing_rad] * 3, 1])
-        motions = None if grip.motions is None else grip.motions.reshape(-1, 4) * sizes
+        motions = None if footing.motions is None else footing.motions.reshape(-1, 4) * sizes
         motions = self._balance.motions(slides, motions)
         for _ in range(PASSES - 1):
             motions = self._balance.motions(slides, motions)
-        grip.motions = (motions / sizes).ravel()
+        footing.motions = (motions / sizes).ravel()
         return motions
 
 
-def _compare_wobbles(grip: Grip, overturns_rad: Floats, swing_rad: float, calm: float) -> None:
+def _compare_wobbles(footing: Footing, overturns_rad: Floats, swing_rad: float, calm: float) -> None:
     kept = math.exp(-swing_rad / WOBBLE_MEMORY_RAD)
-    grip.wobbles_rad = grip.wobbles_rad * math.exp(-swing_rad / WOBBLE_RAD) + overturns_rad
-    grip.wobble_squares = grip.wobble_squares * kept + grip.wobbles_rad**2 * (calm * swing_rad)
-    grip.calm_rad = grip.calm_rad * kept + calm * swing_rad
-    grip.remembered_rad = grip.remembered_rad * kept + swing_rad
+    footing.wobbles_rad = footing.wobbles_rad * math.exp(-swing_rad / WOBBLE_RAD) + overturns_rad
+    footing.wobble_squares = footing.wobble_squares * kept + footing.wobbles_rad**2 * (calm * swing_rad)
+    footing.calm_rad = footing.calm_rad * kept + calm * swing_rad
+    footing.remembered_rad = footing.remembered_rad * kept + swing_rad
 
 
-def _compare_turns(grip: Grip, overturns_rad: Floats, turned_rad: float, swing_rad: float) -> None:
-    grip.overturns_rad = grip.overturns_rad + overturns_rad
-    grip.turned_rad += turned_rad
-    grip.swung_rad += swing_rad
-    if grip.swung_rad >= CYCLE_RAD:
-        misses = grip.overturns_rad / math.hypot(TURN_DOUBT_RAD, TURN_DOUBT * grip.turned_rad)
-        grip.turn_costs = grip.turn_costs * math.exp(-CYCLE_RAD / TURN_MEMORY_RAD) + misses**2 / 2
-        grip.overturns_rad, grip.turned_rad, grip.swung_rad = _zeros(), 0.0, 0.0
+def _compare_turns(footing: Footing, overturns_rad: Floats, turned_rad: float, swing_rad: float) -> None:
+    footing.overturns_rad = footing.overturns_rad + overturns_rad
+    footing.turned_rad += turned_rad
+    footing.swung_rad += swing_rad
+    if footing.swung_rad >= CYCLE_RAD:
+        misses = footing.overturns_rad / math.hypot(TURN_DOUBT_RAD, TURN_DOUBT * footing.turned_rad)
+        footing.turn_costs = footing.turn_costs * math.exp(-CYCLE_RAD / TURN_MEMORY_RAD) + misses**2 / 2
+        footing.overturns_rad, footing.turned_rad, footing.swung_rad = _zeros(), 0.0, 0.0
 
 
-def _weigh(grip: Grip) -> None:
-    seen = min(grip.remembered_rad / CYCLE_RAD, 1.0)
-    squares, trust = grip.wobble_squares / grip.calm_rad, seen * grip.calm_rad / grip.remembered_rad
-    logs = np.log(grip.travels_m[:-1] / grip.travels_m[-1]).clip(-math.log(MOST_SCALE), math.log(MOST_SCALE))
+def _weigh(footing: Footing) -> None:
+    seen = min(footing.remembered_rad / CYCLE_RAD, 1.0)
+    squares, trust = (
+        footing.wobble_squares / footing.calm_rad,
+        seen * footing.calm_rad / footing.remembered_rad,
+    )
+    logs = np.log(footing.travels_m[:-1] / footing.travels_m[-1]).clip(
+        -math.log(MOST_SCALE), math.log(MOST_SCALE)
+    )
     wobble_costs = WOBBLE_WEIGHT * np.log(squares + WOBBLE_DOUBT_RAD**2) - GRIP_POWER * logs
     costs = (
         PRIOR_COSTS
-        + grip.turn_costs
+        + footing.turn_costs
         + trust * wobble_costs
         + (1 - trust) * (logs / FIRST_UNCERTAINTY) ** 2 / 2
     )
     weights = np.exp(costs.min() - costs)
     weights /= weights.sum()
     mean = float(weights.dot(logs))
-    grip.scale = math.exp(seen * mean)
-    grip.uncertainty = math.hypot(
+    footing.scale = math.exp(seen * mean)
+    footing.uncertainty = math.hypot(
         LEAST_UNCERTAINTY,
         math.sqrt(weights.dot((logs - mean) ** 2)),
         UNCERTAINTY_A_DEGREE * math.degrees(math.sqrt(squares.min())),

@@ -1,0 +1,62 @@
+"""The serpentine gait's wave and gains, worked out for a body."""
+
+import math
+
+import msgspec
+
+from control.body import GRAVITY_M_S2, Model
+from control.crawl import LINK_SWING_DEG, USUAL_LAG_DEG, SerpentineSettings
+from control.model.chain import Chain
+from control.model.stride import Stride
+from control.steering.handover import handed_share
+
+MOST_LAG_DEG, MOST_SWING_DEG = 72.0, 45.0
+HANDED_WAVES = 1.4  # on a body that hands its steering down, which takes that many cycles to reach the tail
+WAVE_TORQUE = 0.038  # on a floor that drags, for each N/m of weight and m² of wavelength
+CLOSING = 1.1  # the share of a heading error that is steered out in a radian of phase
+LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
+LEAST_TURNING, MOST_STEER_GAIN = 0.05, 3.0
+SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says
+
+
+def suited_wave_rad(settings: SerpentineSettings, model: Model) -> tuple[float, float]:
+    """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
+    body, chain = model.body, Chain.of(model.body)
+    if model.ground.friction == "viscous":
+        return settings.wave_shape_rad(chain.segment_count)
+    segments, length_m = chain.segment_count, float(body.link_lengths_m.sum())
+    weight_n_m = GRAVITY_M_S2 * chain.mass_kg / length_m
+    longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
+    waves = USUAL_LAG_DEG / 360 * segments
+    waves = max(waves - handed_share(model) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
+    lag_deg = settings.phase_lag_deg or min(max(360 / (segments - 1), 360 * waves / segments), MOST_LAG_DEG)
+    # The steady head is dragged sideways, so a heavier one needs more thrust.
+    head_share = float(chain.masses_kg @ chain.membership[:, 0]) / chain.mass_kg
+    swing_deg = max(LINK_SWING_DEG, 25 + 100 * head_share, LINK_SWING_DEG * USUAL_LAG_DEG / lag_deg)
+    amplitude_deg = 2 * min(swing_deg, MOST_SWING_DEG) * math.sin(math.radians(lag_deg) / 2)
+    return math.radians(settings.amplitude_deg or amplitude_deg), math.radians(lag_deg)
+
+
+def unhurried_pace_rad_s(settings: SerpentineSettings) -> float:
+    """The greatest λ̇ at which the steering keeps up with the wave."""
+    return LAG_SHARE * settings.steer_filter_rad_s / CLOSING
+
+
+def steer_gain(turning: float, following: float, haste: float = 1.0) -> float:
+    """The gain at which an error dies away at a fixed rate in phase. `haste` is λ̇ over the unhurried pace."""
+    closing = CLOSING / max(haste, 1.0)
+    left_to_do = max(closing - following, closing / 2)  # the head, aimed at the goal, does the rest
+    return min(left_to_do / max(turning, LEAST_TURNING), MOST_STEER_GAIN)
+
+
+def with_suited_gains(settings: SerpentineSettings, stride: Stride) -> SerpentineSettings:
+    """With a number for each gain that was left out. A body with a longer stride gets lower gains on speed."""
+    near = steer_gain(stride.turning, stride.following)
+    suited = {
+        "steer_gain": near,
+        "steer_far_gain": near if settings.steer_gain is None else settings.steer_gain,
+        "kl1": SPEED_GAIN / stride.travel_m_rad,
+        "ki": SPEED_INTEGRAL_RAD_S / stride.travel_m_rad,
+    }
+    left_out = {name: round(gain, 3) for name, gain in suited.items() if getattr(settings, name) is None}
+    return msgspec.structs.replace(settings, **left_out)
