@@ -36,7 +36,7 @@ LEAST_TURN = 1e-3  # in a radian of phase
 SLOWEST_CLOSING = 0.2  # likewise
 HANDED_LAG = 0.3  # of the phase that the steering takes to reach the tail
 COASTING_SHARE = 0.5  # the rest is steered out in time
-LOOKAHEAD_RAD = 1.25  # a path is aimed at as far ahead as it takes to turn by this much
+LOOKAHEAD_RAD = 1.1  # a path is aimed at as far ahead as it takes to turn by this much
 GROWN = 0.95  # of the amplitude
 HUNTING = (
     "the heading swings from side to side, so the steering is softened; lower `steer_gain` if you set it"
