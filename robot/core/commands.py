@@ -55,7 +55,7 @@ def prepare(motion: Motion, command: CoreCommand) -> Iterator[None]:
         elif isinstance(command, Tune):
             tuning = motion.tuning.retuned(command.settings, reset=command.reset)
             yield
-            _ = tuning.between_drives.suited
+            _ = tuning.between_drives.suited, tuning.at_start.suited
             if running := motion.state.running:
                 tuning.in_force.gait(running.name)
 
@@ -197,7 +197,11 @@ def _tune(motion: Motion, command: Tune) -> dict[str, Any]:
         motion.retune(tuning)
         motion.events.say("tuned", _listed(command.settings) or "Back to the settings at start-up")
     now, started = motion.tuning.between_drives, motion.tuning.at_start
-    return {"settings": now.flat | now.suited, "started": started.flat, "suited": list(now.suited)}
+    return {
+        "settings": now.flat | now.suited,
+        "started": started.flat | started.suited,
+        "suited": {"settings": list(now.suited), "started": list(started.suited)},
+    }
 
 
 def _fix(motion: Motion, command: Fix, senses: Senses | None) -> None:

@@ -3,6 +3,7 @@
 import cmath
 import json
 import math
+import re
 
 import msgspec
 import numpy as np
@@ -104,8 +105,13 @@ def test_a_negative_speed_follows_the_path_tail_first():
 
 
 def test_an_end_that_it_cannot_turn_to_is_not_called_reached():
-    trial = run_trial(ready(), path_m=[(0, 0.3)], speed_m_s=0.1)
+    trial = run_trial(ready("gaits.serpentine.steer_limit_deg=8"), path_m=[(0, 0.6)], speed_m_s=0.1)
     assert (trial.outcome, "from the end of the path" in trial.reason) == ("failed", True)
+
+
+def test_a_near_miss_of_the_end_is_owned_up_to():
+    trial = run_trial(ready(), path_m=[(0, 0.3)], speed_m_s=0.1)
+    assert 0.1 < trial.path.path_end_m < float(re.search(r"give or take ([\d.]+) m", trial.reason)[1]) < 0.25
 
 
 @pytest.mark.study

@@ -77,7 +77,8 @@ def judge(track: Track, orders: Orders) -> Figures:
         turned_rad = headings_rad[-1] - np.interp(marks_s[0], times_s, headings_rad)
         figures.turn_rate_deg_s = math.degrees(turned_rad / (marks_s[-1] - marks_s[0]))
         if orders.heading_rad is not None:
-            figures.heading_error_deg = _apart_deg(headings_rad[judged].mean(), orders.heading_rad)
+            mean_rad = _means_between(marks_s[[0, -1]], times_s, headings_rad)[0]
+            figures.heading_error_deg = _apart_deg(mean_rad, orders.heading_rad)
             figures.heading_ripple_deg = math.degrees(headings_rad[judged].std())
             means_rad = cycle_means(times_s, track.phases_rad, headings_rad)
             _judge_settling(figures, track, means_rad, orders.heading_rad)

@@ -33,8 +33,8 @@ def test_speed_0_stands_still_whatever_the_heading_and_goes_on_afterwards():
     simulation = driving(COARSE, holder="a", speed_m_s=0, heading_deg=90)
     assert np.ptp(goals_deg(simulation, 1), axis=0).max() < 0.01
     simulation.send(Steer(holder="a", speed_m_s=0.1))
-    simulation.run(3)
-    assert heading_deg(simulation) > 15
+    simulation.run(4.5)
+    assert heading_deg(simulation) > 35
     simulation.send(Steer(holder="a", speed_m_s=0))
     simulation.run(2)
     assert np.ptp(goals_deg(simulation, 1), axis=0).max() < 0.01

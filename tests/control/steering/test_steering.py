@@ -31,9 +31,8 @@ def test_the_course_has_little_of_the_headings_ripple():
 
 
 def test_gains_that_make_it_hunt_are_softened_with_a_warning():
-    gains = ("gaits.serpentine.steer_gain=20", "gaits.serpentine.steer_filter_rad_s=1")
-    simulation = ready(COARSE, LEARNT_GROUND, *dry(0.05, 0.5), *gains)
-    trial = run_trial(simulation, heading_deg=30, speed_m_s=0.1, duration_s=60)
+    simulation = ready(COARSE, *dry(0.05, 0.5), "gaits.serpentine.steer_gain=20")
+    trial = run_trial(simulation, heading_deg=30, speed_m_s=0.1, duration_s=40)
     assert "swings from side to side" in said(simulation, "warning")[0]
     assert trial.figures.steering_effort_deg < 2
     assert trial.figures.heading_error_deg < 1

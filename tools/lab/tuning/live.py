@@ -61,4 +61,6 @@ class LiveSettings:
 
     def _send(self, command: Tune) -> None:
         data = self._connection.ask(command)
-        self.now, self._started, self._suited = data["settings"], data["started"], data.get("suited", [])
+        suited = data.get("suited", {})
+        self.now, self._suited = data["settings"], suited.get("settings", [])
+        self._started = data["started"] | dict.fromkeys(suited.get("started", []))
