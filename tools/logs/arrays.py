@@ -120,11 +120,12 @@ def column(block: Arrays, name: str) -> NDArray[Any]:
 
 
 class Thinned:
-    """Evenly spaced rows of all that was added, and never more than `most_rows` of them."""
+    """Evenly spaced rows of all that was added, then its last row, and never more than `most_rows` in all."""
 
     def __init__(self, most_rows: int) -> None:
         self._most_rows = most_rows
         self._blocks: list[Arrays] = []
+        self._last: Arrays = {}  # a drive's figures are reckoned back from its end
         self._stride = 1
         self._seen = 0
 
@@ -132,12 +133,13 @@ class Thinned:
         first = -self._seen % self._stride
         self._blocks.append({name: values[first :: self._stride].copy() for name, values in block.items()})
         self._seen += len(block["time_s"])
-        while self._seen > self._most_rows * self._stride:
+        self._last = {name: values[-1:].copy() for name, values in block.items()}
+        while self._seen - 1 > (self._most_rows - 1) * self._stride:
             self._blocks = [{name: values[::2].copy() for name, values in join(self._blocks).items()}]
             self._stride *= 2
 
     def arrays(self) -> Arrays:
-        return join(self._blocks)
+        return join([*self._blocks, self._last] if (self._seen - 1) % self._stride else self._blocks)
 
 
 def _fix_rows(log: Log) -> Iterator[tuple[float | None, ...]]:

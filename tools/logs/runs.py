@@ -28,6 +28,7 @@ class LoggedDrive:
 
     span: DriveSpan
     track: Arrays
+    opening: Arrays  # its first block, never thinned
     duration_s: float
     tracking_rms_rad: Floats  # for each joint; NaN where nothing was measured
     tracking_worst_rad: float
@@ -43,18 +44,20 @@ def read_runs(log: Log, blocks: Iterable[TickBlock], signals: Iterable[str] = ()
         if span:
             run = _gather(span, group, names)
             if chain:
-                run.track |= truth.measure(run.track, fixes, chain)
+                run.track |= truth.measure(run.track, run.opening, fixes, chain)
             yield run
 
 
 def _gather(span: DriveSpan, blocks: Iterable[TickBlock], names: list[str]) -> LoggedDrive:
     rows = Thinned(MOST_ROWS)
+    opening: Arrays = {}
     squares = errors_seen = np.zeros(1)
     worst_rad = last_s = np.nan
     power_w = powers_seen = 0.0
     for block in blocks:
         signals = block.signals
-        rows.add(select(signals, names))
+        rows.add(chosen := select(signals, names))
+        opening = opening or chosen
         errors = signals["tracking_error_rad"]
         squares = squares + np.nansum(errors**2, axis=0)
         errors_seen = errors_seen + np.isfinite(errors).sum(axis=0)
@@ -67,6 +70,7 @@ def _gather(span: DriveSpan, blocks: Iterable[TickBlock], names: list[str]) -> L
     return LoggedDrive(
         span=span,
         track=track,
+        opening=opening,
         duration_s=duration_s,
         tracking_rms_rad=np.sqrt(squares / np.where(errors_seen, errors_seen, np.nan)),
         tracking_worst_rad=float(worst_rad),

@@ -14,7 +14,7 @@ from control.model.chain import Chain, Points
 from robot.core.model import build_model
 from robot.errors import InputError
 from robot.settings.sections import BodySettings, Settings
-from tools.logs.arrays import Arrays, Thinned, fix_blocks
+from tools.logs.arrays import Arrays, Thinned, fix_blocks, join
 from tools.logs.reader import Log
 
 MOST_FIXES = 400_000
@@ -45,9 +45,11 @@ def recorded_chain(log: Log) -> Chain:
     return Chain.of(build_model(Settings(body=body)).body)
 
 
-def measure(track: Arrays, fixes: Arrays, chain: Chain) -> Arrays:
+def measure(track: Arrays, opening: Arrays, fixes: Arrays, chain: Chain) -> Arrays:
     """The `measured_` signals that the fixes can give, at the times of one drive's `track`."""
     times_s = track["time_s"]
+    # The frames are matched while the body first curls, which thinned rows would cut short.
+    track = join([opening, _rows(track, times_s > opening["time_s"][-1])])
     fixes = _rows(fixes, (fixes["time_s"] >= times_s[0]) & (fixes["time_s"] <= times_s[-1]))
     fixes = _rows(fixes, ~(fixes["link"] >= len(chain.lengths_m)))
     seen_s = fixes["time_s"]
@@ -55,7 +57,7 @@ def measure(track: Arrays, fixes: Arrays, chain: Chain) -> Arrays:
         return {}
 
     def at_fixes(values: Floats) -> Floats:
-        return fill(seen_s, times_s, values)
+        return fill(seen_s, track["time_s"], values)
 
     # Each segment's direction and each marker's place, relative to the body's mean direction and centre.
     yaw_angles = np.array([at_fixes(one) for one in track["angle_rad"].T[np.diff(chain.segment_of) == 1]])

@@ -99,7 +99,9 @@ def test_a_long_drive_is_thinned_evenly_and_keeps_its_figures(tmp_path, monkeypa
     monkeypatch.setattr(arrays, "BLOCK_TICKS", 77)
     (run,) = runs.read_runs(log := Log(path), arrays.read_blocks(log))
     assert len(run.track["time_s"]) <= 200
-    assert np.diff(run.track["time_s"]) == pytest.approx(8 / 50, abs=0.01)
+    *gaps_s, last_gap_s = np.diff(run.track["time_s"])
+    assert gaps_s == pytest.approx([8 / 50] * len(gaps_s), abs=0.01)
+    assert 0 < last_gap_s < 8 / 50 + 0.01
     (thinned,) = log_json("summary", path)["drives"]
     for key in ("speed_m_s", "heading_error_deg", "tracking_error_deg", "energy_j"):
         assert thinned[key] == pytest.approx(exact[key], rel=0.02)
