@@ -49,7 +49,10 @@ def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     return trial
 
 
-@pytest.mark.parametrize("friction", [(0.5, 0.5), (0.3, 0.3), (1.0, 1.0), (0.1, 1.0)])
+@pytest.mark.parametrize(
+    "friction",
+    [(0.5, 0.5), (0.1, 1.0), *(pytest.param((grip, grip), marks=pytest.mark.study) for grip in (0.3, 1.0))],
+)
 @pytest.mark.parametrize("gait", GAITS)
 def test_on_each_floor(gait, friction):
     if gait in COURSES_DEG:
@@ -60,6 +63,7 @@ def test_on_each_floor(gait, friction):
         assert math.hypot(*figures.displacement_m) < 0.3
 
 
+@pytest.mark.study
 @pytest.mark.parametrize(
     ("seed", "friction", "speed"),
     [(2, 0.5, 0.1), (3, 0.3, 0.1), (4, 1.0, 0.1), (5, 0.5, 0.05), (6, 0.8, 0.05)],
