@@ -74,6 +74,10 @@ class Gait(ABC, Generic[SettingsT, StateT]):
         """Why this body cannot use the gait, if it cannot. Asked before an instance is made."""
         return None
 
+    def caveat(self) -> str | None:
+        """What this body may fail to do in the gait, though it can use it. Said before each drive."""
+        return None
+
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         """Why this goal cannot be taken up now, if it cannot."""
         return None

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from control.gaits.spatial import (
     FullLock,
     Lag,
@@ -15,6 +17,7 @@ from control.gaits.spatial import (
 from control.model.chain import Points
 
 STEER_SWAY_RAD = math.radians(12)
+STEADY_RISE_WIDTHS = 1.25  # of a link at full lift; from the fleet in MuJoCo
 
 
 class LinearProgressionSettings(SpatialSettings, frozen=True):
@@ -35,6 +38,12 @@ class LinearProgression(SpatialGait[LinearProgressionSettings]):
         self._lags = self.lags_rad(self.settings.phase_lag_deg)
         self._sways = STEER_SWAY_RAD * self.halves
         self._lift = math.radians(self.settings.lift_deg)
+
+    def caveat(self) -> str | None:
+        body = self.model.body
+        if self._lift * float(np.median(body.link_lengths_m)) <= STEADY_RISE_WIDTHS * body.link_width_m:
+            return None
+        return "its humps are so tall for its width that it may topple; lower `gaits.linear-progression.lift_deg`"
 
     def bends(self, phase_rad: float, steer: float) -> Points:
         # It steers by stepping its two halves to opposite sides. Bending into an arc would tip the humps over.

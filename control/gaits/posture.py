@@ -11,14 +11,17 @@ import math
 import msgspec
 import numpy as np
 
-from control.body import Floats, Model
+from control.body import GRAVITY_M_S2, Body, Floats, Model
 from control.estimation.chassis import Chassis
 from control.model.chain import Points
 from control.scalars import approach
 from control.senses import Senses
 
 EASE_S, EASE_S_A_RADIAN = 1.0, 1.0  # leaving a shape takes longer the more bent it is
-RIGHTING_ARC_RAD, RIGHTING_RAD_S = math.radians(120), 1.5
+# A joint that bends less loses the arc to its play and sag, and one that bends more can stall.
+RIGHTING_ARC_RAD_A_JOINT, LEAST_RIGHTING_ARC_RAD = math.radians(6), math.radians(85)
+RIGHTING_RAD_S = 1.5
+HEAVY_TO_ROLL = 47  # weight times length, in rated torques; from the fleet in MuJoCo
 FALLEN_RAD, FALLEN_S = math.radians(45), 1.5
 LOOK_EVERY_S = 0.25
 MOST_ATTEMPTS = 3
@@ -59,7 +62,9 @@ class Poser:
         self._chassis = Chassis(model)
         self._upright = upright
         self._axes = np.where(np.array(model.body.axes) == "yaw", 1.0, -1j)
-        self._arc = level_arc(model, RIGHTING_ARC_RAD)
+        self._arc = level_arc(
+            model, max(LEAST_RIGHTING_ARC_RAD, RIGHTING_ARC_RAD_A_JOINT * model.body.joint_count)
+        )
 
     def start(self, senses: Senses) -> Posture:
         posture = Posture(senses.angles_rad, senses.angles_rad)
@@ -107,6 +112,16 @@ def level_arc(model: Model, arc_rad: float) -> Points:
     """The bends that curve the whole body to the left by `arc_rad`. Every other joint shares in it."""
     count = model.body.joint_count
     return np.full(count, 2 * arc_rad / count, dtype=complex)
+
+
+def weight_by_length_nm(body: Body) -> float:
+    return float(GRAVITY_M_S2 * body.link_masses_kg.sum() * body.link_lengths_m.sum())
+
+
+def too_heavy_to_roll(model: Model) -> str | None:
+    if weight_by_length_nm(model.body) <= HEAVY_TO_ROLL * model.body.servo.rated_torque_nm:
+        return None
+    return "it is so long and heavy for its servos that it may stall or veer as it rolls over"
 
 
 def not_orthogonal(model: Model, fewest: int) -> str | None:

@@ -6,12 +6,10 @@ from typing import Annotated
 
 import numpy as np
 
-from control.gait import Action, Goal
-from control.gaits.posture import level_arc
-from control.gaits.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, Stroke, crossed_waves
+from control.gaits.posture import level_arc, too_heavy_to_roll
+from control.gaits.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride, crossed_waves
 from control.model.chain import Points
 from control.section import within
-from control.senses import Senses
 
 STEER_SWAY_RAD, STEER_LIFT_RAD, STEER_LAG_DEG = math.radians(22), math.radians(8), 45.0
 FEWEST_TO_STEER_WELL = 16  # joints: each half must carry a whole wave
@@ -21,7 +19,8 @@ class RollingSettings(SpatialSettings, frozen=True):
     speed_m_s: Speed = 0.1
     stride_links: Stride = 3.4
     full_lock_deg: FullLock = 20.0
-    arc_deg: Annotated[float, within(30, 240, "How far the body curves from head to tail")] = 120.0
+    # A wider arc veers when the ends are heavy, and a shallower one cannot tip a long body over its edge.
+    arc_deg: Annotated[float, within(30, 240, "How far the body curves from head to tail")] = 80.0
 
 
 class Rolling(SpatialGait[RollingSettings]):
@@ -43,10 +42,7 @@ class Rolling(SpatialGait[RollingSettings]):
         turning = crossed_waves(steer * self._sways, lift, phase_rad - self._lags)
         return (self._arc + turning) * cmath.exp(1j * phase_rad)
 
-    def step(self, state: Stroke, senses: Senses, goal: Goal) -> Action:
-        action = super().step(state, senses, goal)
-        if goal.heading_given and len(self.places) < FEWEST_TO_STEER_WELL:
-            action.warning = action.warning or (
-                f"with under {FEWEST_TO_STEER_WELL} joints it may not hold the heading; `turn-in-place` reaches one"
-            )
-        return action
+    def caveat(self) -> str | None:
+        if len(self.places) < FEWEST_TO_STEER_WELL:
+            return f"with under {FEWEST_TO_STEER_WELL} joints it may not hold the heading; `turn-in-place` reaches one"
+        return too_heavy_to_roll(self.model)

@@ -15,7 +15,7 @@ class SidewindingSettings(SpatialSettings, frozen=True):
 
 
 class Sidewinding(SpatialGait[SidewindingSettings]):
-    """Steps sideways on any ground, to the left at a positive speed."""
+    """Steps sideways, to the left at a positive speed. On wheels it also runs along its length."""
 
     name = "sidewinding"
     settings_type = SidewindingSettings
@@ -23,6 +23,13 @@ class Sidewinding(SpatialGait[SidewindingSettings]):
     def prepare(self) -> None:
         self._lags = self.lags_rad(self.settings.phase_lag_deg)
         self._sway, self._lift = math.radians(self.settings.sway_deg), math.radians(self.settings.lift_deg)
+
+    def caveat(self) -> str | None:
+        if self.model.ground.friction != "coulomb":
+            return None
+        return (
+            "its ground is like that of wheels, on which it also runs along its length, up to 60° off course"
+        )
 
     def bends(self, phase_rad: float, steer: float) -> Points:
         # The half on the inside of a turn takes shorter steps, and at full lock none.

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import numpy as np
 
-from control.body import GRAVITY_M_S2, Model
-from control.gaits.posture import level_arc
+from control.body import Model
+from control.gaits.posture import level_arc, weight_by_length_nm
 from control.gaits.spatial import FullLock, SpatialGait, SpatialSettings, Speed, Stride
 from control.model.chain import Points
 from control.section import within
@@ -39,7 +39,7 @@ class Slither(SpatialGait[SlitherSettings]):
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         body = model.body
-        needed_nm = TORQUE_SHARE * GRAVITY_M_S2 * body.link_masses_kg.sum() * body.link_lengths_m.sum()
+        needed_nm = TORQUE_SHARE * weight_by_length_nm(body)
         if (reason := super().obstacle(model)) or needed_nm <= body.servo.rated_torque_nm:
             return reason
         return (

@@ -8,7 +8,7 @@ import numpy as np
 from control.body import Model
 from control.gait import Action, Gait, Goal
 from control.gaits.joints import NoSettings
-from control.gaits.posture import LOOK_EVERY_S, Poser, Posture, not_orthogonal
+from control.gaits.posture import LOOK_EVERY_S, Poser, Posture, not_orthogonal, too_heavy_to_roll
 from control.senses import Senses
 
 
@@ -29,6 +29,9 @@ class Upright(Gait[NoSettings, Posture]):
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         return not_orthogonal(model, 6)
+
+    def caveat(self) -> str | None:
+        return too_heavy_to_roll(self.model)
 
     def start(self, senses: Senses, goal: Goal) -> Posture:
         return self._poser.start(senses)

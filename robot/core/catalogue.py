@@ -49,7 +49,7 @@ class Catalogue:
 
     def listing(self, settings: Settings, model: Model) -> list[dict[str, Any]]:
         sections = self.sections(settings)
-        built = {name: self._path_follower(name, sections[name], model) for name in self.gaits}
+        built = {name: self._built(name, sections[name], model) for name in self.gaits}
         return [
             {
                 "name": name,
@@ -58,19 +58,18 @@ class Catalogue:
                 "goes_straight": gait.goes_straight,
                 "laws": list(self.laws) if "law" in gait.accepts else [],
                 "obstacle": self.obstacle(name, settings, model),
-                "turning_radius_m": round(one.turning.radius_m, 3)
-                if (one := built[name]) and one.turning
-                else None,
+                "caveat": caveat_of(one) if (one := built[name]) else None,
+                "turning_radius_m": round(one.turning.radius_m, 3) if one and one.turning else None,
                 "settings": msgspec.to_builtins(one.settings if one else sections[name]),
             }
             for name, gait in self.gaits.items()
         ]
 
-    def _path_follower(self, name: str, section: Section, model: Model) -> AnyGait | None:
-        """Only these have more to tell once they are built, and building the others would take time."""
+    def _built(self, name: str, section: Section, model: Model) -> AnyGait | None:
+        """Only a gait that has more to tell once it is built, since building the others would take time."""
         gait = self.gaits[name]
         with suppress(Exception):  # a plugin's error is told by the drive that meets it
-            if "path" in gait.accepts and not gait.obstacle(model):
+            if ("path" in gait.accepts or gait.caveat is not Gait.caveat) and not gait.obstacle(model):
                 return gait(section, model, self.laws)
         return None
 
@@ -111,6 +110,13 @@ class Catalogue:
                 raise ValueError(f"the gait {found.name!r} needs `state_type`, `start` and `step`")
             found.settings_type()  # every setting needs a default
         return 1
+
+
+def caveat_of(gait: AnyGait) -> str | None:
+    try:
+        return gait.caveat()
+    except Exception as error:
+        return f"its plugin raised {error!r}"
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
 from robot.core import route
+from robot.core.catalogue import caveat_of
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
@@ -73,9 +74,7 @@ class Motion:
             copy.copy(command), self.now_s, "straightening" if command.fresh else "resting", self.now_s
         )
         self.events.say("accepted", f"{command.gait} {command.label}".strip(), holder=command.holder)
-        if command.path_m:
-            gait, heading_rad = self.setup.gait(command.gait), 0.0 if command.fresh else senses.heading_rad
-            state.lease.forewarning = route.forewarning(gait, command.path_m, heading_rad, command.speed_m_s)
+        state.lease.forewarnings = self._forewarnings(command, 0.0 if command.fresh else senses.heading_rad)
         if command.fresh:
             state.running = None
             state.shape.rejoin = "new"
@@ -84,6 +83,16 @@ class Motion:
         else:
             self._halt_gait()
             self.events.say("note", "Measuring the gyro's bias: keep the robot still")
+
+    def _forewarnings(self, command: Drive, heading_rad: float) -> list[Trouble]:
+        gait = self.setup.gait(command.gait)
+        tight = route.forewarning(gait, command.path_m or (), heading_rad, command.speed_m_s)
+        troubles = [tight] if tight else []
+        if caveat := caveat_of(gait):
+            troubles.append(
+                Trouble(Fault.GAIT_WARNING, f"gait {gait.name} on this body", caveat, "It will try")
+            )
+        return troubles
 
     def renew(self, lease: Lease) -> None:
         lease.renewed_s = self.now_s
@@ -159,8 +168,8 @@ class Motion:
         self.action = None
         if self.estimate.tracker and self.estimate.tracker.health == "lost":
             self.book.note(FIXES_LOST, self.events)
-        if lease and lease.forewarning:
-            self.book.note(lease.forewarning, self.events)
+        for trouble in lease.forewarnings if lease else ():
+            self.book.note(trouble, self.events)
         if lease and not lease.command.detach and self.now_s - lease.renewed_s > LEASE_S:
             self.stop("expired", f"Its holder was silent for {LEASE_S} s")
         elif lease and lease.stage != "moving":

@@ -28,7 +28,7 @@ class Lease(msgspec.Struct):
     stage: Literal["straightening", "resting", "moving"]
     stage_began_s: float
     path: PathState | None = None
-    forewarning: Trouble | None = None  # about that
+    forewarnings: list[Trouble] = []  # what was said, as it was accepted, that it may fail to do
     pursuit: Pursuit | None = None  # of a heading that was given
 
 

@@ -14,7 +14,7 @@ FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
 LONG_PARTS = ("stress", "soak")
-FLEET_DRIVES = ("turn", "published", "speed", "square")
+FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
 
 
 @click.command("bench")

@@ -43,5 +43,7 @@ def command(configuration: Configuration, as_json: bool) -> None:
 def _verdict(gait: dict[str, Any]) -> str:
     if gait["obstacle"]:
         return f"This body cannot: {gait['obstacle']}"
+    if gait["caveat"]:
+        return f"This body can, but {gait['caveat']}."
     radius_m = gait["turning_radius_m"]
     return f"This body can do it{f', with a turning radius of about {radius_m:.2f} m' if radius_m else ''}."

@@ -85,10 +85,10 @@ export class Controls {
     }
     const chosen = $("gait").value;
     this.#gaits = reply.data.gaits.filter((gait) => !gait.accepts.includes("angles")); // those are for scripts
-    const options = this.#gaits.map(({ name, summary, obstacle }) =>
+    const options = this.#gaits.map(({ name, summary, obstacle, caveat }) =>
       Object.assign(new Option(obstacle ? `${name} (not on this body)` : name, name), {
         disabled: Boolean(obstacle),
-        title: obstacle ?? summary,
+        title: obstacle ?? (caveat ? `${summary} But ${caveat}.` : summary),
       }),
     );
     $("gait").replaceChildren(...options.sort((a, b) => a.disabled - b.disabled));

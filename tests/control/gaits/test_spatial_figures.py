@@ -92,7 +92,7 @@ def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
         falls_short(
             [joints(8, ("pitch", "yaw")), "sim.seed=7"], -45, 30, 0.1, why="a short arc hardly steers"
         ),
-        falls_short([], 25, 15, -0.12, why="it turns at under 2°/s"),
+        ([], 25, 15, -0.12),
     ],
 )
 def test_rolling_where_it_steers_weakly(body, heading_deg, duration_s, speed):

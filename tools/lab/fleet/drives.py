@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,8 +14,10 @@ from robot.core.records import Tick
 from robot.errors import InputError, RunError
 from robot.link.messages import Stop
 from robot.settings.configuration import Configuration
+from robot.settings.dotted_keys import flatten
 from tools.analysis.figures import Figures, Track, cycle_means, judge
 from tools.analysis.path_figures import distances_from_path
+from tools.lab.fleet.jobs import attempts
 from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
@@ -98,11 +101,31 @@ def _square(configuration: Configuration, found: dict[str, float]) -> None:
     _calibrated(configuration, found, square=True)
 
 
+def _gaits(configuration: Configuration, found: dict[str, float]) -> None:
+    """After `calibrate ground` if that succeeds, since nothing else tells the robot that it has wheels."""
+    with suppress(RunError):
+        ground = calibrate_simulation(Simulation(configuration)).ground
+        configuration = configuration.changed(flatten(ground, "ground."))
+    tried = list(attempts(configuration))
+    untold = [
+        f"{each.gait} missed unforeseen: {each.miss}" for each in tried if each.miss and not each.caveat
+    ]
+    found |= {
+        "gaits_tried": len(tried),
+        "gaits_with_caveats": sum(bool(each.caveat) for each in tried),
+        "gaits_missed": sum(bool(each.miss) for each in tried),
+        "gaits_missed_unforeseen": len(untold),
+    }
+    if untold:
+        raise RunError("; ".join(untold))
+
+
 DRIVES: dict[str, Callable[[Configuration, dict[str, float]], None]] = {
     "turn": _turn,
     "published": _published,
     "speed": _calibrated,
     "square": _square,
+    "gaits": _gaits,
 }
 
 

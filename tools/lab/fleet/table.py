@@ -29,6 +29,7 @@ MEASURES = {
     "square_rms_m": Measure(("square",), "Off a 4 m square, corners left out, m RMS", 0.15, 0.3),
     "square_end_percent": Measure(("square",), "From the square's end, % of the way", 3, 6),
     "square_end_doubts": Measure(("square",), 'The same, times its "give or take"', 1, 1.5),
+    "gaits_missed_unforeseen": Measure(("gaits",), "Other gaits that miss with no caveat", 0, 0),
 }
 
 
