@@ -146,6 +146,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             speed = clamp(speed, self.stride.travel_m_rad * self._unhurried)
         now = self._situation(state, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
+        if glance and state.course:  # a head that stays turned is a rudder, which the trim must cancel
+            now.drift += state.course.response * self.stride.following * glance.bearing_rad
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
             wave.reshape(self._amplitude, self._lag, self._count, step)
