@@ -199,7 +199,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
     def _situation(self, state: Crawl, senses: Senses, heading_rad: float, speed_m_s: float) -> Situation:
         wave, stride = state.wave, self.stride
-        course = state.course = state.course or Course.start(senses.heading_rad, wave, state.steer_rad)
+        course = state.course = state.course or Course.start(
+            senses.heading_rad, wave, state.steer_rad, self._count
+        )
         offsets = state.offsets_rad = state.offsets_rad or [state.steer_rad] * (self._count - 1)
         direction = course.follow(
             stride, wave, senses.heading_rad, sum(offsets) / len(offsets), state.aim_rad

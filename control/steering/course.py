@@ -24,7 +24,8 @@ NOISE_RAD = math.radians(0.25)
 RIPPLE_ERROR = 0.15  # of the steering, and of the head's lead
 SHOVE_ERROR = 0.5  # of a change of shape
 TURN_ERROR = 0.7  # of a turn, which is uneven within a cycle
-UNREST_RAD = 4.0  # of phase: a body that has turned coasts and unwinds for a while, and that is no drift
+# A body that has turned coasts and unwinds for a while, and that is no drift. A longer one takes longer.
+LEAST_UNREST_RAD, UNREST_SHARE = 4.0, 0.45  # of phase, and of the phase that the wave takes from head to tail
 LEAST_RESPONSE, MOST_RESPONSE = 0.2, 2.0
 
 
@@ -34,6 +35,7 @@ class Course(msgspec.Struct):
     ripple_rad: list[float]  # the estimate's, as plain numbers for every tick
     phase_rad: float  # on the last tick
     learnt_at_rad: tuple[float, float, float]  # the phase, the steering and the amplitude
+    unrest_rad: float  # the phase over which `unrest` fades
     turned_rad: float = 0.0  # since then, by the model
     unrest: float = 0.0  # the fastest that it has lately turned, for each radian of phase
     response: float = 1.0
@@ -41,7 +43,7 @@ class Course(msgspec.Struct):
     course_rad: float = 0.0
 
     @classmethod
-    def start(cls, heading_rad: float, wave: Wave, steer_rad: float) -> "Course":
+    def start(cls, heading_rad: float, wave: Wave, steer_rad: float, joints: int) -> "Course":
         estimate = np.zeros(len(FIRST_DOUBTS))
         estimate[COURSE], estimate[RESPONSE] = heading_rad, 1.0
         shape = wave.phase_rad, steer_rad, wave.amplitude_rad
@@ -51,6 +53,7 @@ class Course(msgspec.Struct):
             estimate[RIPPLE].tolist(),
             wave.phase_rad,
             shape,
+            max(LEAST_UNREST_RAD, UNREST_SHARE * wave.lag_rad * (joints - 1)),
             course_rad=heading_rad,
         )
 
@@ -83,7 +86,7 @@ class Course(msgspec.Struct):
         onward[COURSE, DRIFT], onward[COURSE, RESPONSE] = cycled_rad, self.turned_rad
         doubts = onward @ self.doubts.reshape(onward.shape) @ onward.T + np.diag(WANDER**2 * abs(cycled_rad))
         self.unrest = max(
-            self.unrest * math.exp(-abs(cycled_rad) / UNREST_RAD), abs(self.turned_rad / cycled_rad)
+            self.unrest * math.exp(-abs(cycled_rad) / self.unrest_rad), abs(self.turned_rad / cycled_rad)
         )
         doubts[COURSE, COURSE] += (SHOVE_ERROR * reshaped_rad) ** 2 + (
             TURN_ERROR * self.unrest * cycled_rad

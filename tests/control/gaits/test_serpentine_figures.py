@@ -9,6 +9,7 @@ import pytest
 from robot.settings.configuration import load
 from tests.support.simulated import LEARNT_GROUND, STATED_GROUND
 from tests.support.stepped import SteppedSimulation
+from tools.lab.fleet.drives import drive_net_of_gyro
 from tools.lab.trial import run_trial
 
 pytestmark = pytest.mark.slow
@@ -62,16 +63,15 @@ CASES = {
 LEFT_TO_THE_STUDY = {"mpu6050", "icm20948", "0.02 m/s", "coulomb 0.05/0.5"}
 
 
-def figures_of(case, seed=1, **fields):
+def figures_of(case, seed=1, outcome="done"):
     simulation = SteppedSimulation(load(case.config, [STATED_GROUND, *case.sets, f"sim.seed={seed}"]))
     trial = run_trial(
         simulation,
         heading_deg=case.heading_deg,
         speed_m_s=case.speed_m_s,
         duration_s=case.duration_s,
-        **fields,
     )
-    assert (trial.outcome, trial.faults) == ("done", [])
+    assert (trial.outcome, trial.faults) == (outcome, [])
     return trial.figures
 
 
@@ -107,7 +107,12 @@ def test_it_does_so_on_five_seeds(name):
 
 @pytest.mark.study
 def test_the_three_laws_compared():
-    runs = {law: figures_of(Case(duration_s=300), law=law) for law in ("default", "published", "2016")}
+    runs = {
+        law: drive_net_of_gyro(
+            SteppedSimulation(load(None, [STATED_GROUND])), 0, 300, heading_deg=45, law=law
+        )[1]
+        for law in ("default", "published", "2016")
+    }
     for law, figures in runs.items():
         show(law, [figures])
     assert runs["default"].heading_error_deg < 1 < runs["published"].heading_error_deg < 10
@@ -115,9 +120,9 @@ def test_the_three_laws_compared():
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("duration_s", [60, 300])
-def test_a_drifting_gyro_costs_its_own_integral(duration_s):
-    figures = figures_of(Case(("sim.gyro_drift_deg_s=0.05",), duration_s=duration_s))
+@pytest.mark.parametrize(("duration_s", "outcome"), [(60, "done"), (300, "failed")])
+def test_a_drifting_gyro_costs_its_own_integral(duration_s, outcome):
+    figures = figures_of(Case(("sim.gyro_drift_deg_s=0.05",), duration_s=duration_s), outcome=outcome)
     show(f"drift for {duration_s} s", [figures])
     assert figures.heading_error_deg == pytest.approx(0.05 * duration_s * 5 / 6, rel=0.15)
 

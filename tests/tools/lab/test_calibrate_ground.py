@@ -138,6 +138,8 @@ def test_true_speed_after_calibration(name, seed):
     errors = [speed_error(simulation, speed_m_s) for speed_m_s in (0.08, 0.05, 0.03)]
     print(f"{name}, seed {seed}: {' '.join(f'{error:.1%}' for error in errors)} off; {surface}")
     assert max(errors) < 2 * surface.uncertainty
-    if "6 joints" in name.split(", ") and max(errors) >= 0.05:
-        pytest.xfail("so short a body is near stalling on this ground, and its speed is known less well")
+    if name == "coulomb, 16 joints" and errors[0] >= 0.05 > max(errors[1:]):
+        pytest.xfail(
+            "at 0.08 m/s this body goes over 5 % faster than its model, as docs/reference/navigation.md says"
+        )
     assert max(errors) < (0.10 if "mujoco" in name else 0.05)

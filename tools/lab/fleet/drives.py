@@ -57,7 +57,7 @@ def score(seed: int, drives: tuple[str, ...], changes: dict[str, Any]) -> Scorec
 
 def _turn(configuration: Configuration, found: dict[str, float]) -> None:
     simulation = Simulation(configuration)
-    track, turn = _drive(simulation, TURN_CYCLES, MINUTE_S, heading_deg=TURN_DEG)
+    track, turn = drive_net_of_gyro(simulation, TURN_CYCLES, MINUTE_S, heading_deg=TURN_DEG)
     first_percent, uncertainty = (
         _percent_off(_speed_late_in_first_minute(track)),
         simulation.status().speed_uncertainty,
@@ -70,13 +70,13 @@ def _turn(configuration: Configuration, found: dict[str, float]) -> None:
         first_speed_percent=first_percent,
         first_speed_uncertainties=first_percent / 100 / uncertainty if uncertainty else None,
     )
-    frozen = _drive(Simulation(configuration.changed(FROZEN)), STRAIGHT_CYCLES)[1]
+    frozen = drive_net_of_gyro(Simulation(configuration.changed(FROZEN)), STRAIGHT_CYCLES)[1]
     if turn.heading_ripple_deg and frozen.heading_ripple_deg:
         found["ripple_ratio"] = turn.heading_ripple_deg / frozen.heading_ripple_deg
 
 
 def _published(configuration: Configuration, found: dict[str, float]) -> None:
-    turn = _drive(Simulation(configuration), TURN_CYCLES, heading_deg=TURN_DEG, law="published")[1]
+    turn = drive_net_of_gyro(Simulation(configuration), TURN_CYCLES, heading_deg=TURN_DEG, law="published")[1]
     found |= _known(
         published_settle_cycles=turn.settle_3pct_cycles, published_error_deg=turn.heading_error_deg
     )
@@ -85,7 +85,7 @@ def _published(configuration: Configuration, found: dict[str, float]) -> None:
 def _calibrated(configuration: Configuration, found: dict[str, float], *, square: bool = False) -> None:
     simulation = Simulation(configuration)
     surface = calibrate_simulation(simulation)
-    straight = _drive(simulation, STRAIGHT_CYCLES, fresh=True)[1]
+    straight = drive_net_of_gyro(simulation, STRAIGHT_CYCLES, fresh=True)[1]
     error_percent = _percent_off(straight.forward_speed_m_s or 0.0)
     found |= {
         "speed_percent": error_percent,
@@ -129,7 +129,7 @@ DRIVES: dict[str, Callable[[Configuration, dict[str, float]], None]] = {
 }
 
 
-def _drive(
+def drive_net_of_gyro(
     simulation: Simulation, cycles: float, least_s: float = 0.0, **fields: Any
 ) -> tuple[Track, Figures]:
     """Angles are net of the gyro's error, which no steering can know of."""

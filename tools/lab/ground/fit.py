@@ -34,7 +34,7 @@ REFINEMENTS = 6
 STRAIGHT_OVER, CLOSE_ENOUGH = 0.1, 0.01  # differences of the ratio's logarithm
 WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over its scale
 TURN_SCALE, TAPE_SCALE = 0.05, 0.005
-SCRUB = 0.03  # on scales, a body in MuJoCo turns by this share less than the model with its true friction
+SCRUB = 0.06  # on scales, a body in MuJoCo turns by this share less than the model with its true friction
 # Once links barely slip, the drive cannot tell ratios apart, and the one nearest to the usual is taken.
 USUAL_RATIO, RATIO_SPREAD = 12.0, 2.0  # of its logarithm
 VISCOUS_COST = 4.0  # real floors are dry, and a viscous model of one is wrong at other speeds
