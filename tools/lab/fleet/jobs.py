@@ -42,13 +42,13 @@ JOBS = {
 }
 
 
-class Attempt(NamedTuple):
+class JobResult(NamedTuple):
     gait: str
     caveat: str | None  # as said beforehand
     miss: str | None
 
 
-def attempts(configuration: Configuration) -> Iterator[Attempt]:
+def attempts(configuration: Configuration) -> Iterator[JobResult]:
     """One for each gait that the body is not refused."""
     settings = configuration.settings
     for gait in load_catalogue(settings.plugins).listing(settings, build_model(settings)):
@@ -58,7 +58,7 @@ def attempts(configuration: Configuration) -> Iterator[Attempt]:
                 miss = _miss(run_trial(simulation, gait=gait["name"], **job.fields))
             except (InputError, RunError) as error:
                 miss = str(error)
-            yield Attempt(gait["name"], gait["caveat"], miss)
+            yield JobResult(gait["name"], gait["caveat"], miss)
 
 
 def _miss(trial: Trial) -> str | None:
