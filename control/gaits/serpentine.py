@@ -146,8 +146,6 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             speed = clamp(speed, self.stride.travel_m_rad * self._unhurried)
         now = self._situation(state, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
-        if glance and state.course:  # a head that stays turned is a rudder, which the trim must cancel
-            now.drift += state.course.response * self.stride.following * glance.bearing_rad
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
             wave.reshape(self._amplitude, self._lag, self._count, step)
@@ -203,9 +201,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             senses.heading_rad, wave, state.steer_rad, self._count
         )
         offsets = state.offsets_rad = state.offsets_rad or [state.steer_rad] * (self._count - 1)
-        direction = course.follow(
-            stride, wave, senses.heading_rad, sum(offsets) / len(offsets), state.aim_rad
-        )
+        # A head that looks aside is a rudder too, but the gaze bends the body against that.
+        aim_rad = state.aim_rad - (state.gazing.bearing_rad if state.gazing else 0.0)
+        direction = course.follow(stride, wave, senses.heading_rad, sum(offsets) / len(offsets), aim_rad)
         direction += stride.shove * state.trim_rad  # that much of the curve is never let out
         # A body that hands its steering down answers late, which looks like answering weakly.
         response = course.response ** (1 - self._handed / 2)
