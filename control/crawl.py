@@ -107,6 +107,7 @@ class Crawl(msgspec.Struct):
     gazing: Gazing | None = None
     course: Course | None = None
     coasting_rad: float = 0.0  # the turn that the body's momentum has yet to make
+    bent_rad: float = 0.0  # the part of `neck_rad` that is left of the shape in which the drive began
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns

@@ -132,11 +132,14 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def start(self, senses: Senses, goal: Goal) -> Crawl:
         # A wave that grows from this phase swings the body into the turn, which saves up to a third of a cycle.
         phase = math.pi if goal.heading_rad > senses.heading_rad else 0.0
+        neck_rad = self._neck_rad(senses)
         return Crawl(
             vhc.Wave(self._lag, phase_rad=phase),
             goal.law,
             head_rad=float(senses.angles_rad[self._head]),
             aim_rad=senses.head_yaw_rad,
+            neck_rad=neck_rad,
+            bent_rad=neck_rad,
         )
 
     def step(self, state: Crawl, senses: Senses, goal: Goal) -> Action:
@@ -167,6 +170,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         for joint, swing, offset, share in zip(self._yaw_joints, swings, offsets, self._to_neck, strict=True):
             angles[joint] += swing + offset
             neck += share * angles[joint]
+        if state.bent_rad:  # the shape that it started in fades, and swings the neck as well
+            lowest, highest = sorted((0.0, state.bent_rad))
+            state.bent_rad = min(max(self._neck_rad(senses) - neck, lowest), highest)
+            neck += state.bent_rad
         head_wave = swings[0]
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
         now.neck_rate_rad_s = (neck - state.neck_rad) / step
@@ -194,6 +201,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         warning = self._shortfall(state, now) or (glance.warning if glance else None)
         warning = HUNTING if state.hunting.goes_on else warning
         return Action(np.array(angles), wave.cycled_rad, signals, warning=warning)
+
+    def _neck_rad(self, senses: Senses) -> float:
+        """Where the second segment lies, from the body's direction."""
+        return float(senses.angles_rad[self._yaw_joints] @ self._to_neck)
 
     def _situation(self, state: Crawl, senses: Senses, heading_rad: float, speed_m_s: float) -> Situation:
         wave, stride = state.wave, self.stride

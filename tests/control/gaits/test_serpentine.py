@@ -59,6 +59,16 @@ def test_it_starts_from_a_curled_shape():
     assert figures.head_sway_deg < 0.6
 
 
+def test_the_head_keeps_its_aim_while_a_bent_neck_unwinds():
+    simulation = driving(config="orthogonal", heading_deg=-20, duration_s=1.4, seconds=1)
+    simulation.run(2)
+    assert simulation.status().joints.angles_deg[0] > 80
+    aim_rad, yaws_rad = simulation.rig.truth().head_yaw_rad, []
+    simulation.drive(heading_deg=simulation.status().head_yaw_deg, speed_m_s=0.05)
+    simulation.run(5, lambda _tick: yaws_rad.append(simulation.rig.truth().head_yaw_rad))
+    assert np.degrees(np.abs(np.array(yaws_rad) - aim_rad).max()) < 10
+
+
 def test_a_body_with_little_travel_gets_a_smaller_wave_rather_than_a_clipped_one():
     joints = [{"id": number, "limit_deg": 100 if number == 1 else 40} for number in range(1, 10)]
     simulation = driving(COARSE, f"body.joints={joints}", heading_deg=170)

@@ -97,6 +97,7 @@ def test_streamed_targets_are_followed_within_the_joint_limits(local):
             yield [170] + [0] * 8
         yield from [[170] + [0] * 8] * 20
 
+    local.pose([0] * 9)  # another test may have left the joint at its limit
     local.stream(targets())
     status = local.status()
     assert 95 <= status.joints.goals_deg[0] <= 100.001
