@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from control.body import Floats
+from control.model.bearing import stiff_shares
 from control.model.chain import Chain
 from control.model.ground import Ground
 
@@ -26,6 +27,8 @@ class Balance:
         self._arms = np.hstack([chain.arms_m - aside, chain.arms_m + aside]).astype(np.complex128)
         self._segment_of = np.tile(chain.segment_of, 2)
         loads = np.where(laws == "viscous", 1.0, np.tile(chain.masses_kg, 2)[:, None])
+        self._stiff = np.array([[each.stiff and each.friction != "viscous"] for each in grounds])
+        self._own_shares = np.tile(chain.masses_kg, 2) / (2 * chain.mass_kg)
         # The last axis is along and across.
         self._strengths = loads * ratios ** np.array([0, 1])
         ellipses = ratios ** np.array([[0, -2], [2, 0]])
@@ -39,6 +42,8 @@ class Balance:
             (self._arms @ each[..., None])[..., 0] for each in (pointing, pointing * swings_rad)
         )
         moves = np.stack(np.broadcast_arrays(-1j, 1, levers, sweeps), axis=-2)
+        if self._stiff.any():  # dry friction does the same work under twice the load as over twice the slide
+            moves = moves * np.where(self._stiff, stiff_shares(levers) / self._own_shares, 1.0)[..., None, :]
         return np.ascontiguousarray(moves * 1j * pointing.conj()[..., None, self._segment_of]).view(
             np.float64
         )

@@ -23,6 +23,9 @@ class Ground(Section, frozen=True):
         float,
         within(0, 0.5, "An `elliptic` link bears on two points, this share of its length from its centre"),
     ] = 0.15
+    stiff: Annotated[
+        bool, about("On a dry ground, the body spreads its weight as a plate does, and not link by link")
+    ] = False
     uncertainty: Annotated[float, within(0, 1, "Of the speed on this ground, as a share of it")] | None = None
     learn: Annotated[bool, about("Learn the ground while driving. Giving any key above turns this off")] = (
         True

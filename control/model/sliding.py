@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from control.body import GRAVITY_M_S2, Floats, Vector
+from control.model.bearing import stiff_shares
 from control.model.chain import Chain
 from control.model.ground import Ground
 
@@ -46,6 +47,8 @@ class SlidingModel:
         self._segment_of = np.tile(chain.segment_of, len(offsets))
         loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
         loads = np.ones_like(loads) if ground.friction == "viscous" else loads
+        self._stiff = ground.stiff and ground.friction != "viscous"
+        self._whole_strengths = loads.sum() * np.array([ground.along, ground.across])
         # Along and across each contact in turn, so that speeds of this layout view as complex.
         self._strengths = np.outer(loads, (ground.along, ground.across)).ravel()
         self._ellipse = np.array([[1, ratio**-2], [ratio**2, 1]])
@@ -60,9 +63,12 @@ class SlidingModel:
         speeds = np.empty((4, len(self._arms)), np.complex128)
         speeds[0], speeds[1] = -1j, 1
         speeds[2], speeds[3] = self._arms.dot(pointing), self._arms.dot(swinging)
+        strengths = self._strengths
+        if self._stiff:
+            strengths = np.outer(stiff_shares(speeds[2]), self._whole_strengths).ravel()
         speeds *= 1j * pointing.conj()[self._segment_of]
         parts = speeds.view(np.float64)
-        drags = self._drags(np.dot((*slide.velocity_m_s, slide.overturn_rad_s, 1.0), parts))
+        drags = self._drags(strengths, np.dot((*slide.velocity_m_s, slide.overturn_rad_s, 1.0), parts))
         (xx, xy, xt, xs), (_, yy, yt, ys), (_, _, tt, ts), _ = (parts * drags).dot(parts.T).tolist()
 
         coupled = self._coupling.dot(pointing)
@@ -93,15 +99,15 @@ class SlidingModel:
         slide.directions_rad = slide.directions_rad + step * rates
         return rates
 
-    def _drags(self, speeds_m_s: Floats) -> Floats:
+    def _drags(self, strengths: Floats, speeds_m_s: Floats) -> Floats:
         if self._friction == "viscous":
-            return self._strengths
+            return strengths
         squares = speeds_m_s * speeds_m_s
         if self._friction == "elliptic":
             squares = (squares.reshape(-1, 2).dot(self._ellipse) + self._creeps).ravel()
         else:
             squares += CREEP_M_S**2
-        drags: Floats = self._strengths / np.sqrt(squares)
+        drags: Floats = strengths / np.sqrt(squares)
         return drags
 
 

@@ -16,7 +16,7 @@ CALIBRATION_FORMAT = 2
 CALIBRATION_FILE = "calibration.json"
 UNKNOWN_GROUND = flatten(Ground(), "ground.")
 FRICTION_KEYS = ("ground.along", "ground.across", "ground.friction")
-SURFACE_KEYS = (*FRICTION_KEYS, "ground.bearing_share", "ground.uncertainty")
+SURFACE_KEYS = (*FRICTION_KEYS, "ground.bearing_share", "ground.stiff", "ground.uncertainty")
 
 Surfaces = dict[str, dict[str, Any]]  # each one's friction by dotted key, by its name
 

@@ -9,10 +9,12 @@ from robot.settings.configuration import load
 from robot.settings.dotted_keys import flatten
 from tests.support.navigation import Observer, calibrated, dry, joints
 from tests.support.simulated import ready
+from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.ground.drives import RUN_FILE, SAMPLE_HZ, keep_run, record
-from tools.lab.ground.fit import fit_tape
+from tools.lab.ground.fit import calibrate_simulation, fit_tape
 from tools.lab.trial import run_trial
 from tools.sim.client import SimulatedRobot
+from tools.sim.simulation import Simulation
 
 pytestmark = pytest.mark.slow
 
@@ -43,6 +45,13 @@ def test_a_dry_floor_is_told_from_a_viscous_one_and_the_speed_is_true_fast_and_s
 
 def test_in_mujoco_the_speed_is_within_a_tenth_and_within_the_stated_uncertainty():
     simulation, surface = calibrated(*dry(0.05, 0.5, "mujoco"), HALF_RATE)
+    assert speed_error(simulation, 0.06) < min(surface.uncertainty, 0.1)
+
+
+def test_a_short_stiff_body_with_a_heavy_head_is_known_to_spread_its_weight():
+    simulation = Simulation(fleet_configuration(1005).changed({"loop.rate_hz": 50}))
+    surface = calibrate_simulation(simulation)
+    assert (surface.ground.friction, surface.ground.stiff) == ("coulomb", True)
     assert speed_error(simulation, 0.06) < min(surface.uncertainty, 0.1)
 
 

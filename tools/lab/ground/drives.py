@@ -20,7 +20,9 @@ RUN_FILE = "ground_drive.json"  # in the state folder, for a tape measure to be 
 SAMPLE_HZ = 50.0
 LEG_CYCLES = 3  # to each side; the first of them is the change of direction, and is not judged
 STRAIGHT_CYCLES = 4
-OFFSET_DEG = 6.0  # on every joint but the head's; a tighter turn slips more than a straight drive does
+# On each yaw joint, and on all together. A gentler turn tells too little, and a tighter one slips more than a
+# straight drive does.
+LEAST_OFFSET_DEG, CURL_DEG = 6.0, 60.0
 PULL_DEG = 90.0  # a goal kept this far to one side holds the steering at its limit
 STEER_EVERY_S = 0.5
 COAST_S = 2.5
@@ -115,9 +117,10 @@ def record(
 def _on_an_arc(body: BodySettings) -> dict[str, Any]:
     """The head must point along the arc too. Aimed further round, it is a rudder whose effect hangs on the friction."""
     yaw_joints = sum(joint.axis == "yaw" for joint in body.joints)
+    offset_deg = max(LEAST_OFFSET_DEG, CURL_DEG / yaw_joints)
     return {
-        "gaits.serpentine.steer_limit_deg": OFFSET_DEG,
-        "gaits.serpentine.head_lead_deg": OFFSET_DEG * yaw_joints / 2,
+        "gaits.serpentine.steer_limit_deg": offset_deg,
+        "gaits.serpentine.head_lead_deg": offset_deg * yaw_joints / 2,
     }
 
 

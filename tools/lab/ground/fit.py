@@ -34,7 +34,7 @@ REFINEMENTS = 6
 STRAIGHT_OVER, CLOSE_ENOUGH = 0.1, 0.01  # differences of the ratio's logarithm
 WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over its scale
 TURN_SCALE, TAPE_SCALE = 0.05, 0.005
-SCRUB = 0.06  # on scales, a body in MuJoCo turns by this share less than the model with its true friction
+SCRUB = 0.06  # on scales, a body with pitch joints turns by this share less in MuJoCo than in the model
 # Once links barely slip, the drive cannot tell ratios apart, and the one nearest to the usual is taken.
 USUAL_RATIO, RATIO_SPREAD = 12.0, 2.0  # of its logarithm
 VISCOUS_COST = 4.0  # real floors are dry, and a viscous model of one is wrong at other speeds
@@ -43,7 +43,7 @@ VISCOUS_COST = 4.0  # real floors are dry, and a viscous model of one is wrong a
 LEAST_UNCERTAINTY = 0.02
 UNCERTAINTY_A_DEGREE = 0.08  # of wobble that the model does not explain
 TAPE_ERROR_M = 0.01
-MOST_UNCERTAINTY = 0.15
+MOST_UNCERTAINTY = 0.2  # any more is worse than what is learnt while driving
 LEAST_GRIP = 0.15  # the distance, as a share of that with no slip
 MOST_TAPE_MISMATCH = 0.08
 
@@ -75,7 +75,8 @@ def fit_slalom(run: GroundDrive) -> Surface:
     turned_rad = max(float(left_less_right(predictor.turns_rad).mean()), 1e-3)
 
     def mismatches(one: Prediction) -> Floats:
-        return left_less_right(one.overturns_rad) / turned_rad - SCRUB * (one.ground.friction == "elliptic")
+        scrub = SCRUB * (one.ground.friction == "elliptic" and not predictor.planar)
+        return left_less_right(one.overturns_rad) / turned_rad - scrub
 
     fit = _best_fit(predictor, run.ground, lambda one: float(mismatches(one).mean()) / TURN_SCALE)
     uncertainty = fit.uncertainty(math.sqrt(np.mean(mismatches(fit.best) ** 2)))
@@ -115,6 +116,10 @@ def _best_fit(predictor: Predictor, believed: Ground, mismatch: Callable[[Predic
         msgspec.structs.replace(each, along=believed.along) if each.friction == believed.friction else each
         for each in BELLIES
     ]
+    if predictor.planar:  # pitch joints give enough for each link to bear its own weight
+        bellies += [
+            msgspec.structs.replace(each, stiff=True) for each in bellies if each.friction != "viscous"
+        ]
     fits = [_fit(predictor.sketch, belly, RATIOS, mismatch) for belly in bellies]
     sketched = min(fits, key=lambda fit: fit.cost).best.ground
     nearby = [share * sketched.across / sketched.along for share in NEARBY]

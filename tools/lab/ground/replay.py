@@ -32,6 +32,7 @@ class Predictor:
     def __init__(self, run: GroundDrive) -> None:
         body = build_model(Settings(body=run.body)).body
         chain = self._chain = Chain.of(body)
+        self.planar = len(body.yaw_joints) == body.joint_count
         yaws = np.unwrap(np.radians(run.head_yaws_deg))
         directions = np.radians(run.angles_deg)[:, body.yaw_joints] @ chain.spread.T + yaws[:, None]
         times_s = np.arange(run.times_s[0], run.times_s[-1], 1 / SAMPLE_HZ)

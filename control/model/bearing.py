@@ -1,0 +1,28 @@
+"""Where a stiff body's weight bears on the floor.
+
+With no joint that gives up and down, a heavy head does not carry itself. The body lies like a plate on a mat:
+the load is even, but for the slope that keeps it in balance, and that changes as it bends.
+"""
+
+import numpy as np
+
+from control.body import Floats
+from control.model.chain import Points
+
+HALF_TRACK_M = 0.016  # from a link's middle to each of its wheels or edges
+PASSES = 2  # a point that would have to pull lifts off, and the others are balanced again
+
+
+def stiff_shares(points_m: Points) -> Floats:
+    """The share of the weight on each point of the last axis. They are measured from the centre of mass."""
+    shares: Floats = np.full(points_m.shape, 1 / points_m.shape[-1])
+    for _ in range(PASSES):
+        middle = (shares * points_m).sum(axis=-1, keepdims=True)
+        apart = points_m - middle
+        # The points' second moments, as their round part and their lopsided part.
+        even = (shares * np.abs(apart) ** 2).sum(axis=-1, keepdims=True) + HALF_TRACK_M**2
+        lopsided = (shares * apart**2).sum(axis=-1, keepdims=True)
+        slope = 2 * (even * middle - lopsided * middle.conj()) / (even**2 - np.abs(lopsided) ** 2)
+        shares = shares * np.maximum(1 - (apart * slope.conj()).real, 0.0)
+        shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
