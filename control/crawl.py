@@ -11,6 +11,7 @@ from control.rod.gaze import Gazing
 from control.section import Section, within
 from control.senses import Senses
 from control.steering.course import Course
+from control.steering.handover import Curl
 from control.steering.hunting import Hunting
 
 USUAL_LAG_DEG = 60.0
@@ -37,7 +38,7 @@ class SerpentineSettings(Section, frozen=True):
     )
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
 
-    look_links: Annotated[int, within(1, 24, "How many links bend towards the point of `--look`")] = 2
+    look_links: Annotated[int, within(1, 24, "How many links curl towards the point of `--look`")] = 2
 
     steer_gain: (
         Annotated[float, within(0, 20, "Body law: offset for each unit of error. Left out: to suit the body")]
@@ -103,7 +104,7 @@ class Crawl(msgspec.Struct):
     neck_rad: float = 0.0  # where the joints' goals put the second segment, from the body's direction
     flat_out: CycleMean = msgspec.field(default_factory=CycleMean)  # of the speed at the greatest λ̇
     top_speed_m_s: float | None = None
-    offsets_rad: list[float] = []  # how much of the steering has reached each yaw joint but the head's
+    curl: Curl | None = None
     gazing: Gazing | None = None
     course: Course | None = None
     coasting_rad: float = 0.0  # the turn that the body's momentum has yet to make

@@ -16,3 +16,8 @@ def approach(value: float, target: float, most: float) -> float:
 def smoothed(value: float, target: float, bandwidth_rad_s: float, step_s: float) -> float:
     """One step of a first-order low-pass filter, exact for any step."""
     return target + (value - target) * math.exp(-bandwidth_rad_s * step_s)
+
+
+def ramp(value: float, start: float, end: float) -> float:
+    """0 up to `start`, 1 from `end`, and a straight line between."""
+    return min(max((value - start) / (end - start), 0.0), 1.0)

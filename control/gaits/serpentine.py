@@ -19,8 +19,14 @@ from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
 from control.steering.course import Course
-from control.steering.handover import hand_down, handed_share, owed
-from control.steering.suiting import steer_gain, suited_wave_rad, unhurried_pace_rad_s, with_suited_gains
+from control.steering.handover import Curl, Handover, likely_share
+from control.steering.suiting import (
+    steer_gain,
+    suited_wave_rad,
+    unhurried_pace_rad_s,
+    wave_too_long,
+    with_suited_gains,
+)
 from control.turning import LEAST_LOOKAHEAD_M, Turning
 
 STEEPEST_HEAD_DEG = 60.0
@@ -85,13 +91,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._fastest = min(settings.phase_rate_rad_s, vhc.fastest_phase_rate(servo, self._amplitude))
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
-        modelled = stride(chain, model.ground, self._amplitude, self._lag)
-        self._handed = handed = handed_share(model)
-        self._delay = handed * self._lag
-        dragged = 1 - handed  # and what is not dragged is not shoved
-        self.stride = modelled._replace(
-            shove=modelled.shove * dragged, kick=[each * dragged for each in modelled.kick[:2]]
-        )
+        self._handover = Handover(model, self._lag)
+        self.stride = stride(chain, model.ground, self._amplitude, self._lag)
         self.settings = with_suited_gains(settings, self.stride)
         self.wave_shape_rad = amplitude, self._lag
         self._usual_gain = steer_gain(self.stride.turning, self.stride.following)
@@ -102,7 +103,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         stride, lead_rad = self.stride, math.radians(self.settings.head_lead_deg)
         tightest = stride.turning * self._steer_limit + stride.following * lead_rad
         closing = max((self.settings.steer_gain or 0.0) * stride.turning + stride.following, SLOWEST_CLOSING)
-        lag_rad = 1 / closing + 1 / CURVE_FILTER + HANDED_LAG * self._delay * (self._count - 1)
+        handing_rad = likely_share(self.model) * self._lag * (self._count - 1)
+        lag_rad = 1 / closing + 1 / CURVE_FILTER + HANDED_LAG * handing_rad
         travel_m = stride.travel_m_rad
         return Turning(
             travel_m / max(stride.on_arc * self._steer_limit, LEAST_TURN),
@@ -113,6 +115,11 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         return vhc.too_few_joints(model.body, 3)
+
+    def caveat(self) -> str | None:
+        if not wave_too_long(self.model):
+            return None
+        return "its yaw joints are so far apart for its weight that one may stall on a floor that grips hard"
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         if goal.law not in self.laws:
@@ -147,7 +154,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
         if goal.cornering:
             speed = clamp(speed, self.stride.travel_m_rad * self._unhurried)
-        now = self._situation(state, senses, goal.heading_rad, speed)
+        curl = state.curl = state.curl or self._handover.start(state.steer_rad)
+        now = self._situation(state, curl, senses, goal.heading_rad, speed)
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
@@ -160,13 +168,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             wave.advance(approach(wave.rate_rad_s, 0.0, settings.phase_acceleration_rad_s2 * step), step)
             state.cruise_rad_s = wave.rate_rad_s
         self._steer(state, laws.body(state, now) if laws else state.steer_rad, step)
-
-        hand_down(state.offsets_rad, state.steer_rad, wave.rate_rad_s * step, self._delay)
+        self._handover.step(curl, senses, state.steer_rad, wave.rate_rad_s * step)
 
         # Lists: for so few joints, and with cold caches, arrays would double the cost of this step.
         angles = glance.offsets_rad.tolist() if glance else [0.0] * len(senses.angles_rad)
         swings, neck = wave.angles(self._count), 0.0
-        offsets = [state.steer_rad, *state.offsets_rad]
+        offsets = [state.steer_rad, *curl.offsets_rad]
         for joint, swing, offset, share in zip(self._yaw_joints, swings, offsets, self._to_neck, strict=True):
             angles[joint] += swing + offset
             neck += share * angles[joint]
@@ -206,28 +213,26 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         """Where the second segment lies, from the body's direction."""
         return float(senses.angles_rad[self._yaw_joints] @ self._to_neck)
 
-    def _situation(self, state: Crawl, senses: Senses, heading_rad: float, speed_m_s: float) -> Situation:
+    def _situation(
+        self, state: Crawl, curl: Curl, senses: Senses, heading_rad: float, speed_m_s: float
+    ) -> Situation:
         wave, stride = state.wave, self.stride
         course = state.course = state.course or Course.start(
             senses.heading_rad, wave, state.steer_rad, self._count
         )
-        offsets = state.offsets_rad = state.offsets_rad or [state.steer_rad] * (self._count - 1)
         # A head that looks aside is a rudder too, but the gaze bends the body against that.
         aim_rad = state.aim_rad - (state.gazing.bearing_rad if state.gazing else 0.0)
-        direction = course.follow(stride, wave, senses.heading_rad, sum(offsets) / len(offsets), aim_rad)
+        curve_rad = sum(curl.track_rad) / len(curl.track_rad)
+        direction = course.follow(stride, wave, senses.heading_rad, curve_rad, aim_rad)
         direction += stride.shove * state.trim_rad  # that much of the curve is never let out
-        # A body that hands its steering down answers late, which looks like answering weakly.
-        response = course.response ** (1 - self._handed / 2)
+        response = course.response
         if stride.coasting_s:
             turn_rad_s = stride.turning * (state.steer_rad - state.trim_rad) * wave.rate_rad_s
             state.coasting_rad = smoothed(
                 state.coasting_rad, turn_rad_s * stride.coasting_s, 1 / stride.coasting_s, senses.step_s
             )
             direction += COASTING_SHARE * state.coasting_rad
-        if self._delay:
-            direction += (
-                response * stride.on_arc * owed(offsets, state.trim_rad, wave.rate_rad_s, self._delay)
-            )
+        direction += self._handover.owed_rad(curl, state.trim_rad, wave.rate_rad_s, response * stride.on_arc)
         turning, following = response * stride.turning, response * stride.following
         return Situation(
             senses,

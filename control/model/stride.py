@@ -31,7 +31,9 @@ class Stride(NamedTuple):
     on_arc: float  # `turning`, with the head along the curve too
     shove: float  # radians of heading that a radian's change of steering gives at once
     coasting_s: float  # how long inertia keeps the body going; a dry floor stops it at once
-    kick: list[float]  # what each radian of steering adds to that, which varies with the phase
+    kick: list[
+        float
+    ]  # what each radian of steering adds to that, which varies with the phase: the first harmonic
     ripple_rad: list[float]
     steered_ripple: list[float]  # what each radian of steering adds to it
 
@@ -82,7 +84,7 @@ def _stride(
         on_arc=turning + following * (chain.segment_count - 1) / 2,
         shove=(rising - falling) / 2,
         coasting_s=float(chain.masses_kg.mean()) / drag if ground.friction == "viscous" else 0.0,
-        kick=((motions[3, :, 2] - motions[4, :, 2]) @ waves / (2 * TIGHT * NUDGE_RAD**2)).tolist(),
+        kick=((motions[3, :, 2] - motions[4, :, 2]) @ waves[:, :2] / (2 * TIGHT * NUDGE_RAD**2)).tolist(),
         ripple_rad=straight.tolist(),
         steered_ripple=((steered - straight) / NUDGE_RAD).tolist(),
     )

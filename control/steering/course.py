@@ -17,16 +17,16 @@ from control.model.vhc import Wave
 LEARN_EVERY_RAD = math.tau / 24
 # The filter's state: the course, its drift, the turning as a share of the model's, and the ripple's harmonics.
 COURSE, DRIFT, RESPONSE, RIPPLE = 0, 1, 2, slice(3, None)
-FIRST_DOUBTS = np.array([0.1, math.radians(0.3), 0.3, *np.radians([2.5, 2.5, 0.3, 0.3, 0.4, 0.4])])
+FIRST_DOUBTS = np.array([0.1, math.radians(0.45), 0.4, *np.radians([2.5, 2.5, 0.3, 0.3, 0.4, 0.4])])
 # How far each may wander in a radian of phase, as when the floor changes.
 WANDER = np.array([*np.radians([0.15, 0.025]), 0.02, *np.radians([0.1, 0.1, 0.03, 0.03, 0.03, 0.03])])
 NOISE_RAD = math.radians(0.25)
 RIPPLE_ERROR = 0.15  # of the steering, and of the head's lead
 SHOVE_ERROR = 0.5  # of a change of shape
-TURN_ERROR = 0.7  # of a turn, which is uneven within a cycle
+TURN_ERROR = 0.5  # of a turn, which is uneven within a cycle
 # A body that has turned coasts and unwinds for a while, and that is no drift. A longer one takes longer.
 LEAST_UNREST_RAD, UNREST_SHARE = 4.0, 0.45  # of phase, and of the phase that the wave takes from head to tail
-LEAST_RESPONSE, MOST_RESPONSE = 0.2, 2.0
+LEAST_RESPONSE, FIRST_RESPONSE, MOST_RESPONSE = 0.2, 1.1, 2.0
 
 
 class Course(msgspec.Struct):
@@ -45,7 +45,7 @@ class Course(msgspec.Struct):
     @classmethod
     def start(cls, heading_rad: float, wave: Wave, steer_rad: float, joints: int) -> "Course":
         estimate = np.zeros(len(FIRST_DOUBTS))
-        estimate[COURSE], estimate[RESPONSE] = heading_rad, 1.0
+        estimate[COURSE], estimate[RESPONSE] = heading_rad, FIRST_RESPONSE
         shape = wave.phase_rad, steer_rad, wave.amplitude_rad
         return cls(
             estimate,

@@ -4,14 +4,15 @@ import math
 
 import msgspec
 
-from control.body import GRAVITY_M_S2, Model
+from control.body import GRAVITY_M_S2, Body, Model
 from control.crawl import LINK_SWING_DEG, USUAL_LAG_DEG, SerpentineSettings
 from control.model.chain import Chain
 from control.model.stride import Stride
-from control.steering.handover import handed_share
+from control.steering.handover import likely_share
 
 MOST_LAG_DEG, MOST_SWING_DEG = 72.0, 45.0
-HANDED_WAVES = 1.4  # on a body that hands its steering down, which takes that many cycles to reach the tail
+# A turn takes up to a cycle for each wave to reach the tail, and all of that where the steering is handed down.
+MOST_WAVES, HANDED_WAVES = 1.7, 1.4
 WAVE_TORQUE = 0.038  # on a floor that drags, for each N/m of weight and m² of wavelength
 CLOSING = 1.1  # the share of a heading error that is steered out in a radian of phase
 LAG_SHARE = 0.3  # of the offset's bandwidth: the most that a quick wave may ask for
@@ -21,20 +22,31 @@ SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that t
 
 def suited_wave_rad(settings: SerpentineSettings, model: Model) -> tuple[float, float]:
     """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
-    body, chain = model.body, Chain.of(model.body)
+    chain = Chain.of(model.body)
     if model.ground.friction == "viscous":
         return settings.wave_shape_rad(chain.segment_count)
-    segments, length_m = chain.segment_count, float(body.link_lengths_m.sum())
-    weight_n_m = GRAVITY_M_S2 * chain.mass_kg / length_m
-    longest_m = math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
-    waves = USUAL_LAG_DEG / 360 * segments
-    waves = max(waves - handed_share(model) * max(waves - HANDED_WAVES, 0.0), length_m / longest_m)
+    segments = chain.segment_count
+    waves = min(USUAL_LAG_DEG / 360 * segments, MOST_WAVES)
+    waves -= min(2 * likely_share(model), 1.0) * max(waves - HANDED_WAVES, 0.0)
+    waves = max(waves, _fewest_waves(model.body))
     lag_deg = settings.phase_lag_deg or min(max(360 / (segments - 1), 360 * waves / segments), MOST_LAG_DEG)
     # The steady head is dragged sideways, so a heavier one needs more thrust.
     head_share = float(chain.masses_kg @ chain.membership[:, 0]) / chain.mass_kg
     swing_deg = max(LINK_SWING_DEG, 25 + 100 * head_share, LINK_SWING_DEG * USUAL_LAG_DEG / lag_deg)
     amplitude_deg = 2 * min(swing_deg, MOST_SWING_DEG) * math.sin(math.radians(lag_deg) / 2)
     return math.radians(settings.amplitude_deg or amplitude_deg), math.radians(lag_deg)
+
+
+def wave_too_long(model: Model) -> bool:
+    """Whether even the shortest wave that its joints can make may take more than the rated torque."""
+    most_waves = MOST_LAG_DEG / 360 * (len(model.body.yaw_joints) + 1)
+    return model.ground.friction != "viscous" and _fewest_waves(model.body) > most_waves
+
+
+def _fewest_waves(body: Body) -> float:
+    length_m = float(body.link_lengths_m.sum())
+    weight_n_m = GRAVITY_M_S2 * float(body.link_masses_kg.sum()) / length_m
+    return length_m / math.sqrt(body.servo.rated_torque_nm / (WAVE_TORQUE * weight_n_m))
 
 
 def unhurried_pace_rad_s(settings: SerpentineSettings) -> float:

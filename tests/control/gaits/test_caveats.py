@@ -5,7 +5,7 @@ import pytest
 from robot.core.catalogue import load_catalogue
 from robot.core.model import build_model
 from robot.settings.configuration import load
-from tests.support.simulated import ready, said
+from tests.support.simulated import LEARNT_GROUND, ready, said
 from tests.support.spatial import joints
 from tools.lab.fleet.jobs import JOBS, attempts
 from tools.lab.fleet.robots import fleet_configuration
@@ -23,6 +23,7 @@ def test_the_usual_builds_have_no_caveat(profile):
 @pytest.mark.parametrize(
     ("gait", "change", "words"),
     [
+        ("serpentine", "body.link_mass_kg=1", "may stall on a floor"),
         ("rolling", joints(10), "may not hold the heading"),
         ("rolling", HEAVY, "may stall or veer"),
         ("upright", HEAVY, "may stall or veer"),
@@ -34,7 +35,7 @@ def test_a_caveat_is_listed_and_is_said_before_any_joint_moves(snakebot, gait, c
     lines = snakebot("gaits", "--config", "orthogonal", "--set", change).stdout.splitlines()
     line = next(line for line in lines if line.startswith(gait))
     assert "This body can, but" in line and words in line
-    simulation = ready(change, config="orthogonal")
+    simulation = ready(LEARNT_GROUND, change, config="orthogonal")
     assert simulation.drive(gait=gait).refusal is None
     while not simulation.last_tick.outputs.aims:
         simulation.tick()

@@ -9,8 +9,11 @@ from control.steering.hunting import Hunting
 from robot.link.messages import Steer
 from tests.support.navigation import dry, joints
 from tests.support.simulated import LEARNT_GROUND, driving, ready, said
+from tools.lab.fleet.drives import drive_net_of_gyro
+from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
 from tools.sim.client import SimulatedRobot
+from tools.sim.simulation import Simulation
 
 COARSE = "loop.rate_hz=50"
 
@@ -52,6 +55,19 @@ def test_a_long_heavy_body_turns_on_a_dry_floor_without_overloading_a_servo():
     trial = run_trial(simulation, heading_deg=45, speed_m_s=0.1, duration_s=45)
     assert (trial.outcome, trial.faults) == ("done", [])
     assert trial.figures.heading_error_deg < 1.5
+
+
+@pytest.mark.slow
+def test_a_long_body_on_free_wheels_with_much_play_settles_and_does_not_wander():
+    turn = drive_net_of_gyro(Simulation(fleet_configuration(27)), 4.5, heading_deg=45)[1]
+    assert turn.settle_3pct_cycles < 3
+
+
+@pytest.mark.parametrize(("grip", "handed_down"), [(0.3, False), (2.0, True)])
+def test_the_steering_is_handed_down_only_on_a_floor_that_strains_the_joints(grip, handed_down):
+    simulation = driving(COARSE, LEARNT_GROUND, *dry(grip / 8, grip), heading_deg=90, seconds=1.5)
+    neck_deg, *_, tail_deg = np.degrees(simulation.core.motion.state.running.state.curl.offsets_rad)
+    assert neck_deg > 15 and (tail_deg < neck_deg - 3) == handed_down
 
 
 @pytest.mark.slow
