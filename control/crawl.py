@@ -38,7 +38,7 @@ class SerpentineSettings(Section, frozen=True):
     )
     head_turn_deg_s: Annotated[float, within(1, 180, "How fast the head's aim moves")] = 35.0
 
-    look_links: Annotated[int, within(1, 24, "How many links curl towards the point of `--look`")] = 2
+    look_links: Annotated[int, within(1, 24, "How many links bend towards the point of `--look`")] = 2
 
     steer_gain: (
         Annotated[float, within(0, 20, "Body law: offset for each unit of error. Left out: to suit the body")]

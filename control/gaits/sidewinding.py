@@ -4,6 +4,7 @@ import math
 
 from control.gaits.spatial import Lag, Lift, SpatialGait, SpatialSettings, Speed, Stride, Sway, crossed_waves
 from control.model.chain import Points
+from control.model.ground import FLAT_BEARING
 
 
 class SidewindingSettings(SpatialSettings, frozen=True):
@@ -25,7 +26,10 @@ class Sidewinding(SpatialGait[SidewindingSettings]):
         self._sway, self._lift = math.radians(self.settings.sway_deg), math.radians(self.settings.lift_deg)
 
     def caveat(self) -> str | None:
-        if self.model.ground.friction != "coulomb":
+        ground = self.model.ground
+        # Wheels are sometimes fitted as scales that bear at each link's middle, which a flat belly does not.
+        fitted = ground.friction == "elliptic" and ground.uncertainty is not None
+        if ground.friction != "coulomb" and not (fitted and ground.bearing_share < FLAT_BEARING):
             return None
         return (
             "its ground is like that of wheels, on which it also runs along its length, up to 60° off course"

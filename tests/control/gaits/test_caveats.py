@@ -50,6 +50,14 @@ def test_a_lower_lift_takes_the_caveat_away():
     assert [gait["caveat"] for gait in listing if gait["name"] == "linear-progression"] == [None]
 
 
+@pytest.mark.parametrize(("bearing_share", "warned"), [(0.15, True), (0.5, False)])
+def test_sidewinding_has_its_caveat_on_a_fitted_belly_that_is_not_flat(bearing_share, warned):
+    fitted = ["ground.friction=elliptic", "ground.uncertainty=0.1", f"ground.bearing_share={bearing_share}"]
+    settings = load("orthogonal", fitted).settings
+    listing = load_catalogue(()).listing(settings, build_model(settings))
+    assert [bool(gait["caveat"]) for gait in listing if gait["name"] == "sidewinding"] == [warned]
+
+
 def test_the_fleet_has_a_job_for_every_gait_that_moves_by_itself():
     assert load_catalogue(()).gaits.keys() - JOBS.keys() == {"serpentine", "joints", "pose"}
 
