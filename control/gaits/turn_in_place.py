@@ -24,6 +24,8 @@ from control.senses import Senses
 ARRIVED_RAD = math.radians(1)
 NEAR_ENOUGH_RAD = math.radians(2.5)  # once it lies straight; further off, it turns again
 LEAST_STEER = 0.2  # a smaller sway is lost in the joints' play
+# With much play a greater one is too, so the least grows for each radian of phase that it creeps near its goal.
+CREEPING, URGE = 0.7, 0.015
 
 
 class TurnInPlaceSettings(SpatialSettings, frozen=True):
@@ -63,7 +65,11 @@ class TurnInPlace(SpatialGait[TurnInPlaceSettings]):
         if not goal.heading_given:
             return math.copysign(1.0, self.speed_m_s(goal))
         lock = self.lock(state, error_rad, advance_rad)
-        return clamp(math.copysign(max(abs(lock), LEAST_STEER), lock), 1.0)
+        if lock * state.steer <= 0 or abs(lock) > CREEPING:
+            state.trim = 0.0
+        else:
+            state.trim = min(state.trim + URGE * advance_rad, 1.0)
+        return clamp(math.copysign(max(abs(lock), LEAST_STEER, state.trim), lock), 1.0)
 
     def step(self, state: Stroke, senses: Senses, goal: Goal) -> Action:
         posture, error_rad = state.posture, goal.heading_rad - senses.heading_rad
@@ -74,7 +80,7 @@ class TurnInPlace(SpatialGait[TurnInPlaceSettings]):
         else:
             resting = max(abs(state.error_rad), abs(error_rad)) <= ARRIVED_RAD
         if resting != state.resting and not posture.righting:
-            state.resting, state.error_rad = resting, error_rad
+            state.resting, state.error_rad, state.trim = resting, error_rad, 0.0
             posture.ease_anew()
         arrived = state.resting and posture.eased and not posture.righting
         action = super().step(state, senses, goal)

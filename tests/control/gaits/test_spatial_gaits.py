@@ -20,7 +20,9 @@ from tests.support.spatial import (
     roll_deg,
     travel,
 )
+from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
+from tools.sim.simulation import Simulation
 
 
 def heading_deg(simulation):
@@ -79,6 +81,12 @@ def test_turning_in_place_ends_straight_at_its_heading_and_near_where_it_began()
     assert heading_deg(simulation) == pytest.approx(-90, abs=3)
     assert np.degrees(np.abs(truth.angles_rad)).max() < 3
     assert math.hypot(*truth.centre_m) < 0.12
+
+
+@pytest.mark.slow
+def test_turning_in_place_sways_more_when_play_keeps_it_short_of_its_heading():
+    trial = run_trial(Simulation(fleet_configuration(1024)), gait="turn-in-place", heading_deg=45)
+    assert (trial.outcome, trial.reason) == ("done", "It points along the heading")
 
 
 def test_turning_in_place_rests_until_it_is_given_another_heading():
