@@ -34,7 +34,7 @@ REFINEMENTS = 6
 STRAIGHT_OVER, CLOSE_ENOUGH = 0.1, 0.01  # differences of the ratio's logarithm
 WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over its scale
 TURN_SCALE, TAPE_SCALE = 0.05, 0.005
-SCRUB = 0.06  # on scales, a body with pitch joints turns by this share less in MuJoCo than in the model
+SCRUB = 0.06  # on scales, a body in MuJoCo turns by this share less than the model with its true friction
 # Once links barely slip, the drive cannot tell ratios apart, and the one nearest to the usual is taken.
 USUAL_RATIO, RATIO_SPREAD = 12.0, 2.0  # of its logarithm
 VISCOUS_COST = 4.0  # real floors are dry, and a viscous model of one is wrong at other speeds
@@ -75,8 +75,7 @@ def fit_slalom(run: GroundDrive) -> Surface:
     turned_rad = max(float(left_less_right(predictor.turns_rad).mean()), 1e-3)
 
     def mismatches(one: Prediction) -> Floats:
-        scrub = SCRUB * (one.ground.friction == "elliptic" and not predictor.planar)
-        return left_less_right(one.overturns_rad) / turned_rad - scrub
+        return left_less_right(one.overturns_rad) / turned_rad - SCRUB * (one.ground.friction == "elliptic")
 
     fit = _best_fit(predictor, run.ground, lambda one: float(mismatches(one).mean()) / TURN_SCALE)
     uncertainty = fit.uncertainty(math.sqrt(np.mean(mismatches(fit.best) ** 2)))
