@@ -29,7 +29,7 @@ FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
     "--robots", type=click.IntRange(1, 1000), default=40, help="How many robots `fleet` drives: 40."
 )
 @click.option(
-    "--first-seed", type=click.IntRange(0, 10**9), default=1000, help="The seed of the first: 1000."
+    "--first-seed", type=click.IntRange(0, 10**9), default=2000, help="The seed of the first: 2000."
 )
 @click.option(
     "--drive", "drives", type=click.Choice(FLEET_DRIVES), multiple=True, help="Only these of their drives."
@@ -71,7 +71,7 @@ def command(
       snakebot bench --robot
       snakebot bench soak --hours 1
       snakebot bench fleet --robots 4 --drive turn
-      snakebot bench fleet --first-seed 1002 --show > robot.yaml
+      snakebot bench fleet --first-seed 2001 --show > robot.yaml
     """
     if "fleet" in parts:
         if set(parts) != {"fleet"} or robot:
