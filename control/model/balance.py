@@ -27,7 +27,7 @@ class Balance:
         self._arms = np.hstack([chain.arms_m - aside, chain.arms_m + aside]).astype(np.complex128)
         self._segment_of = np.tile(chain.segment_of, 2)
         loads = np.where(laws == "viscous", 1.0, np.tile(chain.masses_kg, 2)[:, None])
-        self._stiff = np.array([[each.stiff and each.friction != "viscous"] for each in grounds])
+        self._stiff = np.array([[each.spreads_weight] for each in grounds])
         self._own_shares = np.tile(chain.masses_kg, 2) / (2 * chain.mass_kg)
         # The last axis is along and across.
         self._strengths = loads * ratios ** np.array([0, 1])

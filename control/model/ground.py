@@ -35,6 +35,11 @@ class Ground(Section, frozen=True):
     def is_unknown(self) -> bool:
         return self == Ground()
 
+    @property
+    def spreads_weight(self) -> bool:
+        """Viscous drag does not depend on the load, so `stiff` means nothing there."""
+        return self.stiff and self.friction != "viscous"
+
 
 # What an unknown ground is taken for at first. The fleet's bellies travel from 0.7 to 1.4 times as far.
 USUAL_BELLY = Ground(friction="elliptic", along=0.1, across=0.6)

@@ -47,7 +47,7 @@ class SlidingModel:
         self._segment_of = np.tile(chain.segment_of, len(offsets))
         loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
         loads = np.ones_like(loads) if ground.friction == "viscous" else loads
-        self._stiff = ground.stiff and ground.friction != "viscous"
+        self._stiff = ground.spreads_weight
         self._whole_strengths = loads.sum() * np.array([ground.along, ground.across])
         # Along and across each contact in turn, so that speeds of this layout view as complex.
         self._strengths = np.outer(loads, (ground.along, ground.across)).ravel()

@@ -31,9 +31,7 @@ class Stride(NamedTuple):
     on_arc: float  # `turning`, with the head along the curve too
     shove: float  # radians of heading that a radian's change of steering gives at once
     coasting_s: float  # how long inertia keeps the body going; a dry floor stops it at once
-    kick: list[
-        float
-    ]  # what each radian of steering adds to that, which varies with the phase: the first harmonic
+    kick: list[float]  # what each radian of steering adds to that: its first harmonic in the phase
     ripple_rad: list[float]
     steered_ripple: list[float]  # what each radian of steering adds to it
 

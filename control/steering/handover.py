@@ -76,6 +76,8 @@ class Handover:
         """The turn that the body would still make if the steering went straight now. `on_arc` is as in `Stride`."""
         grip = on_arc * self._lag_rad  # with no slip it is 1, and each link comes to point as the first does
         held = (1 - curl.share) * ramp(grip, SLIPPING, GRIPPING)
+        if not curl.share and not held * self._give_rad:
+            return 0.0
         count, owed_rad = len(curl.offsets_rad), 0.0
         for place, joint in enumerate(_in_order_of_travel(count, sense)[1:], 1):
             handed_rad = curl.offsets_rad[joint] - straight_rad
