@@ -27,6 +27,7 @@ class Servo:
     rated_torque_nm: float  # what it can give all day, within the torque limit
     stall_torque_nm: float
     usable_torque_nm: float = math.inf  # the most that a gait may count on, under `servo.torque_limit`
+    unloaded_rad_s: float = math.inf  # its speed at full duty with no load
 
 
 @dataclass(frozen=True, eq=False)

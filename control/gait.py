@@ -1,5 +1,6 @@
 """The interface that every gait implements, built in or plugged in. docs/guide/write-a-gait.md walks through one."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
@@ -29,6 +30,18 @@ class Goal(msgspec.Struct, kw_only=True):
     hold: bool = False  # the drive is over, and an anchored gait is to keep its grip and go nowhere
 
 
+class Softness(msgspec.Struct, frozen=True):
+    """Asks that each joint yield to what it meets."""
+
+    # The most torque, as a share of what a servo can give all day. The default leaves room for knocks.
+    rated_share: float = 0.85
+    most_rad: float = math.inf  # a joint that has yielded this far stands firm
+
+    @property
+    def is_sound(self) -> bool:
+        return 0 < self.rated_share < math.inf and self.most_rad > 0
+
+
 class Action(msgspec.Struct):
     """A gait's answer for one tick. The core blends and limits the angles afterwards."""
 
@@ -40,6 +53,7 @@ class Action(msgspec.Struct):
     warning: str | None = None  # announced when it appears, not when its figures change
     done: str | None = None  # ends the drive well, with these words
     failure: str | None = None  # ends the drive badly, with these words
+    soft: Softness | None = None  # left out, the joints push as hard as they can
 
 
 class Gait(ABC, Generic[SettingsT, StateT]):

@@ -2,7 +2,7 @@
 
 from control.body import Body, Floats, Model, Servo
 from control.crawl import Crawl, Situation
-from control.gait import Action, Gait, Goal
+from control.gait import Action, Gait, Goal, Softness
 from control.laws import Default, Laws, Published
 from control.section import Section, about, within
 from control.senses import Senses
@@ -10,5 +10,5 @@ from control.turning import Turning
 
 __all__ = [
     "Action", "Body", "Crawl", "Default", "Floats", "Gait", "Goal", "Laws", "Model", "Published", "Section",
-    "Senses", "Servo", "Situation", "Turning", "about", "within",
+    "Senses", "Servo", "Situation", "Softness", "Turning", "about", "within",
 ]  # fmt: skip

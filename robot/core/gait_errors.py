@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from control.gait import Action
+from control.gait import Action, Softness
 
 
 class GaitError(Exception):
@@ -33,6 +33,8 @@ def checked(action: Action, joints: int) -> Action:
         str(name): float(value) for name, value in action.signals.items() if math.isfinite(value)
     }
     action.phase_rad, action.speed_m_s = _finite(action.phase_rad), _finite(action.speed_m_s)
+    if (soft := action.soft) is not None and not (isinstance(soft, Softness) and soft.is_sound):
+        raise GaitError(f"gave {soft!r} for `soft`, which takes a `Softness` with both figures above 0")
     action.warning = str(action.warning) if action.warning else None
     return action
 

@@ -43,7 +43,7 @@ class Guards:
     def __init__(self, settings: Settings) -> None:
         self._safety = settings.safety
         # A servo's duty never passes its torque limit, so one that stands at that limit is stalled too.
-        self._stall_load = min(settings.safety.stall_load, AT_THE_LIMIT * settings.servo.torque_limit)
+        self.stall_load = min(settings.safety.stall_load, AT_THE_LIMIT * settings.servo.torque_limit)
         self._parts = [
             f"joint {n} (servo {servo_id})" for n, servo_id in enumerate(settings.body.ids, start=1)
         ]
@@ -77,6 +77,10 @@ class Guards:
         state.troubles = [trouble for (trouble, lasting_s), began_s in timed if now_s - began_s >= lasting_s]
         state.checked_s, state.angles_rad, state.flags = now_s, angles, []
         return state.troubles
+
+    def jam(self, joint: int, angle_rad: float) -> Trouble:
+        seen = f"stays at {math.degrees(angle_rad):.0f}° however it is pressed"
+        return Trouble(Fault.STALLED, self._parts[joint], seen, "Free the joint, or lower its `limit_deg`")
 
     def _heat(self, readings: Readings, tripped: set[tuple[Fault, str]]) -> Iterator[Finding]:
         warm_c, hot_c = self._safety.warm_c, self._safety.hot_c
@@ -144,7 +148,7 @@ class Guards:
         for part, angle, earlier, goal, load, flags in rows:
             if flags is None:
                 continue  # not heard, so nothing is known
-            if abs(load) >= self._stall_load and abs(angle - earlier) < still_rad:
+            if abs(load) >= self.stall_load and abs(angle - earlier) < still_rad:
                 seen = f"stands still at {math.degrees(angle):.0f}° under {abs(load):.0%} drive"
                 yield (
                     Trouble(Fault.STALLED, part, seen, "Free the joint, or lower its `limit_deg`"),

@@ -34,6 +34,7 @@ def build_model(settings: Settings) -> Model:
             rated_torque_nm=min(servo.rated_torque_nm, usable_nm),
             stall_torque_nm=servo.stall_torque_nm,
             usable_torque_nm=usable_nm,
+            unloaded_rad_s=math.radians(servo.top_speed_deg_s),
         ),
     )
     unknown = settings.ground.is_unknown

@@ -5,12 +5,14 @@ import copy
 import msgspec
 import numpy as np
 
+from control.body import Floats
 from control.gait import Action, Goal
 from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
 from robot.core import route
 from robot.core.catalogue import caveat_of
+from robot.core.compliance import Yielding
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
@@ -276,15 +278,18 @@ class Motion:
 
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal
+        senses.yielded_rad = running.yielding.given_rad if running.yielding else None
         with BlameGait():
             gait = self.setup.gait(running.name)
             action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
         shaper, wanted_rad = self.setup.shaper, action.angles_rad
         if goal.hold and state.strained:
             wanted_rad = shaper.ease(state.shape, wanted_rad, senses.angles_rad, senses.loads)
-        shaper.follow(state.shape, wanted_rad, senses.angles_rad)
+        jam = self._shape(running, action, wanted_rad, senses)
         self.action, state.anchored, state.gait_warning = action, bool(action.anchored), action.warning
-        if goal.hold and not action.anchored:
+        if jam and not goal.hold:
+            self._report(jam)
+        elif goal.hold and not action.anchored:
             state.holding_since_s = self.now_s
             self._halt_gait()
         elif state.lease and not goal.hold and not state.shape.blend:
@@ -313,6 +318,19 @@ class Motion:
             phase_rad=action.phase_rad,
             signals=action.signals,
         )
+
+    def _shape(self, running: Running, action: Action, wanted_rad: Floats, senses: Senses) -> Trouble | None:
+        """Move the goals. A soft joint never pushes hard enough for the guards, so its jam is found here."""
+        setup, shape = self.setup, self.state.shape
+        goals_rad = setup.shaper.blended(shape, wanted_rad, senses.angles_rad)
+        if action.soft is None:
+            running.yielding = jammed = None
+        else:
+            running.yielding = running.yielding or Yielding.start(len(goals_rad))
+            goals_rad = setup.compliance.soften(running.yielding, goals_rad, senses, action.soft)
+            jammed = setup.compliance.jammed(running.yielding, senses, action.phase_rad)
+        setup.shaper.step(shape, goals_rad, senses.angles_rad)
+        return None if jammed is None else setup.guards.jam(jammed, senses.angles_rad[jammed])
 
     def _close_lease(self, outcome: Outcome, reason: str) -> None:
         if lease := self.state.lease:

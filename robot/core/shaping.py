@@ -56,8 +56,12 @@ class Shaper:
 
     def follow(self, state: ShapeState, wanted_rad: Floats, angles_rad: Floats) -> None:
         """Move the goals one tick towards `wanted_rad`. A limp robot starts from `angles_rad`, as it lies."""
+        self.step(state, self.blended(state, wanted_rad, angles_rad), angles_rad)
+
+    def blended(self, state: ShapeState, wanted_rad: Floats, angles_rad: Floats) -> Floats:
+        """The first half of `follow`: within the joints' travel, and joined to the shape before."""
         last = angles_rad if state.goals_rad is None else state.goals_rad
-        goals = np.minimum(np.maximum(wanted_rad, self._lowest), self._highest)
+        goals: Floats = np.minimum(np.maximum(wanted_rad, self._lowest), self._highest)
         if state.rejoin:
             self._begin_blend(state, last, goals)
         if blend := state.blend:
@@ -68,6 +72,11 @@ class Shaper:
             blend.elapsed_s += self._step_s
             if blend.elapsed_s >= blend.duration_s:
                 state.blend = None
+        return goals
+
+    def step(self, state: ShapeState, goals: Floats, angles_rad: Floats) -> None:
+        """The second half: within the speed limit."""
+        last = angles_rad if state.goals_rad is None else state.goals_rad
         state.steps_rad = np.minimum(np.maximum(goals - last, -self._most_step_rad), self._most_step_rad)
         state.goals_rad = last + state.steps_rad
 

@@ -9,6 +9,7 @@ from control.estimation.estimator import EstimatorState
 from control.gait import Goal
 from control.path import PathState
 from drivers.trouble import Trouble
+from robot.core.compliance import Yielding
 from robot.core.faults import FaultBook
 from robot.core.guards import GuardState
 from robot.core.pursuit import Pursuit
@@ -38,6 +39,7 @@ class Running(msgspec.Struct):
     name: str
     state: Any  # of the gait's `state_type`
     goal: Goal
+    yielding: Yielding | None = None  # while the gait asks for soft joints
 
 
 class MotionState(msgspec.Struct, kw_only=True):

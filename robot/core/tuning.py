@@ -10,6 +10,7 @@ from control.estimation.chassis import Chassis
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from robot.core.catalogue import load_catalogue
+from robot.core.compliance import Compliance
 from robot.core.guards import Guards
 from robot.core.imu import imu_traits
 from robot.core.joints import JointMap
@@ -44,6 +45,7 @@ class Setup:
         self.chassis = Chassis(self.model)
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints, self.model.body.servo)
+        self.compliance = Compliance(self.model, self.guards.stall_load)
         self._gaits: dict[str, AnyGait] = {}
         self._latest: tuple[bytes, dict[str, Any], Setup] | None = None
 
