@@ -12,6 +12,7 @@ import numpy as np
 
 from control.body import Floats
 from control.model.balance import Balance
+from control.model.bearing import with_stiff
 from control.model.chain import Chain
 from control.model.ground import FLAT_BEARING, USUAL_BELLY, Ground
 
@@ -22,7 +23,6 @@ BELLIES = (
     *(Ground(1, each, None, "coulomb") for each in (3.4, 4, 5, 6.5, 9, 13, 20, 40)),
     *(Ground(1, each, None, "viscous") for each in (5, 10, 20)),
 )
-PRIOR_COSTS = np.array([float(each.friction == "viscous") for each in BELLIES])  # real floors are dry
 
 # All is counted by the joints' RMS swing, so that it holds at any speed.
 SAMPLE_RAD = 0.1
@@ -38,14 +38,14 @@ HASTY_RAD_S = 1.1  # a swing this fast halves that weight, since inertia then wo
 # A belly that hardly grips answers weakly to every error, and so seems to fit. This power of the travel evens that.
 GRIP_POWER = 5.0
 TURN_DOUBT, TURN_DOUBT_RAD = 0.1, math.radians(2.5)  # a share of each cycle's turn, and the least
-LEAST_UNCERTAINTY = 0.04
+LEAST_UNCERTAINTY = 0.06  # even on the right belly, the model errs by about this much
 UNCERTAINTY_A_DEGREE = 0.08  # of wobble that no belly explains
 FIRST_UNCERTAINTY = 0.3
 MOST_SCALE = 4.0
 
 
 def _zeros() -> Floats:
-    return np.zeros(len(BELLIES))
+    return np.zeros(1)  # for any number of bellies
 
 
 class Footing(msgspec.Struct):
@@ -56,7 +56,7 @@ class Footing(msgspec.Struct):
     directions_rad: Floats | None = None  # of each segment, at the last sample
     sampled_s: float = 0.0
     motions: Floats | None = None  # for each radian of the last sample's swing, row by row
-    travels_m: Floats = msgspec.field(default_factory=lambda: np.full(len(BELLIES) + 1, 1e-6))  # lately
+    travels_m: Floats = msgspec.field(default_factory=lambda: np.full(1, 1e-6))  # lately
     wobbles_rad: Floats = msgspec.field(default_factory=_zeros)
     wobble_squares: Floats = msgspec.field(default_factory=_zeros)  # summed over the calm swing
     calm_rad: float = 0.0
@@ -71,7 +71,11 @@ class Footing(msgspec.Struct):
 class FootingLearner:
     def __init__(self, chain: Chain) -> None:
         self._shares, self._to_joints = chain.link_shares, chain.difference[1:]
-        self._balance = Balance(chain, (*BELLIES, USUAL_BELLY), CREEP_M)
+        bellies = with_stiff(BELLIES, chain)
+        self._balance = Balance(chain, (*bellies, USUAL_BELLY), CREEP_M)
+        self._prior_costs = np.array(
+            [float(each.friction == "viscous") for each in bellies]
+        )  # floors are dry
 
     def follow(self, footing: Footing, time_s: float, directions_rad: Floats | None) -> None:
         """Take in one tick's directions, or None unless the robot is crawling."""
@@ -93,7 +97,7 @@ class FootingLearner:
             footing.travels_m = footing.travels_m * math.exp(-swing_rad / CYCLE_RAD) + np.abs(motions[:, 0])
             _compare_wobbles(footing, motions[:-1, 2], swing_rad, calm)
             _compare_turns(footing, motions[:-1, 2], float(self._shares.dot(swings)), swing_rad)
-            _weigh(footing)
+            _weigh(footing, self._prior_costs)
 
     def _move(self, footing: Footing, directions_rad: Floats, swings_rad: Floats, swing_rad: float) -> Floats:
         slides, sizes = self._balance.slides(directions_rad, swings_rad), np.array([*[swing_rad] * 3, 1])
@@ -123,7 +127,7 @@ def _compare_turns(footing: Footing, overturns_rad: Floats, turned_rad: float, s
         footing.overturns_rad, footing.turned_rad, footing.swung_rad = _zeros(), 0.0, 0.0
 
 
-def _weigh(footing: Footing) -> None:
+def _weigh(footing: Footing, prior_costs: Floats) -> None:
     seen = min(footing.remembered_rad / CYCLE_RAD, 1.0)
     squares, trust = (
         footing.wobble_squares / footing.calm_rad,
@@ -134,7 +138,7 @@ def _weigh(footing: Footing) -> None:
     )
     wobble_costs = WOBBLE_WEIGHT * np.log(squares + WOBBLE_DOUBT_RAD**2) - GRIP_POWER * logs
     costs = (
-        PRIOR_COSTS
+        prior_costs
         + footing.turn_costs
         + trust * wobble_costs
         + (1 - trust) * (logs / FIRST_UNCERTAINTY) ** 2 / 2

@@ -4,13 +4,29 @@ With no joint that gives up and down, a heavy head does not carry itself. The bo
 the load is even, but for the slope that keeps it in balance, and that changes as it bends.
 """
 
+from collections.abc import Sequence
+
+import msgspec
 import numpy as np
 
 from control.body import Floats
-from control.model.chain import Points
+from control.model.chain import Chain, Points
+from control.model.ground import Ground
 
 HALF_TRACK_M = 0.016  # from a link's middle to each of its wheels or edges
 PASSES = 2  # a point that would have to pull lifts off, and the others are balanced again
+EVEN_MASSES = 1.2  # links that differ by less bear much the same either way
+
+
+def with_stiff(bellies: Sequence[Ground], chain: Chain) -> list[Ground]:
+    """With the stiff twin of each dry one, if this body has no pitch joints and its links differ."""
+    masses_kg = chain.masses_kg
+    if chain.segment_count < len(masses_kg) or masses_kg.max() < EVEN_MASSES * masses_kg.min():
+        return list(bellies)
+    return [
+        *bellies,
+        *(msgspec.structs.replace(each, stiff=True) for each in bellies if each.friction != "viscous"),
+    ]
 
 
 def stiff_shares(points_m: Points) -> Floats:

@@ -6,7 +6,9 @@ from robot.link.messages import Tune
 from robot.settings.configuration import load
 from tests.support.navigation import dry
 from tests.support.simulated import LEARNT_GROUND, ready
+from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
+from tools.sim.simulation import Simulation
 
 COARSE = "loop.rate_hz=50"
 
@@ -54,3 +56,9 @@ def test_learning_can_be_turned_off_and_on_while_it_runs():
     assert simulation.status().speed_uncertainty is None
     simulation.send(Tune(settings={"ground.learn": True}))
     assert simulation.status().speed_uncertainty == 0.3
+
+
+@pytest.mark.slow
+def test_it_learns_the_speed_of_a_short_stiff_body_with_heavy_ends():
+    trial = run_trial(Simulation(fleet_configuration(2034)), heading_deg=45, speed_m_s=0.05, duration_s=45)
+    assert trial.figures.speed_m_s == pytest.approx(0.05, rel=0.2)

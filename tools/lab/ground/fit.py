@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from control.body import Floats
+from control.model.bearing import with_stiff
 from control.model.ground import FLAT_BEARING, Ground
 from robot.errors import InputError, RunError
 from robot.settings.calibration import Surface
@@ -30,6 +31,8 @@ BELLIES = (
 )
 RATIOS = (1.2, 2.2, 3.0, 3.9, 5.2, 7.0, 10.0, 16.0, 30.0, 80.0)  # of the friction across to that along
 NEARBY = (0.7, 0.85, 1.0, 1.2, 1.5)  # of the ratio that the quick search found
+# A quick search that leaves this much wobble has met a short body, whose inertia counts. It is done again in full.
+POOR_SKETCH_RAD, LIKELY_BELLIES = math.radians(1), 3
 REFINEMENTS = 6
 STRAIGHT_OVER, CLOSE_ENOUGH = 0.1, 0.01  # differences of the ratio's logarithm
 WOBBLE_WEIGHT = 8.0  # of its logarithm, against the square of the mismatch over its scale
@@ -115,14 +118,17 @@ def _best_fit(predictor: Predictor, believed: Ground, mismatch: Callable[[Predic
         msgspec.structs.replace(each, along=believed.along) if each.friction == believed.friction else each
         for each in BELLIES
     ]
-    if predictor.planar:  # pitch joints give enough for each link to bear its own weight
-        bellies += [
-            msgspec.structs.replace(each, stiff=True) for each in bellies if each.friction != "viscous"
-        ]
-    fits = [_fit(predictor.sketch, belly, RATIOS, mismatch) for belly in bellies]
-    sketched = min(fits, key=lambda fit: fit.cost).best.ground
-    nearby = [share * sketched.across / sketched.along for share in NEARBY]
-    best = _fit(predictor.replay, sketched, nearby, mismatch).best
+    bellies = with_stiff(bellies, predictor.chain)
+    fits = sorted(
+        (_fit(predictor.sketch, each, RATIOS, mismatch) for each in bellies), key=lambda fit: fit.cost
+    )
+    sketched = fits[0].best
+    if sketched.wobbles_rad.std() > POOR_SKETCH_RAD:
+        fits = [_fit(predictor.replay, fit.best.ground, RATIOS, mismatch) for fit in fits[:LIKELY_BELLIES]]
+        best = min(fits, key=lambda fit: fit.cost).best
+    else:
+        nearby = [share * sketched.ground.across / sketched.ground.along for share in NEARBY]
+        best = _fit(predictor.replay, sketched.ground, nearby, mismatch).best
     costs, distances_m = np.array([fit.costs for fit in fits]), np.array([fit.distances_m for fit in fits])
     squares = np.average(
         np.log(distances_m / best.distance_m) ** 2, weights=np.exp((costs.min() - costs) / 2)

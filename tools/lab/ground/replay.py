@@ -31,8 +31,7 @@ class Prediction:
 class Predictor:
     def __init__(self, run: GroundDrive) -> None:
         body = build_model(Settings(body=run.body)).body
-        chain = self._chain = Chain.of(body)
-        self.planar = len(body.yaw_joints) == body.joint_count
+        chain = self.chain = Chain.of(body)
         yaws = np.unwrap(np.radians(run.head_yaws_deg))
         directions = np.radians(run.angles_deg)[:, body.yaw_joints] @ chain.spread.T + yaws[:, None]
         times_s = np.arange(run.times_s[0], run.times_s[-1], 1 / SAMPLE_HZ)
@@ -48,7 +47,7 @@ class Predictor:
 
     def sketch(self, ground: Ground) -> Prediction:
         """Quickly, with inertia left out."""
-        balance = Balance(self._chain, [ground], CREEP_M)
+        balance = Balance(self.chain, [ground], CREEP_M)
         slides = balance.slides(self._middles, self._swings)
         motions = balance.motions(slides, None)
         for _ in range(0 if ground.friction == "viscous" else PASSES):
@@ -57,8 +56,8 @@ class Predictor:
 
     def replay(self, ground: Ground) -> Prediction:
         """Step by step, as the robot's own model will."""
-        model = SlidingModel(self._chain, ground, 1 / SAMPLE_HZ)
-        slide, rates = Slide(self._directions[0], np.zeros(self._chain.segment_count)), []
+        model = SlidingModel(self.chain, ground, 1 / SAMPLE_HZ)
+        slide, rates = Slide(self._directions[0], np.zeros(self.chain.segment_count)), []
         for directions in self._directions:
             model.step(slide, directions)
             rates.append((*slide.velocity_m_s, slide.overturn_rad_s))
