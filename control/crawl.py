@@ -33,6 +33,9 @@ class SerpentineSettings(Section, frozen=True):
 
     up1: Annotated[float, within(0, 100, "Head law: gain on the rate error, in 1/s")] = 12.0
     up2: Annotated[float, within(0, 100, "Head law: the rate at which a yaw error dies away, in 1/s")] = 1.2
+    head_damping: Annotated[
+        float, within(0, 3, "Head law: the share of the head's own turning that its joint undoes at once")
+    ] = 0.7
     head_lead_deg: Annotated[float, within(0, 90, "How far the head may point from the body in a turn")] = (
         25.0
     )
@@ -109,6 +112,7 @@ class Crawl(msgspec.Struct):
     course: Course | None = None
     coasting_rad: float = 0.0  # the turn that the body's momentum has yet to make
     bent_rad: float = 0.0  # the part of `neck_rad` that is left of the shape in which the drive began
+    levels_rad: dict[int, float] = {}  # by pitch joint: the angle at which it lies flat
 
     offset_rate_rad_s: float = 0.0  # φ̇0
     swing_rad_s: float = 0.0  # how fast the body's direction turns

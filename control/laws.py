@@ -13,6 +13,7 @@ from control.steering.suiting import LEAST_TURNING
 
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
 MOST_CORRECTION_RAD_S = 0.4
+MOST_STRAYING_RAD_S = 1.0  # more is a knock
 MOST_TRIM_RAD = 0.15
 CURVE_FILTER = 3.3  # how fast the curve follows its aim, for each radian of phase
 SWING_FILTER_RAD_S = 10.0
@@ -111,11 +112,12 @@ class Default(Laws):
     def head(self, crawl: Crawl, now: Situation) -> float:
         """[47], with the drift Θ of [49] cancelled: the head joint undoes what the neck is about to do."""
         senses = now.senses
+        straying_rad_s = senses.head_yaw_rate_rad_s - now.aim_rate_rad_s
         crawl.offset_rate_rad_s += senses.step_s * heading_law(
             self._heading_gains,
             self._inertia_ratio,
             senses.head_yaw_rad - crawl.aim_rad,
-            senses.head_yaw_rate_rad_s - now.aim_rate_rad_s,
+            straying_rad_s,
             0.0,
             crawl.offset_rate_rad_s,
             crawl.wave.rate_rad_s,
@@ -127,7 +129,11 @@ class Default(Laws):
         pace = abs(crawl.wave.rate_rad_s)
         crawl.swung_rad += (crawl.swing_rad_s - SWUNG_LEAK * pace * crawl.swung_rad) * senses.step_s
         coming = crawl.swing_rad_s - self._late_s * pace * pace * crawl.swung_rad
-        return now.aim_rate_rad_s - now.neck_rate_rad_s - coming + crawl.offset_rate_rad_s
+        # [47] acts through an integral, a lag and the play, and rings unless something acts at once.
+        damping = (
+            self.settings.head_damping * self._inertia_ratio * clamp(straying_rad_s, MOST_STRAYING_RAD_S)
+        )
+        return now.aim_rate_rad_s - now.neck_rate_rad_s - coming - damping + crawl.offset_rate_rad_s
 
     def body(self, crawl: Crawl, now: Situation) -> float:
         settings, senses, pace = self.settings, now.senses, abs(crawl.wave.rate_rad_s)

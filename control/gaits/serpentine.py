@@ -19,6 +19,7 @@ from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
 from control.steering.course import Course
+from control.steering.giving import Giving
 from control.steering.handover import Curl, Handover, likely_share
 from control.steering.suiting import (
     steer_gain,
@@ -92,6 +93,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         self._gaze = Gaze(body, settings.look_links, travel - self._amplitude)
         self._handover = Handover(model, self._lag)
+        self._giving = Giving(model, self._to_neck)
         self.stride = stride(chain, model.ground, self._amplitude, self._lag)
         self.settings = with_suited_gains(settings, self.stride)
         self.wave_shape_rad = amplitude, self._lag
@@ -119,7 +121,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def caveat(self) -> str | None:
         if not wave_too_long(self.model):
             return None
-        return "its yaw joints are so far apart for its weight that one may stall on a floor that grips hard"
+        return "its yaw joints are so far apart for its weight that it may steer loosely and run hot on a grippy floor"
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         if goal.law not in self.laws:
@@ -177,6 +179,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         for joint, swing, offset, share in zip(self._yaw_joints, swings, offsets, self._to_neck, strict=True):
             angles[joint] += swing + offset
             neck += share * angles[joint]
+        if senses.yielded_rad is not None:
+            neck += self._giving.make_up(senses.yielded_rad, angles)
         if state.bent_rad:  # the shape that it started in fades, and swings the neck as well
             lowest, highest = sorted((0.0, state.bent_rad))
             state.bent_rad = min(max(self._neck_rad(senses) - neck, lowest), highest)
@@ -198,6 +202,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         angles[self._head] = state.head_rad
         self._take_up(wave, angles)
+        self._giving.level(state.levels_rad, senses, 0.0 if glance else wave.rate_rad_s * step, angles)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
@@ -207,7 +212,9 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         }
         warning = self._shortfall(state, now) or (glance.warning if glance else None)
         warning = HUNTING if state.hunting.goes_on else warning
-        return Action(np.array(angles), wave.cycled_rad, signals, warning=warning)
+        return Action(
+            np.array(angles), wave.cycled_rad, signals, warning=warning, soft=self._giving.softness(speed)
+        )
 
     def _neck_rad(self, senses: Senses) -> float:
         """Where the second segment lies, from the body's direction."""

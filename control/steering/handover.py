@@ -87,7 +87,7 @@ class Handover:
 
     def _share(self, curl: Curl, senses: Senses, cycled_rad: float) -> float:
         """It rises as soon as a joint strains. Part of each duty only keeps up the joint's speed."""
-        duties = np.abs(senses.loads) - np.abs(senses.rates_rad_s) / self._servo.speed_rad_s
+        duties = np.abs(senses.loads) - np.abs(senses.rates_rad_s) / self._servo.unloaded_rad_s
         torque_nm = float(duties[self._joints].max()) * self._servo.stall_torque_nm
         curl.strain_nm = smoothed(curl.strain_nm, torque_nm, STRAIN_FILTER_RAD_S, senses.step_s)
         remembered = curl.share * math.exp(-abs(cycled_rad) / STRAIN_MEMORY_RAD)

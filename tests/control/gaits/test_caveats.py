@@ -23,7 +23,7 @@ def test_the_usual_builds_have_no_caveat(profile):
 @pytest.mark.parametrize(
     ("gait", "change", "words"),
     [
-        ("serpentine", "body.link_mass_kg=1", "may stall on a floor"),
+        ("serpentine", "body.link_mass_kg=1", "steer loosely"),
         ("rolling", joints(10), "may not hold the heading"),
         ("rolling", HEAVY, "may stall or veer"),
         ("upright", HEAVY, "may stall or veer"),

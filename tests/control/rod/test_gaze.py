@@ -64,7 +64,7 @@ def test_the_neck_straightens_without_a_jump_when_a_plain_drive_takes_over():
     simulation.drive()
     goals = goals_deg(simulation, 5)
     assert np.abs(np.diff(goals[:, 1])).max() < 2
-    assert goals[-1, 1] == 0
+    assert abs(goals[-1, 1]) < 1  # lying flat, within its play
 
 
 @pytest.mark.parametrize(

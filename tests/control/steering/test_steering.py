@@ -89,3 +89,22 @@ def test_a_script_reads_a_number_for_each_gain_and_another_for_another_body():
     for key in [*keys, "motion.lookahead_m"]:
         assert 0 < planar.tune()[key] != paper.tune()[key] > 0
     assert planar.tune({keys[0]: 0.5})[keys[1]] == 0.5
+
+
+@pytest.mark.slow
+def test_a_body_too_heavy_for_its_wave_yields_and_does_not_stall():
+    turn = drive_net_of_gyro(Simulation(fleet_configuration(47)), 3.5, heading_deg=45)[1]
+    assert turn.settle_3pct_cycles < 3
+
+
+@pytest.mark.slow
+def test_a_short_body_whose_wrong_zeros_would_lift_its_wheels_lies_flat_and_turns():
+    turn = drive_net_of_gyro(Simulation(fleet_configuration(4056)), 5, heading_deg=45)[1]
+    assert turn.settle_3pct_cycles < 3.5
+
+
+@pytest.mark.slow
+def test_damping_steadies_the_head_of_a_short_body():
+    robots = (fleet_configuration(4018).changed({"gaits.serpentine.head_damping": each}) for each in (0, 0.7))
+    ringing, damped = (drive_net_of_gyro(Simulation(robot), 7)[1].head_sway_deg for robot in robots)
+    assert damped < 0.6 and damped < 0.7 * ringing

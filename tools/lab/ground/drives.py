@@ -121,6 +121,8 @@ def _on_an_arc(body: BodySettings) -> dict[str, Any]:
     return {
         "gaits.serpentine.steer_limit_deg": offset_deg,
         "gaits.serpentine.head_lead_deg": offset_deg * yaw_joints / 2,
+        # The gyro and the joints are not read at one instant, so the damping's quick moves would pass for wobble.
+        "gaits.serpentine.head_damping": 0.0,
     }
 
 
