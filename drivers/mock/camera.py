@@ -15,7 +15,7 @@ from typing import Any
 from PIL import Image
 
 from drivers.clock import Clock
-from drivers.mock.scene import Attitude, Scene
+from drivers.mock.scene import Attitude, Scene, Surroundings
 
 MISSING, BUSY, NUMPY, STALL = "camera-missing", "camera-busy", "camera-numpy", "camera-stall"
 SENSOR_PX = 4608, 2592  # of a Camera Module 3, like the modes
@@ -64,6 +64,7 @@ class MockCamera:
         clock: Clock = time,
     ) -> None:
         self.attitude = attitude
+        self.surroundings: Callable[[], Surroundings | None] = lambda: None
         self.faults = faults
         self.clock = clock
         self.acquired = False
@@ -179,7 +180,7 @@ class _Picamera2:
                 if self.post_callback:
                     self.post_callback(None)
                 for encoder in self._encoders:
-                    picture = scene.draw(self.camera.attitude())
+                    picture = scene.draw(self.camera.attitude(), self.camera.surroundings())
                     if transform.hflip:
                         picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
                     if transform.vflip:

@@ -120,17 +120,20 @@ def read_layers(path: Path) -> list[Layer]:
         return []
     if not isinstance(tree, dict):
         raise InputError(f"{path} must hold `key: value` lines, with a space after each colon.")
-    version = tree.pop("format", SETTINGS_FORMAT)
-    if version != SETTINGS_FORMAT:
-        raise InputError(
-            f"{path}: format: this snakebot reads format {SETTINGS_FORMAT}, not {version!r}; upgrade it."
-        )
+    take_format(tree, path, SETTINGS_FORMAT)
     profile = tree.pop("profile", None)
     if profile is not None and profile not in _profiles():
         raise InputError(f"{path}: profile: {profile!r} is not allowed; give one of {', '.join(_profiles())}")
     with naming_sources([Layer(str(path), {})]):
         layer = Layer(str(path), _with_absolute_paths(flatten(tree), path.parent))
     return [*(read_layers(_locate(profile)) if profile else []), layer]
+
+
+def take_format(tree: dict[str, Any], path: Path, known: int) -> None:
+    """Remove a file's `format`, which it need not give, and refuse any but this one."""
+    version = tree.pop("format", None)
+    if version not in (None, known, str(known)):
+        raise InputError(f"{path}: format: this snakebot reads format {known}, not {version!r}; upgrade it.")
 
 
 @contextmanager
@@ -184,6 +187,10 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
         return str((folder / os.path.expanduser(name)).absolute())  # noqa: PTH111  # Path's raises on ~nobody
 
     values = {key: absolute(value) if key.startswith("paths.") else value for key, value in values.items()}
+    if (
+        isinstance(scene := values.get("sim.scene"), str) and Path(scene).suffix
+    ):  # and not a shipped one's name
+        values["sim.scene"] = absolute(scene)
     if "plugins" in values:
         plugins = values["plugins"] or []
         values["plugins"] = [

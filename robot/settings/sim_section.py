@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from control.section import Section, about, within
 from robot.settings.sections import Length, Mass
 from robot.settings.sim_imu import SimImu
+from robot.settings.sim_scene import MOST_THINGS, Thing
 
 MOST_FLOORS = 32
 
@@ -89,6 +90,10 @@ class SimSettings(Section, frozen=True):
     ) = None
     channel_taper: Annotated[float, within(-0.2, 0.2, "Metres that the channel widens a metre along x")] = 0.0
     wall_friction: Annotated[float, within(0, 5, "The walls' Coulomb coefficient")] = 0.3
+    scene: Annotated[
+        tuple[Thing, ...] | str,
+        about("A [scene](scenes.md): its things, a shipped one's name, or a file (MuJoCo)"),
+    ] = ()
     gyro_drift_deg_s: Annotated[
         float, within(-10, 10, "Gyro bias that appears only while the robot moves, so rest cannot reveal it")
     ] = 0.0
@@ -115,5 +120,7 @@ class SimSettings(Section, frozen=True):
             raise ValueError("give `battery_v` for a steady supply or `battery_ah` for a battery, not both")
         if len(self.floors) > MOST_FLOORS:
             raise ValueError(f"`floors` lists {len(self.floors)} floors; list at most {MOST_FLOORS}")
+        if not isinstance(self.scene, str) and len(self.scene) > MOST_THINGS:
+            raise ValueError(f"`scene` lists {len(self.scene)} things; list at most {MOST_THINGS}")
         if len({floor.from_x_m for floor in self.floors}) < len(self.floors):
             raise ValueError("two of `floors` begin at the same `from_x_m`")

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from control.body import Floats
 from robot.core.records import Tick
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
@@ -66,6 +67,7 @@ def command(
       snakebot sim --set sim.friction=coulomb --set sim.across=0.4 --json
       snakebot sim --world mujoco --config orthogonal --gait sidewinding --video run.mp4
       snakebot sim --set sim.across=2 --calibrate --path docs/examples/square.csv --plot square.png
+      snakebot sim --set sim.scene=posts --set sim.belly=wheels --plot posts.png
       snakebot sim --inject 5:mute:servo=3 --log fault.mcap
     """
     configuration = with_world(
@@ -92,7 +94,7 @@ def command(
             watchers.append(_progress(stack, simulation, fields))
         trial = run_trial(simulation, lambda tick: [watcher(tick) for watcher in watchers], **fields)
     if figure and plot:
-        draw_trial(figure, trial, fields.get("path_m"))
+        draw_trial(figure, trial, fields.get("path_m"), _scene_corners_m(simulation))
         save_figure(figure, plot)
     if as_json:
         print_json(trial.summary() | ({"calibration": surface_facts(surface)} if surface else {}))
@@ -100,6 +102,17 @@ def command(
         print_table([*(surface_rows(surface) if surface else []), *_rows(trial, fields)])
     if trial.outcome != "done":
         raise RunError(f"{trial.reason.rstrip('.')}.")
+
+
+def _scene_corners_m(simulation: Simulation) -> Floats | None:
+    if not simulation.configuration.sim.scene:
+        return None
+    from tools.sim.mujoco_world import MujocoWorld
+    from tools.sim.scenery.tiles import scene_tiles
+
+    world = simulation.rig.world
+    assert isinstance(world, MujocoWorld)
+    return scene_tiles(world.solids, cut_m=world.body.link_width_m).corners_m
 
 
 def _filming(stack: ExitStack, simulation: Simulation, path: Path) -> Callable[[Tick], None]:

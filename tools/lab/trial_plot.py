@@ -19,7 +19,13 @@ GOAL: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 0.8, "
 INSTANT: dict[str, Any] = {"color": "C0", "linewidth": 0.7, "alpha": 0.6}
 
 
-def draw_trial(figure: "Figure", trial: Trial, waypoints_m: Sequence[tuple[float, float]] | None) -> None:
+def draw_trial(
+    figure: "Figure",
+    trial: Trial,
+    waypoints_m: Sequence[tuple[float, float]] | None,
+    tiles_m: Floats | None = None,
+) -> None:
+    """`tiles_m` are the corners of a scene's tiles."""
     track, travels = trial.track, trial.orders.bearing_rad is not None
     assert track.positions_m is not None and track.headings_rad is not None  # the truth has no gaps
     timed = ["heading", *["steering"] * (track.steers_rad is not None), *["speed"] * travels]
@@ -27,6 +33,10 @@ def draw_trial(figure: "Figure", trial: Trial, waypoints_m: Sequence[tuple[float
     axes = figure.subplot_mosaic(mosaic, height_ratios=[1.6, 1, 1][: len(timed)])
 
     path = axes["path"]
+    if tiles_m is not None and len(tiles_m):
+        from matplotlib.collections import PolyCollection
+
+        path.add_collection(PolyCollection(list(tiles_m[..., :2]), color="0.72", linewidth=0.6, zorder=0))
     path.plot(*track.positions_m.T, label="centre of mass")
     path.plot(0, 0, "o", color="C0")
     if waypoints_m:

@@ -34,10 +34,19 @@ class MockDevices(Devices):
     def camera_importer(self, configuration: Configuration) -> Importer:
         try:
             from drivers.mock.camera import MockCamera
+            from drivers.mock.scene import Surroundings
         except ImportError as error:
             raise _without_extra(Fault.CAMERA_LIBRARY, "camera", error) from None
         watcher = _MockWatcher(configuration.paths)
-        return MockCamera(watcher.attitude, watcher.faults).import_module
+        camera = MockCamera(watcher.attitude, watcher.faults)
+        if configuration.sim.scene:
+            from robot.core.model import build_model  # late, as most mock robots stand on a bare floor
+            from tools.sim.scenery.loading import scene_solids
+            from tools.sim.scenery.tiles import scene_tiles
+
+            tiles = scene_tiles(scene_solids(configuration.sim, build_model(configuration.settings).body))
+            camera.surroundings = lambda: Surroundings(tiles, watcher.nose_m) if watcher.nose_m else None
+        return camera.import_module
 
     def lamp_importer(self, configuration: Configuration) -> Importer:
         watcher = _MockWatcher(configuration.paths)
@@ -82,6 +91,7 @@ class _MockWatcher:
         self._lock = threading.Lock()
         self._robot: RemoteRobot | None = None
         self._head_deg = (0.0, 0.0, 0.0)
+        self.nose_m: tuple[float, float, float] | None = None
         self._faults: list[str] = []
         self._seen_s = -math.inf
         # A fault that is injected from the start must be known before the device is opened.
@@ -103,7 +113,7 @@ class _MockWatcher:
             try:
                 self._robot = self._robot or RemoteRobot(self._paths)
                 state = self._robot.truth()
-                self._head_deg, self._faults = state.head_deg, list(state.faults)
+                self._head_deg, self.nose_m, self._faults = state.head_deg, state.nose_m, list(state.faults)
             except RunError:
                 self._robot = None
             self._seen_s = time.monotonic()

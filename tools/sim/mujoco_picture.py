@@ -7,8 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from control.body import Floats
+from drivers.mock.scene import Tiles
 from tools.sim.mujoco_scene import SKID_RADIUS, WALLS
 from tools.sim.mujoco_world import MujocoWorld
+from tools.sim.scenery.tiles import LIGHT
 
 Colour = tuple[int, int, int]
 FLOOR, GRID, SHADOW, INK = (240, 238, 232), (205, 202, 194), (212, 209, 201), (60, 60, 60)
@@ -16,7 +18,6 @@ WALL_SIDE, WALL_TOP = (150, 160, 172), (184, 193, 203)
 HEAD, LINKS, BELLY = (235, 110, 40), ((40, 125, 190), (90, 170, 225)), (245, 215, 110)
 GRID_M = 0.25
 ELEVATION_RAD = math.radians(55)
-LIGHT = np.array([0.3, -0.45, 0.84])
 OVERSAMPLING = 2  # Pillow does not smooth edges
 
 # A link is a prism with eight sides. Its outline in y and z, in half widths, starts with the belly.
@@ -54,7 +55,9 @@ class _Canvas:
         return list((self._middle_px + self._focal_px * seen[:, :2] / seen[:, 2:]).ravel().tolist())
 
 
-def picture(world: MujocoWorld, size: tuple[int, int], aim_m: Floats, caption: str) -> Image.Image:
+def picture(
+    world: MujocoWorld, size: tuple[int, int], aim_m: Floats, caption: str, tiles: Tiles | None = None
+) -> Image.Image:
     """The robot from above and from its right, with `aim_m` in the middle."""
     body = world.body
     span_m = 1.25 * float(body.link_lengths_m.sum())
@@ -68,6 +71,9 @@ def picture(world: MujocoWorld, size: tuple[int, int], aim_m: Floats, caption: s
     ]
     for corners, face in itertools.product(prisms, _FACES):
         canvas.polygon(corners[face] - np.outer(corners[face, 2], LIGHT / LIGHT[2]), SHADOW)
+    if tiles:
+        for corners_m, colour in tiles.far_to_near(canvas.eye_m, aim_m, span_m):
+            canvas.polygon(corners_m, colour)
     _wall(canvas, world, WALLS["left"], aim_m[0], span_m, 2 * half_width)
     for link in np.argsort(-np.linalg.norm(centres - canvas.eye_m, axis=1)):
         for index, (face, normal) in enumerate(zip(_FACES, _NORMALS @ attitudes[link].T, strict=True)):

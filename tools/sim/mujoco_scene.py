@@ -1,4 +1,4 @@
-"""The robot, its floor and its walls as a MuJoCo model, generated from the body settings.
+"""The robot, its floor, its walls and its scene as a MuJoCo model, generated from the body settings.
 
 A link is a tube as wide as the body, which meets the walls and the rest of the body. What meets the floor is
 chosen by `sim.belly`:
@@ -12,12 +12,15 @@ chosen by `sim.belly`:
 
 import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from control.body import Body, Floats
 from robot.errors import InputError
 from robot.settings.sim_section import SimSettings
+from tools.sim.scenery.solids import Solid
+from tools.sim.scenery.tiles import UPRIGHT
 
 STEP_S = 0.0025
 SKID_RADIUS = 0.2  # of the body's width, which leaves a belly flat over 60 % of it
@@ -27,6 +30,8 @@ BARE_FRICTION = 0.3  # of a wheeled robot's skids
 WALLS = {"left": 1.0, "right": -1.0}  # the sign of each wall's y
 # A child link lies behind its parent, so these are opposite to the axes about which the link ahead turns.
 HINGE_AXES = {"yaw": "0 0 -1", "pitch": "0 1 0"}
+# MuJoCo's collision masks. Only the tubes meet what is upright, which keeps the contacts few.
+TUBES, UNDERSIDES = 1, 2
 _SKIDS = tuple(itertools.product((-1, 1), repeat=2))
 
 
@@ -48,7 +53,7 @@ def link_centres_m(body: Body) -> Floats:
     return np.asarray(centres - np.average(centres, weights=body.link_masses_kg))
 
 
-def scene_xml(body: Body, sim: SimSettings) -> str:
+def scene_xml(body: Body, sim: SimSettings, solids: Sequence[Solid] = ()) -> str:
     """The ground is the x, y plane; a slope is made by turning gravity."""
     links = range(body.joint_count + 1)
     pairs = [
@@ -58,6 +63,11 @@ def scene_xml(body: Body, sim: SimSettings) -> str:
         pairs += [_pair("floor", skid, BARE_FRICTION) for link in links for skid in _skids(link)]
     walls = _walls(body, sim)
     pairs += [_pair(wall, f"tube{link}", sim.wall_friction) for wall in walls for link in links]
+    meshes = [
+        f'<mesh name="solid{index}" vertex="{_numbers(solid.corners_m)}"/>'
+        for index, solid in enumerate(solids)
+        if solid.corners_m is not None
+    ]
     return f"""
 <mujoco model="snakebot">
   <option timestep="{STEP_S}" integrator="implicitfast" cone="elliptic" impratio="10"/>
@@ -67,14 +77,30 @@ def scene_xml(body: Body, sim: SimSettings) -> str:
     <joint armature="0.028" solimpfriction="0.999 0.999" solreffriction="0.005 1"/>
     <default class="axle"><joint axis="0 1 0" armature="1e-6"/></default>
   </default>
+  <asset>{"".join(meshes)}</asset>
   <worldbody>
     <geom name="floor" type="plane" size="0 0 1"/>
     {"".join(walls.values())}
+    {"".join(itertools.starmap(_solid, enumerate(solids)))}
     {"".join(_link(body, link, sim) for link in links)}
     {"".join(f"{_wheels(body, link, sim)}</body>" for link in reversed(links))}
   </worldbody>
   <contact>{"".join(pairs)}{"".join(_overlapping(body))}</contact>
 </mujoco>"""
+
+
+def _solid(index: int, solid: Solid) -> str:
+    """Its priority makes its own friction count, but for a tyre's."""
+    shape = f'size="{_numbers(solid.sizes_m)}"' if solid.corners_m is None else f'mesh="solid{index}"'
+    meets = TUBES if solid.kind in UPRIGHT else TUBES | UNDERSIDES
+    return (
+        f'<geom name="solid{index}" type="{solid.shape}" {shape} pos="{_numbers(solid.centre_m)}" '
+        f'xyaxes="{_numbers(solid.axes.T[:2])}" friction="{solid.friction}" priority="1" conaffinity="{meets}"/>'
+    )
+
+
+def _numbers(values: Floats | Sequence[float]) -> str:
+    return " ".join(f"{value:.7g}" for value in np.ravel(values).tolist())
 
 
 def _link(body: Body, link: int, sim: SimSettings) -> str:
@@ -90,14 +116,15 @@ def _link(body: Body, link: int, sim: SimSettings) -> str:
     offset = width / 2 - radius
     skids = "".join(
         f'<geom name="{name}" type="capsule" size="{radius}" '
-        f'fromto="{half} {y * offset} {z * offset} {-half} {y * offset} {z * offset}"/>'
+        f'fromto="{half} {y * offset} {z * offset} {-half} {y * offset} {z * offset}" '
+        f'contype="{UNDERSIDES * (sim.belly != "round")}"/>'
         for name, (y, z) in zip(_skids(link), _SKIDS, strict=True)
     )
     return (
         f'<body name="link{link}" pos="{position}">{joint}'
         f'<inertial pos="0 0 0" mass="{mass}" diaginertia="{roll} {turn} {turn}"/>'
         f'<geom name="tube{link}" type="capsule" size="{width / 2}" fromto="{half} 0 0 {-half} 0 0" '
-        f'contype="1" conaffinity="1"/>{skids}'
+        f'contype="{TUBES}" conaffinity="{TUBES}"/>{skids}'
     )
 
 
@@ -113,7 +140,8 @@ def _wheels(body: Body, link: int, sim: SimSettings) -> str:
     y, z = body.link_width_m / 2 - radius, radius - height_m(body, sim)
     return "".join(
         f'<body pos="0 {side * y} {z}"><joint name="{name}" class="axle"/>'
-        f'<geom name="{name}" type="sphere" size="{radius}" mass="{WHEEL_KG}"/></body>'
+        f'<geom name="{name}" type="sphere" size="{radius}" mass="{WHEEL_KG}" '
+        f'contype="{UNDERSIDES}" friction="{sim.across}" priority="2"/></body>'
         for name, side in zip(bearers(link, sim), WALLS.values(), strict=True)
     )
 

@@ -1,4 +1,4 @@
-"""Contact physics in three dimensions: open ground, slopes and channels."""
+"""Contact physics in three dimensions: open ground, slopes, channels and scenes."""
 
 import math
 
@@ -12,6 +12,8 @@ from robot.settings.sim_section import SimSettings
 from tools.sim.floors import Floors
 from tools.sim.hands import from_angles
 from tools.sim.mujoco_scene import STEP_S, WALLS, WHEEL_RADIUS, bearers, height_m, scene_xml
+from tools.sim.scenery.loading import scene_solids
+from tools.sim.scenery.solids import Solid
 from tools.sim.world import Truth
 
 try:
@@ -26,6 +28,7 @@ LOOK_EVERY_STEPS = 40
 BRACED_WEIGHTS, BRACED_S = 0.1, 2.0
 TILT_RATE_RAD_S = math.radians(6)  # on average; it starts and ends gently
 SETTLE_STEPS, FALL_STEPS = 80, 600
+MOST_LIFT_WIDTHS, LIFT_STEP_M = 1.2, 0.001
 GEARS_NM = ServoRatings().friction_nm
 HAND_NM = 100.0  # friction that keeps the joints still while the robot is laid down
 
@@ -38,7 +41,8 @@ class MujocoWorld:
     def __init__(self, body: Body, sim: SimSettings) -> None:
         self.body = body
         self.sim = sim
-        self._model = mujoco.MjModel.from_xml_string(scene_xml(body, sim))
+        self.solids = scene_solids(sim, body)
+        self._model = mujoco.MjModel.from_xml_string(scene_xml(body, sim, self.solids))
         self._data = mujoco.MjData(self._model)
         # Views of MuJoCo's own arrays. The head's free joint comes first, and any wheels last.
         joints = slice(6, 6 + body.joint_count)
@@ -66,7 +70,7 @@ class MujocoWorld:
         self._braced_s = 0.0
         self._steps = 0
         self._heading_rad = self._head_yaw_rad = 0.0
-        self.place(np.zeros(body.joint_count), math.radians(sim.roll_deg))
+        self.place(np.zeros(body.joint_count), math.radians(sim.roll_deg), must_fit=True)
         if not self._walls:
             self._set_slope(math.radians(sim.slope_deg))
             mujoco.mj_forward(self._model, self._data)
@@ -93,7 +97,7 @@ class MujocoWorld:
         force = (data.qacc[:3] - self._gravity) @ attitude
         return tuple(turning.tolist()), tuple(force.tolist())
 
-    def place(self, angles_rad: Floats, roll_rad: float = 0.0) -> None:
+    def place(self, angles_rad: Floats, roll_rad: float = 0.0, *, must_fit: bool = False) -> None:
         """Lay the robot down in this shape, keeping its centre and its mean direction."""
         model, data = self._model, self._data
         centre = self._mass_shares @ self.link_poses()[0]
@@ -107,12 +111,17 @@ class MujocoWorld:
         data.qpos[2] += (
             height_m(self.body, self.sim) * (abs(math.cos(roll_rad)) + abs(math.sin(roll_rad))) - lowest
         )
+        if (solid := self._lift_clear()) and must_fit:
+            raise InputError(
+                f"{solid.name} is in the robot's way as it starts. It lies along x with its centre of mass at "
+                f"[0, 0], and is {self.body.link_lengths_m.sum():.2f} m long and {self.body.link_width_m:g} m wide."
+            )
         self._feel_floor()
         data.qvel[:] = self._drive_nm[:] = 0
         self._friction[:] = HAND_NM
         slope = self.slope_rad
         self._set_slope(0.0)
-        mujoco.mj_step(model, data, FALL_STEPS if roll_rad else SETTLE_STEPS)
+        mujoco.mj_step(model, data, FALL_STEPS if roll_rad or self.solids else SETTLE_STEPS)
         self._set_slope(slope)
         data.qvel[:] = 0
         self.angles_rad[:] = angles_rad
@@ -127,7 +136,9 @@ class MujocoWorld:
         forward_z, left_z, up_z = self._data.xmat[1, 6:].tolist()
         roll, pitch = math.atan2(left_z, up_z), math.atan2(-forward_z, math.hypot(left_z, up_z))
         angles = self.angles_rad.copy()
-        return Truth((x, y), self._heading_rad, self._head_yaw_rad, angles, torques, roll, pitch)
+        to_nose_m = self._attitudes[0, ::3] * (self.body.link_lengths_m[0] / 2)
+        nose_m = tuple((self._centres_m[0] + to_nose_m).tolist())
+        return Truth((x, y), self._heading_rad, self._head_yaw_rad, angles, torques, roll, pitch, nose_m)
 
     def link_poses(self) -> tuple[Floats, Floats]:
         """Each link's centre (n × 3) and attitude (n × 3 × 3, columns forward, left and up), head first."""
@@ -143,6 +154,23 @@ class MujocoWorld:
         normal = np.where(rows >= 0, self._data.efc_force[rows], 0.0)
         left, right = (float(normal[contacts.geom[:, 0] == wall].sum()) for wall in self._walls)
         return left, right
+
+    def _lift_clear(self) -> Solid | None:
+        """Raise the robot onto any solids under it. Returns one that it cannot be raised out of."""
+        if not self.solids:
+            return None
+        model, data = self._model, self._data
+        first, floor_m, met = model.geom("solid0").id, data.qpos[2], []
+        for lift_m in np.arange(0, MOST_LIFT_WIDTHS * self.body.link_width_m, LIFT_STEP_M):
+            data.qpos[2] = floor_m + lift_m
+            mujoco.mj_kinematics(model, data)
+            mujoco.mj_collision(model, data)
+            touched = data.contact.geom[data.contact.dist < -LIFT_STEP_M / 2].ravel() - first
+            if not (inside := [index for index in touched.tolist() if 0 <= index < len(self.solids)]):
+                return None
+            met += inside
+        data.qpos[2] = floor_m
+        return self.solids[int(met[0])]
 
     def _cancel_lift(self) -> None:
         """MuJoCo pushes a sliding contact apart, by friction times speed, and the robot would hop and chatter.

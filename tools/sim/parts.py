@@ -32,7 +32,7 @@ def build_world(settings: Settings, sim: SimSettings) -> World:
         raise InputError(
             "The planar world has no walls. Add `--world mujoco`, or leave `sim.channel_width_m` out."
         )
-    for key in ("belly", "roll_deg"):
+    for key in ("belly", "roll_deg", "scene"):
         if getattr(sim, key) != getattr(SimSettings(), key):
             raise InputError(f"The planar world has no `sim.{key}`. Add `--world mujoco`, or leave it out.")
     return PlanarWorld(body, sim)

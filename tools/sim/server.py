@@ -209,4 +209,5 @@ class Server:
             faults=rig.faults.in_force,
             hands_busy=rig.hands_busy,
             skipped_s=self._skipped_s,
+            nose_m=truth.nose_m,
         )

@@ -29,7 +29,7 @@ def with_world(
             raise SettingError("sim.faults", str(error)) from None
     for text in inject:
         parse_injection(text)
-    world = world or ("mujoco" if sim.channel_width_m else sim.world)  # only that one has walls
+    world = world or ("mujoco" if sim.channel_width_m or sim.scene else sim.world)  # only that one has walls
     return configuration.changed({"sim.world": world, "sim.faults": [*sim.faults, *inject]})
 
 

@@ -16,6 +16,7 @@ try:
     from PIL import Image
 
     from tools.sim.mujoco_picture import picture
+    from tools.sim.scenery.tiles import scene_tiles
 except ImportError as error:
     raise InputError(
         f'Video needs the `sim` extra: run `pip install ".[sim]"` in the checkout ({error}).'
@@ -24,6 +25,7 @@ except ImportError as error:
 FORMATS = {".mp4": ((960, 544), 25), ".gif": ((480, 272), 10)}  # size, and frames a second
 MOST_GIF_FRAMES = 150
 GIF_COLOURS = 20
+CUT_WIDTHS = 0.5  # the height at which walls and posts are drawn cut off
 SLACK = 0.08  # of the body's length: how far the robot may stray before the camera follows
 
 
@@ -44,6 +46,7 @@ class Video:
         self._every_s = 1 / self._rate_hz
         self._began_s: float | None = None
         self._taken = 0
+        self._tiles = scene_tiles(world.solids, cut_m=CUT_WIDTHS * world.body.link_width_m)
         self._aim_m = self._centre_m()
         self._frames: list[Image.Image] = []
         self._encoder: Generator[None, bytes | None, None] | None = None
@@ -70,7 +73,8 @@ class Video:
             self._path.unlink()
 
     def _centre_m(self) -> Floats:
-        return np.array([*self._world.truth().centre_m, 0.0])
+        lowest_m = float(self._world.link_poses()[0][:, 2].min()) - self._world.body.link_width_m
+        return np.array([*self._world.truth().centre_m, max(lowest_m, 0.0)])
 
     def _frame(self, elapsed_s: float) -> Image.Image:
         # A camera on a slack lead does not shake with the gait, and its still ground compresses well.
@@ -78,7 +82,7 @@ class Video:
         slack, centre = SLACK * world.body.link_lengths_m.sum(), self._centre_m()
         self._aim_m = np.clip(self._aim_m, centre - slack, centre + slack)
         slope = f"   slope {math.degrees(world.slope_rad):.0f}°" if world.sim.slope_deg else ""
-        return picture(world, self._size, self._aim_m, f"{elapsed_s:.1f} s{slope}")
+        return picture(world, self._size, self._aim_m, f"{elapsed_s:.1f} s{slope}", self._tiles)
 
     def _keep(self, frame: Image.Image) -> None:
         if self._is_gif:

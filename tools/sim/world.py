@@ -18,6 +18,7 @@ class Truth:
     torques_nm: Floats  # at the shafts
     head_roll_rad: float = 0.0  # the head's attitude is Rz(yaw) Ry(pitch) Rx(roll)
     head_pitch_rad: float = 0.0
+    nose_m: Vector | None = None  # in a world that has heights
 
 
 class World(Protocol):

@@ -86,6 +86,15 @@ def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
 
 
 @pytest.mark.slow
+def test_the_camera_shows_the_scene_that_the_mock_robot_is_in(start_service):
+    wall = "--set=sim.scene=[{kind: wall, points_m: [[0.9, -1], [0.9, 1]]}]"
+    service = start_service(*SMALL, wall, "--set=loop.rate_hz=25", camera=True)
+    wait_for_part(service, "camera", state="running")
+    red, green, blue = live_picture(service.paths).getpixel((160, 10))
+    assert red < green < blue < 150  # grey stone, where the sky would be
+
+
+@pytest.mark.slow
 def test_libraries_that_fail_on_import_are_warnings_and_the_robot_still_moves(start_service, snakebot):
     service = start_service("--inject=camera-numpy", "--inject=lamp-broken", camera=True, light=True)
     assert "pip uninstall numpy" in wait_for_warning(service, "camera_library")

@@ -1,0 +1,1 @@
+"""What stands in the MuJoCo world besides the robot and the floor. docs/reference/scenes.md describes it."""
