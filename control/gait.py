@@ -33,13 +33,9 @@ class Goal(msgspec.Struct, kw_only=True):
 class Softness(msgspec.Struct, frozen=True):
     """Asks that each joint yield to what it meets."""
 
-    # The most torque, as a share of what a servo can give all day. The default leaves room for knocks.
-    rated_share: float = 0.85
+    # The most torque, as a share of what a servo can give all day: for all joints, or for each.
+    rated_share: float | Floats = 0.85  # which leaves room for knocks
     most_rad: float = math.inf  # a joint that has yielded this far stands firm
-
-    @property
-    def is_sound(self) -> bool:
-        return 0 < self.rated_share < math.inf and self.most_rad > 0
 
 
 class Action(msgspec.Struct):

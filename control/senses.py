@@ -27,3 +27,6 @@ class Senses(msgspec.Struct, kw_only=True):
     position_m: tuple[float, float]  # the centre of mass, by odometry
     velocity_m_s: tuple[float, float] = (0.0, 0.0)  # of the centre of mass, from the embedded model
     yielded_rad: Floats | None = None  # each angle last asked for, less the goal sent; see `Action.soft`
+    limp: list[
+        int
+    ] = []  # joints, counted from 0, that `--without` leaves out, and that are silent or swing freely

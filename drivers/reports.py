@@ -17,6 +17,7 @@ class BusReport(msgspec.Struct, kw_only=True):
     flags: list[int | None]  # the reply's error byte
     troubles: list[Trouble] = []  # all that is wrong now, repeated on every tick while it lasts
     may_pull: list[int] = []  # the ids of those that have not confirmed that their torque is off
+    wanting: list[int] | None = None  # if not `ready`: the ids of those not set up, once the others are
     lost_frames: int = 0  # these three count from start-up
     corrupt_frames: int = 0
     late_frames: int = 0

@@ -60,6 +60,7 @@ class Fault(StrEnum):
     IMU_UNKNOWN = auto(), Response.WARN
     FIXES_LOST = auto(), Response.WARN
     PATH_TOO_TIGHT = auto(), Response.WARN
+    LEFT_OUT = auto(), Response.WARN
     GAIT_WARNING = auto(), Response.WARN
     LOOP_LATE = auto(), Response.WARN
     LOOP_REPLACED = auto(), Response.WARN
@@ -83,6 +84,7 @@ class Trouble(msgspec.Struct, frozen=True):
     part: str  # "servo 3", "bus /dev/ttyUSB0", "IMU"
     seen: str
     remedy: str
+    servos: tuple[int, ...] = ()  # the ids of those that have failed, if it is theirs alone
 
     @property
     def key(self) -> str:

@@ -28,6 +28,7 @@ from control.steering.suiting import (
     wave_too_long,
     with_suited_gains,
 )
+from control.steering.towing import tow
 from control.turning import LEAST_LOOKAHEAD_M, Turning
 
 STEEPEST_HEAD_DEG = 60.0
@@ -38,6 +39,9 @@ HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
+HEAD_FOLLOWING_RAD_S = 20.0
+TOWING_HASTE = 1.8  # of the pace that a sound body would need
+TOWING_GAIN = 0.35  # what is towed comes round late
 KICK_AHEAD_RAD = 0.4  # of phase: the middle of letting a curve out
 LEAST_TURN = 1e-3  # in a radian of phase
 SLOWEST_CLOSING = 0.2  # likewise
@@ -130,6 +134,8 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             return f"the law '{goal.law}' steers with the head, so the head cannot look elsewhere"
         if goal.look_m and (refusal := self._gaze.refusal(goal.look_m, "gaits.serpentine.look_links")):
             return refusal
+        if (towing := tow(self.model.body, senses.limp, self._speed_m_s(goal))) and towing.trouble:
+            return towing.trouble
         rise_deg = math.degrees(math.asin(clamp(senses.up[0], 1.0)))
         if abs(rise_deg) > STEEPEST_HEAD_DEG:
             return (
@@ -153,17 +159,24 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
     def step(self, state: Crawl, senses: Senses, goal: Goal) -> Action:
         settings, wave, step = self.settings, state.wave, senses.step_s
-        speed = settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
-        if goal.cornering:
-            speed = clamp(speed, self.stride.travel_m_rad * self._unhurried)
+        speed = self._speed_m_s(goal)
+        towing = tow(self.model.body, senses.limp, speed) if senses.limp else None
         curl = state.curl = state.curl or self._handover.start(state.steer_rad)
         now = self._situation(state, curl, senses, goal.heading_rad, speed)
+        if towing:
+            now.gain_share, now.drift = TOWING_GAIN * now.gain_share, TOWING_GAIN * now.drift
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
-            wave.reshape(self._amplitude, self._lag, self._count, step)
+            wave.reshape(
+                *(towing.wave_rad(self._amplitude, self._lag) if towing else (self._amplitude, self._lag)),
+                self._count,
+                step,
+            )
         if laws:
-            self._pace(state, now, laws)
+            # A guessed angle makes the model's speed unsure, and the wave must not race for it.
+            hurried = TOWING_HASTE * abs(speed) / self.stride.travel_m_rad if towing else math.inf
+            self._pace(state, now, laws, min(self._fastest, hurried))
         elif speed:
             wave.advance(wave.rate_rad_s, step)  # ride through a gap in the IMU's samples
         else:
@@ -179,7 +192,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         for joint, swing, offset, share in zip(self._yaw_joints, swings, offsets, self._to_neck, strict=True):
             angles[joint] += swing + offset
             neck += share * angles[joint]
-        if senses.yielded_rad is not None:
+        if senses.yielded_rad is not None and not towing:
             neck += self._giving.make_up(senses.yielded_rad, angles)
         if state.bent_rad:  # the shape that it started in fades, and swings the neck as well
             lowest, highest = sorted((0.0, state.bent_rad))
@@ -188,7 +201,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         head_wave = swings[0]
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
         now.neck_rate_rad_s = (neck - state.neck_rad) / step
-        if laws:
+        if towing:  # a steady head is dragged, and the joints that lead have no thrust to spare
+            state.aim_rad = now.direction_rad + state.steer_rad * (self._count - 1) / 2
+            self._turn_head(
+                state, senses, HEAD_FOLLOWING_RAD_S * (head_wave + state.steer_rad - state.head_rad)
+            )
+        elif laws:
             self._aim(state, now, laws.head_lead_rad(), glance)
             self._turn_head(state, senses, laws.head(state, now))
         elif glance and senses.oriented:  # standing still, and looking
@@ -202,6 +220,11 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         angles[self._head] = state.head_rad
         self._take_up(wave, angles)
+        for joint, swing in zip(self._yaw_joints, swings, strict=True) if towing else ():
+            if (
+                joint in senses.limp
+            ):  # a silent one is taken to follow this, and the steering does not bend it
+                angles[joint] = swing
         self._giving.level(state.levels_rad, senses, 0.0 if glance else wave.rate_rad_s * step, angles)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,
@@ -212,9 +235,12 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         }
         warning = self._shortfall(state, now) or (glance.warning if glance else None)
         warning = HUNTING if state.hunting.goes_on else warning
-        return Action(
-            np.array(angles), wave.cycled_rad, signals, warning=warning, soft=self._giving.softness(speed)
-        )
+        soft, failure = (towing.softness, towing.trouble) if towing else (self._giving.softness(speed), None)
+        return Action(np.array(angles), wave.cycled_rad, signals, warning=warning, failure=failure, soft=soft)
+
+    def _speed_m_s(self, goal: Goal) -> float:
+        speed_m_s = self.settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
+        return clamp(speed_m_s, self.stride.travel_m_rad * self._unhurried) if goal.cornering else speed_m_s
 
     def _neck_rad(self, senses: Senses) -> float:
         """Where the second segment lies, from the body's direction."""
@@ -283,10 +309,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             self._choices[name] = self.laws[name](self.settings, self.model)
         return self._choices[name]
 
-    def _pace(self, state: Crawl, now: Situation, laws: Laws) -> None:
+    def _pace(self, state: Crawl, now: Situation, laws: Laws, fastest: float) -> None:
         """Follow the speed law within the limits of λ̇ and λ̈, without winding up its integral."""
         wave, step, cruise = state.wave, now.senses.step_s, state.cruise_rad_s
-        lowest, highest = (0.0, self._fastest) if now.speed_m_s > 0 else (-self._fastest, 0.0)
+        lowest, highest = (0.0, fastest) if now.speed_m_s > 0 else (-fastest, 0.0)
         wanted = min(max(wave.rate_rad_s + laws.speed(state, now) * step, lowest), highest)
         change, most = wanted - wave.rate_rad_s, self.settings.phase_acceleration_rad_s2 * step
         wave.advance(wave.rate_rad_s + clamp(change, most), step)

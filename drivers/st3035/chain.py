@@ -68,6 +68,8 @@ class ServoChain:
         self._settled = self._ready = False
         self._troubles: list[Trouble] = []
         self._may_pull = self._ids
+        self._wanting: list[int] | None = None
+        self._left_out: Sequence[int] = ()
         self._markers: list[int | None] = []
 
     @property
@@ -88,13 +90,16 @@ class ServoChain:
         self._load_sign.correct(report, self._goal_counts)
         reader = self._reader
         report.ready, report.troubles, report.may_pull = self._ready, self._troubles, self._may_pull
+        report.wanting = self._wanting
         report.lost_frames, report.corrupt_frames = reader.lost_frames, reader.corrupt_frames
         report.late_frames = reader.late_frames
         return report
 
-    def write(self, goal_counts: Sequence[int] | None) -> None:
-        """A goal for each servo, from head to tail, or None for torque off."""
+    def write(self, goal_counts: Sequence[int] | None, left_out: Sequence[int] = ()) -> None:
+        """A goal for each servo, from head to tail, or None for torque off. The ids `left_out` get torque-off."""
         self._goal_counts = goal_counts
+        if (left_out or self._left_out) and left_out != self._left_out:
+            self._leave_out(left_out)
         if (goal_counts is not None) != self._streaming:
             self._streaming = not self._streaming
             self._start_over()
@@ -118,6 +123,12 @@ class ServoChain:
             port.close()
         self._port, self._reopen_s, self._settled = None, math.inf, False
         return unconfirmed
+
+    def _leave_out(self, ids: Sequence[int]) -> None:
+        self._left_out, self._settled = ids, False
+        for member in self._roster.members:
+            if member.left_out != (member.id in ids):
+                member.left_out, member.confirmed = member.id in ids, False
 
     def _open(self) -> Port | None:
         if self._clock.monotonic() >= self._reopen_s:
@@ -163,7 +174,7 @@ class ServoChain:
         if (
             beat == _CHECK_TICKS // 2
             and not self._settled
-            and not all(each.confirmed for each in self._roster.members)
+            and not all(each.confirmed or (each.left_out and each.silent) for each in self._roster.members)
         ):
             return plan.torque
         # A missed reply may have been a restart, so look on every tick where that costs no measurement.
@@ -173,7 +184,12 @@ class ServoChain:
 
     def _take_stock(self) -> None:
         roster, upkeep = self._roster, self._upkeep
-        self._may_pull = [each.id for each in roster.members if self._streaming or not each.confirmed]
+        self._may_pull = [
+            each.id
+            for each in roster.members
+            if (self._streaming and not each.left_out) or not each.confirmed
+        ]
+        self._wanting = None
         if self._port is None:
             self._ready, self._troubles = False, [self._port_trouble] if self._port_trouble else []
             return
@@ -181,6 +197,8 @@ class ServoChain:
         found = roster.judge(now_s, 0.0 if self._streaming else now_s - self._changed_s)
         self._troubles = [upkeep.trouble, *found] if upkeep.trouble else found
         self._ready = upkeep.done and not upkeep.busy
+        if not self._ready and upkeep.plan:
+            self._wanting = [member.id for member in roster.members if not member.usable]
         self._markers = [member.marker for member in roster.members]
         self._settled = self._ready and roster.settled and self._ticks >= _BROADCASTS
         if self._settled and self._streaming and upkeep.plan:
@@ -194,7 +212,9 @@ class ServoChain:
         self._writer.prepare(self._ticks == 0, self._upkeep.plan.full_writes)
         # A goal or two may have reached a restarted servo before that was seen, and turned its torque on.
         members = self._roster.members
-        limp = {each.id: b"\0" for each in members if each.restarted and not each.confirmed}
+        limp = {
+            each.id: b"\0" for each in members if (each.restarted or each.left_out) and not each.confirmed
+        }
         return self._writer.request(counts) + (sync_write_request(reg.TORQUE.address, limp) if limp else b"")
 
     def _relaxing_request(self) -> bytes:

@@ -57,7 +57,7 @@ class GoalWriter:
     def prepare(self, first_tick: bool, full_writes: bool) -> None:
         """Call whenever a member may have changed."""
         members = self._members
-        places = [place for place, member in enumerate(members) if member.usable]
+        places = [place for place, member in enumerate(members) if member.usable and not member.left_out]
         for place in places:
             members[place].may_pull = True
         if first_tick:

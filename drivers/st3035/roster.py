@@ -29,6 +29,7 @@ class Member:
     restarted: bool = False
     may_pull: bool = False  # it was given goals, or seen with torque on, and has not been seen off since
     confirmed: bool = False  # its torque has been seen to be as last commanded
+    left_out: bool = False  # it is to stay limp while the others are driven
     fault: Trouble | None = None  # why it cannot be set up
     acceleration_limit: int | None = None  # a low one that could not be lifted
 
@@ -94,7 +95,9 @@ class Roster:
         for place, switch in enumerate(switches):
             if place not in missing:
                 member = self.members[place]
-                member.see_torque(bool(switch), wanted=streaming and member.marker is not None)
+                member.see_torque(
+                    bool(switch), wanted=streaming and member.marker is not None and not member.left_out
+                )
 
     def lose_touch(self) -> None:
         self._silent, self._silence = set(), []

@@ -8,7 +8,7 @@ from drivers.trouble import Fault, Trouble
 
 
 def _servo(name: Fault, servo_id: int, seen: str, remedy: str) -> Trouble:
-    return Trouble(name, f"servo {servo_id}", seen, remedy)
+    return Trouble(name, f"servo {servo_id}", seen, remedy, (servo_id,))
 
 
 def no_answer(servo_id: int, baud: int) -> Trouble:
@@ -34,7 +34,7 @@ def silence(ids: Sequence[int], silent: Collection[int], bus_name: str, baud: in
             remedy = (
                 f"Check the lead between servos {last} and {first}, and their ids with `snakebot servo scan`"
             )
-            return [_servo(Fault.SERVO_SILENT, first, seen, remedy)]
+            return [Trouble(Fault.SERVO_SILENT, f"servo {first}", seen, remedy, tuple(chain[answering:]))]
     return [no_answer(ids[place], baud) for place in places]
 
 

@@ -11,6 +11,7 @@ from control.senses import Senses
 from drivers.trouble import Response
 from robot.core.gait_errors import BlameGait, GaitError
 from robot.core.goals import first_goal, given, steered
+from robot.core.leaving_out import check_ids, unexcused
 from robot.core.motion import Motion
 from robot.core.tipping import tipped_over
 from robot.errors import InputError, RunError
@@ -34,7 +35,7 @@ EARLIEST_FIX_S = 1.0
 
 
 def obey(motion: Motion, command: CoreCommand, senses: Senses | None, *, ready: bool) -> Reply:
-    """`senses` is None until every joint has been measured, and `ready` tells that the servos are set up."""
+    """`senses` is None until every joint has been measured. `ready`: the servos that it needs are set up."""
     reply = Reply(time_s=motion.now_s, id=command.id)
     try:
         reply.data = _dispatch(motion, command, senses, ready) or {}
@@ -97,11 +98,18 @@ def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, A
         raise InputError(f"There is no law {command.law!r}; use one of {', '.join(catalogue.laws)}.")
     if command.path_m and command.heading_deg is not None:
         raise InputError("A path sets the heading itself; give one or the other.")
+    check_ids(command.without, motion.setup.settings.body.ids)
     tuning = motion.tuning.for_drive(command.settings)
     setup, changes = tuning.in_force, tuning.drive_changes
     if obstacle := catalogue.obstacle(command.gait, setup.settings, setup.model):
         raise InputError(f"This robot cannot use the gait {command.gait}: {obstacle.rstrip('.')}.")
     senses = _ready_to_move(motion, command, senses)
+    joints = enumerate(zip(setup.settings.body.ids, motion.readings.flags, strict=True))
+    senses.limp = [joint for joint, (each, flags) in joints if each in command.without and flags is None]
+    if senses.limp and command.path_m:
+        raise InputError(
+            "With a silent joint there is no position, so it cannot follow a path; give a heading."
+        )
     try:
         with BlameGait():
             gait = setup.gait(command.gait)
@@ -126,10 +134,13 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
             "It is gripping a channel, and that would let go. Hold the robot and run `snakebot relax` first."
         )
     gait = motion.setup.catalogue.gaits[command.gait]
-    if present := book.at_least(Response.HOLD_IF_STEERING if gait.needs_imu else Response.HOLD):
-        raise RunError(f"There is a fault. {present[0]}")
-    if book.latched:
-        raise RunError(f"A fault is latched; `snakebot reset` clears it. {book.listed(motion.now_s)[0]}")
+    present = book.at_least(Response.HOLD_IF_STEERING if gait.needs_imu else Response.HOLD)
+    if faults := unexcused(present, command.without):
+        raise RunError(f"There is a fault. {faults[0]}{motion.offer_words()}")
+    if faults := unexcused(
+        (book.present.get(key, old) for key, old in book.latched.items()), command.without
+    ):
+        raise RunError(f"A fault is latched; `snakebot reset` clears it. {faults[0]}{motion.offer_words()}")
     if senses is None:
         raise RunError("The servos are still being set up. Try again in a moment.")
     if command.issued_s < state.last_stop_s:
@@ -140,8 +151,9 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
         raise RunError(
             f"The gait {gait.name} needs the robot on its belly, but {tipped.seen}. {tipped.remedy}."
         )
+    ids = motion.setup.settings.body.ids
     for number, angle in enumerate(senses.angles_rad.tolist(), start=1):
-        if abs(angle) > math.pi:
+        if abs(angle) > math.pi and ids[number - 1] not in command.without:
             raise RunError(
                 f"Joint {number} reads {math.degrees(angle):.0f}°: it lies across the wrap of its encoder, and would "
                 "turn the long way round. Straighten it by hand, and run `snakebot calibrate joints`."
@@ -169,6 +181,7 @@ def _steer(motion: Motion, command: Steer, senses: Senses | None) -> None:
     moving = running if lease.stage == "moving" else None
     goal = moving.goal if moving else first_goal(lease.command, gait, senses, senses.heading_rad)
     goal = steered(goal, command, gait, senses)
+    senses.limp = running.limp if running else motion.readings.guessed
     try:
         _check_goal(gait, senses, goal)
     except GaitError as error:

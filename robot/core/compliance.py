@@ -21,6 +21,7 @@ LEAST_TRIM, MOST_TRIM = 0.4, 1.6  # of the leash that the believed stiffness giv
 CLEAR_OF_STALL = 0.88
 SLOW_RAD_S, TIRING_S, RESTING_S = 0.2, 0.4, 1.0
 STILL_RAD = math.radians(2)  # beyond the play
+TELLING_SHARE = 0.3  # of the rated torque: a softer joint may well fail to move
 PRESSED_CYCLES = 1.5  # between walls, a sound joint can be wedged for half of one
 PRESSED_S = 1.0  # to each side, under a gait that has no cycle
 
@@ -75,14 +76,18 @@ class Compliance:
 
     def _allowed_nm(self, state: Yielding, senses: Senses, softness: Softness) -> Floats:
         """A joint may push harder than the stall guard allows only while that moves it."""
-        most_nm = min(softness.rated_share * self._servo.rated_torque_nm, self._servo.usable_torque_nm)
+        most_nm = np.minimum(
+            np.multiply(softness.rated_share, self._servo.rated_torque_nm), self._servo.usable_torque_nm
+        )
         pressed = (state.given_rad != 0) | (np.abs(senses.loads) > self._standing_load)
         tiring = np.where(pressed & (np.abs(state.rates_rad_s) < SLOW_RAD_S), 1 / TIRING_S, -1 / RESTING_S)
         state.tiredness = (state.tiredness + senses.step_s * tiring).clip(0.0, 1.0)
-        burst_nm = max(most_nm - self._standing_load * self._servo.stall_torque_nm, 0.0)
-        return most_nm - state.tiredness * burst_nm
+        burst_nm = np.maximum(most_nm - self._standing_load * self._servo.stall_torque_nm, 0.0)
+        return np.asarray(most_nm - state.tiredness * burst_nm)
 
-    def jammed(self, state: Yielding, senses: Senses, phase_rad: float | None) -> int | None:
+    def jammed(
+        self, state: Yielding, senses: Senses, softness: Softness, phase_rad: float | None
+    ) -> int | None:
         """The first joint that does not move, whichever way it is pressed. One that leans on something moves back."""
         cycled_rad = 0.0 if phase_rad is None or state.phase_rad is None else abs(phase_rad - state.phase_rad)
         still = np.abs(senses.angles_rad - state.stood_rad) < STILL_RAD + self._servo.play_rad
@@ -96,4 +101,5 @@ class Compliance:
             jams = np.minimum(state.pressed_up_s, state.pressed_down_s) > PRESSED_S
         else:
             jams = state.pressed_rad > PRESSED_CYCLES * math.tau
+        jams &= np.greater_equal(softness.rated_share, TELLING_SHARE)
         return int(jams.argmax()) if jams.any() else None

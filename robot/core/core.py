@@ -8,10 +8,12 @@ import msgspec
 import numpy as np
 
 from control.senses import Senses
+from drivers.reports import BusReport
 from drivers.trouble import Fault, Response, Trouble
 from robot.core.commands import obey
 from robot.core.events import TickEvents
 from robot.core.guards import lost_grip
+from robot.core.leaving_out import reminder, unexcused
 from robot.core.motion import Motion
 from robot.core.readings import Readings
 from robot.core.records import Estimates, Inputs, Outputs
@@ -19,7 +21,7 @@ from robot.core.shaping import ShapeState
 from robot.core.state import CoreState, MotionState, load, save
 from robot.core.timeliness import Timeliness
 from robot.core.tuning import Setup, Tuning, is_tunable
-from robot.link.messages import State
+from robot.link.messages import CoreCommand, Drive, State
 from robot.settings.calibration import Surfaces
 from robot.settings.dotted_keys import with_changes
 from robot.settings.sections import Settings
@@ -52,8 +54,9 @@ class Core:
         self._events.begin(inputs.time_s)
         senses = self._sense(inputs)
         self._guard(inputs)
-        ready = state.started and inputs.bus.ready
-        replies = [obey(motion, command, senses, ready=ready) for command in inputs.commands]
+        replies = [
+            obey(motion, each, senses, ready=self._is_ready(inputs.bus, each)) for each in inputs.commands
+        ]
         aims = motion.advance(senses) if senses else None
         mode = self._mode()
         if mode != state.mode:
@@ -68,6 +71,7 @@ class Core:
             aims=aims,
             replies=replies,
             events=self._events.said,
+            left_out=motion.state.left_out,
         )
 
     def snapshot(self) -> bytes:
@@ -110,7 +114,16 @@ class Core:
 
     def _sense(self, inputs: Inputs) -> Senses | None:
         motion, readings = self.motion, self.state.readings
-        readings.update(inputs.time_s, inputs.bus, motion.setup.joints, motion.state.shape.steps_rad)
+        left_out = motion.left_out_joints()
+        readings.update(
+            inputs.time_s, inputs.bus, motion.setup.joints, motion.state.shape.steps_rad, left_out
+        )
+        if not readings.complete:  # a servo may have been dead since start-up
+            ids = self.settings.body.ids
+            asked = {
+                each for command in inputs.commands if isinstance(command, Drive) for each in command.without
+            }
+            readings.do_without([joint for joint, each in enumerate(ids) if each in asked])
         if not readings.complete:
             return None
         samples = [
@@ -124,8 +137,13 @@ class Core:
             samples,
             motion.is_spatial(),
             inputs.imu.temperature_c,
-            motion.is_crawling(),
+            motion.is_crawling() and not readings.guessed,
         )
+
+    def _is_ready(self, bus: BusReport, command: CoreCommand) -> bool:
+        if bus.wanting is not None and isinstance(command, Drive) and command.without:
+            return all(each in command.without for each in bus.wanting)
+        return self.state.started and bus.ready
 
     def _guard(self, inputs: Inputs) -> None:
         motion, state, running = self.motion, self.state, self.motion.state.running
@@ -139,6 +157,8 @@ class Core:
         if motion.state.gait_warning:
             seen = motion.state.gait_warning.rstrip(".")
             troubles.append(Trouble(Fault.GAIT_WARNING, f"gait {gait}", seen, "It carries on as best it can"))
+        if left_out := motion.state.left_out:
+            troubles = [*unexcused(troubles, left_out), reminder(left_out, inputs.bus)]
         faults = []
         if troubles or state.book.present:
             state.book.update(troubles, self._events)
@@ -170,7 +190,7 @@ class Core:
             return Estimates(
                 angles_rad=angles, heading_rad=None, head_yaw_rad=None, speed_m_s=None, position_m=None
             )
-        modelled = not motion.state.running or motion.is_crawling()
+        modelled = (not motion.state.running or motion.is_crawling()) and not readings.guessed
         return Estimates(
             angles_rad=angles,
             heading_rad=float(senses.heading_rad),

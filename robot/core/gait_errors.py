@@ -33,10 +33,19 @@ def checked(action: Action, joints: int) -> Action:
         str(name): float(value) for name, value in action.signals.items() if math.isfinite(value)
     }
     action.phase_rad, action.speed_m_s = _finite(action.phase_rad), _finite(action.speed_m_s)
-    if (soft := action.soft) is not None and not (isinstance(soft, Softness) and soft.is_sound):
-        raise GaitError(f"gave {soft!r} for `soft`, which takes a `Softness` with both figures above 0")
+    if action.soft is not None and not _is_sound(action.soft, joints):
+        raise GaitError(
+            "gave a `soft` that is not a `Softness` with figures above 0, for all joints or for each"
+        )
     action.warning = str(action.warning) if action.warning else None
     return action
+
+
+def _is_sound(soft: object, joints: int) -> bool:
+    if not isinstance(soft, Softness):
+        return False
+    shares = np.asarray(soft.rated_share, dtype=float)
+    return shares.shape in ((), (joints,)) and bool(shares.min() > 0) and soft.most_rad > 0
 
 
 def _finite(value: float | None) -> float | None:

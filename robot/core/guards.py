@@ -47,6 +47,7 @@ class Guards:
         self._parts = [
             f"joint {n} (servo {servo_id})" for n, servo_id in enumerate(settings.body.ids, start=1)
         ]
+        self._servos = {part: (each,) for part, each in zip(self._parts, settings.body.ids, strict=True)}
 
     def check(
         self, state: GuardState, now_s: float, readings: Readings, goals_rad: Floats | None
@@ -79,8 +80,14 @@ class Guards:
         return state.troubles
 
     def jam(self, joint: int, angle_rad: float) -> Trouble:
-        seen = f"stays at {math.degrees(angle_rad):.0f}° however it is pressed"
-        return Trouble(Fault.STALLED, self._parts[joint], seen, "Free the joint, or lower its `limit_deg`")
+        return self._stall(
+            self._parts[joint], f"stays at {math.degrees(angle_rad):.0f}° however it is pressed"
+        )
+
+    def _stall(self, part: str, seen: str) -> Trouble:
+        return Trouble(
+            Fault.STALLED, part, seen, "Free the joint, or lower its `limit_deg`", self._servos[part]
+        )
 
     def _heat(self, readings: Readings, tripped: set[tuple[Fault, str]]) -> Iterator[Finding]:
         warm_c, hot_c = self._safety.warm_c, self._safety.hot_c
@@ -124,14 +131,13 @@ class Guards:
                     0.0,
                 )
             if flags & ENCODER_FLAG:
-                yield (
-                    Trouble(Fault.ENCODER, part, "flags its encoder", "Power it off and on, or replace it"),
-                    0.15,
-                )
+                remedy = "Power it off and on, or replace it"
+                yield Trouble(Fault.ENCODER, part, "flags its encoder", remedy, self._servos[part]), 0.15
             if flags & OVERLOAD_FLAGS:
                 remedy = "Free the joint. If the flag stays, power the servos off and on"
                 name = Fault.SERVO_OVERLOAD if driven else Fault.OVERLOAD_FLAG
-                yield Trouble(name, part, f"flags overload or over-current ({flags:#04x})", remedy), 0.0
+                seen = f"flags overload or over-current ({flags:#04x})"
+                yield Trouble(name, part, seen, remedy, self._servos[part]), 0.0
             if flags & ~(VOLTAGE_FLAG | ENCODER_FLAG | HEAT_FLAG | OVERLOAD_FLAGS):
                 seen = f"sets undocumented error bits ({flags:#04x})"
                 yield Trouble(Fault.SERVO_FLAG, part, seen, "Run `snakebot doctor`"), 0.0
@@ -150,14 +156,11 @@ class Guards:
                 continue  # not heard, so nothing is known
             if abs(load) >= self.stall_load and abs(angle - earlier) < still_rad:
                 seen = f"stands still at {math.degrees(angle):.0f}° under {abs(load):.0%} drive"
-                yield (
-                    Trouble(Fault.STALLED, part, seen, "Free the joint, or lower its `limit_deg`"),
-                    safety.stall_s,
-                )
+                yield self._stall(part, seen), safety.stall_s
             if abs(goal - angle) > far_rad:
                 seen = f"is at {math.degrees(angle):.0f}° but was sent to {math.degrees(goal):.0f}°"
                 remedy = "Free the joint, slow the gait, or check the supply"
-                yield Trouble(Fault.TRACKING, part, seen, remedy), safety.tracking_s
+                yield Trouble(Fault.TRACKING, part, seen, remedy, self._servos[part]), safety.tracking_s
 
 
 def lost_grip(bus: BusReport) -> list[Trouble]:

@@ -5,17 +5,17 @@ import copy
 import msgspec
 import numpy as np
 
-from control.body import Floats
 from control.gait import Action, Goal
 from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
 from robot.core import route
 from robot.core.catalogue import caveat_of
-from robot.core.compliance import Yielding
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import first_goal, given
+from robot.core.joint_goals import LeftOut, limp_joints, move_goals
+from robot.core.leaving_out import offer, offer_words
 from robot.core.pursuit import pursue
 from robot.core.records import Aims
 from robot.core.state import CoreState, Lease, MotionState, Running, save
@@ -38,7 +38,12 @@ class Motion:
 
     def __init__(self, state: MotionState, tuning: Tuning, core: CoreState, events: TickEvents) -> None:
         self.state, self.tuning = state, tuning
-        self.estimate, self.book, self.events = core.estimator, core.book, events
+        self.estimate, self.book, self.readings, self.events = (
+            core.estimator,
+            core.book,
+            core.readings,
+            events,
+        )
         self.action: Action | None = None
 
     @property
@@ -60,6 +65,13 @@ class Motion:
         running = self.state.running
         return running is not None and self.setup.catalogue.gaits[running.name].odometry
 
+    def left_out_joints(self) -> list[int]:
+        left_out = self.state.left_out
+        return [self.setup.settings.body.ids.index(each) for each in left_out] if left_out else []
+
+    def offer_words(self) -> str:
+        return offer_words(offer(self.book, self.setup.settings.body.ids))
+
     def retune(self, tuning: Tuning) -> None:
         self.tuning = tuning
         if self.state.running:
@@ -69,6 +81,7 @@ class Motion:
         state = self.state
         self._close_lease("displaced", "Another drive took over")
         self.tuning = tuning
+        state.left_out = [each for each in self.setup.settings.body.ids if each in command.without]
         if self.estimate.tracker and not state.running:
             self.estimate.tracker.forget_if_lost()
         # A copy, because the original is on its way into the log.
@@ -124,15 +137,17 @@ class Motion:
             self.state.last_stop_s = self.now_s  # what was sent while it was stopped must not move it now
 
     def _end(self, outcome: Outcome, reason: str) -> None:
-        """End the drive, if there is one, and hold the shape."""
-        if self.state.lease:
+        """End the drive, if there is one, and hold the shape. Servos are left out for that drive alone."""
+        if self.state.lease and self.state.left_out and not self.state.anchored:
+            self._go_limp(outcome, reason)
+        elif self.state.lease:
             self.state.own_hold_s = self.tuning.drive_changes.get("safety.hold_s")
             self._close_lease(outcome, reason)
             self._halt_gait()
             self.state.holding_since_s = self.now_s
 
     def _go_limp(self, outcome: Outcome, reason: str) -> None:
-        self.state.anchored = False
+        self.state.anchored, self.state.left_out = False, []
         self._close_lease(outcome, reason)
         self._halt_gait()
         self.state.shape.release()
@@ -144,12 +159,16 @@ class Motion:
         if response is Response.HOLD_IF_STEERING and not steering:
             return
         if state.lease or state.shape.goals_rad is not None:
+            if (
+                state.lease or trouble.key not in self.book.latched
+            ):  # an anchored robot meets it on every tick
+                state.last_stop_s = self.now_s
             self.book.latch(trouble)
-            state.last_stop_s = self.now_s
+            reason = f"{trouble}{self.offer_words()}"
             if response is Response.LET_GO or (response is Response.LIMP and not state.anchored):
-                self._go_limp("fault", str(trouble))
+                self._go_limp("fault", reason)
             else:
-                self._end("fault", str(trouble))
+                self._end("fault", reason)
                 state.strained |= trouble.name in (Fault.STALLED, Fault.TRACKING, Fault.SERVO_OVERLOAD)
                 if trouble.name in (Fault.GAIT_FAILED, Fault.GAIT_OVERRAN):
                     self._drop_gait()  # the last goals keep any grip
@@ -278,14 +297,17 @@ class Motion:
 
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal
-        senses.yielded_rad = running.yielding.given_rad if running.yielding else None
+        left_out = LeftOut(self.left_out_joints(), self.readings.guessed)
+        senses.yielded_rad, senses.limp = running.yielded_rad, limp_joints(running, senses, left_out)
         with BlameGait():
             gait = self.setup.gait(running.name)
             action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
-        shaper, wanted_rad = self.setup.shaper, action.angles_rad
         if goal.hold and state.strained:
-            wanted_rad = shaper.ease(state.shape, wanted_rad, senses.angles_rad, senses.loads)
-        jam = self._shape(running, action, wanted_rad, senses)
+            eased_rad = self.setup.shaper.ease(
+                state.shape, action.angles_rad, senses.angles_rad, senses.loads
+            )
+            action = msgspec.structs.replace(action, angles_rad=eased_rad)
+        jam = move_goals(self.setup, state.shape, running, action, senses, left_out)
         self.action, state.anchored, state.gait_warning = action, bool(action.anchored), action.warning
         if jam and not goal.hold:
             self._report(jam)
@@ -318,19 +340,6 @@ class Motion:
             phase_rad=action.phase_rad,
             signals=action.signals,
         )
-
-    def _shape(self, running: Running, action: Action, wanted_rad: Floats, senses: Senses) -> Trouble | None:
-        """Move the goals. A soft joint never pushes hard enough for the guards, so its jam is found here."""
-        setup, shape = self.setup, self.state.shape
-        goals_rad = setup.shaper.blended(shape, wanted_rad, senses.angles_rad)
-        if action.soft is None:
-            running.yielding = jammed = None
-        else:
-            running.yielding = running.yielding or Yielding.start(len(goals_rad))
-            goals_rad = setup.compliance.soften(running.yielding, goals_rad, senses, action.soft)
-            jammed = setup.compliance.jammed(running.yielding, senses, action.phase_rad)
-        setup.shaper.step(shape, goals_rad, senses.angles_rad)
-        return None if jammed is None else setup.guards.jam(jammed, senses.angles_rad[jammed])
 
     def _close_lease(self, outcome: Outcome, reason: str) -> None:
         if lease := self.state.lease:

@@ -1,5 +1,6 @@
 """The last good reading of each servo, with lost frames bridged."""
 
+from collections.abc import Sequence
 from typing import Self, TypeVar
 
 import msgspec
@@ -23,13 +24,21 @@ class Readings(msgspec.Struct):
     temperatures_c: list[float | None]
     flags: list[int | None]
     complete: bool = False  # every joint has been measured at least once
-    current: bool = False  # and lately
+    current: bool = False  # and lately, unless it is left out
+    guessed: list[int] = []  # the joints that are left out, and silent
 
     @classmethod
     def unknown(cls, joints: int) -> Self:
         return cls(np.zeros(joints), np.zeros(joints), *([None] * joints for _ in range(4)))  # type: ignore[arg-type]
 
-    def update(self, now_s: float, bus: BusReport, joints: JointMap, goal_steps_rad: Floats) -> None:
+    def update(
+        self,
+        now_s: float,
+        bus: BusReport,
+        joints: JointMap,
+        goal_steps_rad: Floats,
+        left_out: Sequence[int] = (),
+    ) -> None:
         """`goal_steps_rad` is how far each goal moved on the last tick: a joint not heard is taken to follow."""
         angles = joints.angles(bus.counts)
         if None not in bus.counts and None not in bus.loads:
@@ -38,24 +47,35 @@ class Readings(msgspec.Struct):
             self.heard_s = [now_s] * len(bus.counts)
             self.voltages_v, self.temperatures_c, self.flags = bus.voltages_v, bus.temperatures_c, bus.flags
             self.complete = self.current = True
+            self.guessed = []
             return
         self.heard_s = [
             now_s if count is not None else at for count, at in zip(bus.counts, self.heard_s, strict=True)
         ]
         lately = [at is not None and now_s - at <= BRIDGED_S for at in self.heard_s]
-        self.angles_rad = np.where(np.isnan(angles), self.angles_rad + goal_steps_rad * lately, angles)
+        self.guessed = [joint for joint in left_out if not lately[joint]]
+        following = [
+            fresh or joint in left_out for joint, fresh in enumerate(lately)
+        ]  # a limp one is towed along
+        self.angles_rad = np.where(np.isnan(angles), self.angles_rad + goal_steps_rad * following, angles)
         loads = joints.signs * np.array(bus.loads, dtype=float)
         self.loads = np.where(np.isnan(loads), self.loads * lately, loads)
         self.voltages_v = _kept(bus.voltages_v, self.voltages_v, lately)
         self.temperatures_c = _kept(bus.temperatures_c, self.temperatures_c, lately)
         self.flags = _kept(bus.flags, self.flags, lately)
         self.complete = None not in self.heard_s
-        self.current = all(lately)
+        self.current = all(following)
+
+    def do_without(self, joints: Sequence[int]) -> None:
+        """Take these joints as known, if they are the only ones never heard."""
+        if all(at is not None or joint in joints for joint, at in enumerate(self.heard_s)):
+            self.heard_s = [-BRIDGED_S if at is None else at for at in self.heard_s]
+            self.complete = True
 
     def shown(self, values: Floats) -> list[float | None]:
         """`values` as a list, with None for each servo that has not been heard lately."""
         listed: list[float | None] = values.tolist()
-        if self.current:
+        if self.current and not self.guessed:
             return listed
         return [None if flags is None else value for value, flags in zip(listed, self.flags, strict=True)]
 

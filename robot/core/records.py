@@ -42,6 +42,7 @@ class Outputs(msgspec.Struct, kw_only=True):
     aims: Aims | None  # while a gait runs
     replies: list[Reply] = []
     events: list[Event] = []
+    left_out: list[int] = []  # the ids of servos that get torque-off in place of their goals
 
 
 class Tick(msgspec.Struct, tag_field="type", tag="tick", kw_only=True):

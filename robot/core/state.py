@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeVar
 import msgspec
 import numpy as np
 
+from control.body import Floats
 from control.estimation.estimator import EstimatorState
 from control.gait import Goal
 from control.path import PathState
@@ -40,6 +41,9 @@ class Running(msgspec.Struct):
     state: Any  # of the gait's `state_type`
     goal: Goal
     yielding: Yielding | None = None  # while the gait asks for soft joints
+    yielded_rad: Floats | None = None  # this and the next are for `Senses`
+    limp: list[int] = []
+    stuck_rad: dict[int, float] = {}  # by joint: where each one that is left out began
 
 
 class MotionState(msgspec.Struct, kw_only=True):
@@ -52,6 +56,7 @@ class MotionState(msgspec.Struct, kw_only=True):
     gait_warning: str | None = None
     anchored: bool = False
     strained: bool = False  # it jammed while anchored, and holds on more gently until the next drive
+    left_out: list[int] = []  # by `Drive.without`, until torque comes off or another drive takes over
     spatial: bool = False  # the last gait to run may have left the body lifted or rolled
     on_belly_s: float = 0.0  # when a gait that needs that last found it so
     last_stop_s: float = 0.0

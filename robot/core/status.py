@@ -7,6 +7,7 @@ import numpy as np
 from drivers.reports import BusReport
 from drivers.trouble import Fault
 from robot.core.core import Core
+from robot.core.leaving_out import offer
 from robot.core.records import Inputs, Outputs
 from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status, TroubleStatus
 
@@ -27,6 +28,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
             heading_deg=_compass(moving.heading_rad) if moving else lease.command.heading_deg,
             speed_m_s=lease.command.speed_m_s,
             phase_rad=moving.phase_rad if moving else None,
+            without=motion.left_out,
         )
     return Status(
         time_s=inputs.time_s,
@@ -35,7 +37,8 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         warnings=[str(each) for each in troubles if each.severity == "warning"],
         troubles=troubles,
         torque=goals is not None or any(map(_keeps_torque_on, troubles)),
-        may_pull=inputs.bus.may_pull if goals is None else settings.body.ids,
+        may_pull=inputs.bus.may_pull if goals is None or motion.left_out else settings.body.ids,
+        can_drive_without=offer(core.state.book, settings.body.ids) if outputs.state == "fault" else [],
         anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
         head_yaw_deg=_compass(estimates.head_yaw_rad),

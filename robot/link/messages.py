@@ -31,6 +31,7 @@ Duration = Annotated[float, Meta(gt=0, le=1e7)]
 Speed = Annotated[float, Meta(ge=-10, le=10)]
 Point = tuple[Metres, Metres, Metres]
 Angles = Annotated[list[Degrees], Meta(max_length=100)]
+ServoIds = Annotated[list[Annotated[int, Meta(ge=0, le=253)]], Meta(max_length=100)]
 Waypoints = Annotated[list[tuple[Metres, Metres]], Meta(min_length=1, max_length=MOST_WAYPOINTS)]
 Changes = Annotated[dict[Name, Any], Meta(max_length=500)]  # settings by dotted key
 
@@ -72,6 +73,7 @@ class Drive(Goals, kw_only=True):
     detach: bool = False  # the lease never runs out
     label: Name = ""
     settings: Changes = {}  # for this drive alone
+    without: ServoIds = []  # to be left limp; their faults do not stop this drive
 
 
 class Steer(Goals):
@@ -191,6 +193,7 @@ class TroubleStatus(msgspec.Struct, kw_only=True):
     part: str
     seen: str
     remedy: str
+    servos: tuple[int, ...] = ()
     severity: Literal["fault", "warning"] = "warning"
     present: bool = True  # its cause is still there
     latched: bool = False  # it stays until `reset`
@@ -212,6 +215,7 @@ class DriveStatus(msgspec.Struct, kw_only=True):
     heading_deg: float | None
     speed_m_s: float | None
     phase_rad: float | None
+    without: list[int] = []
 
 
 class JointStatus(msgspec.Struct):
@@ -240,6 +244,7 @@ class Status(Notice, kw_only=True):
     troubles: list[TroubleStatus] = []  # the two lists above, as data
     torque: bool = False
     may_pull: list[int] = []  # the ids of the servos that have not confirmed that their torque is off
+    can_drive_without: list[int] = []  # the ids of failed servos, if they are all that is wrong
     anchored: bool = False
     heading_deg: float | None = None  # from -180 to 180
     head_yaw_deg: float | None = None

@@ -98,7 +98,7 @@ class Loop:
         if withheld:
             self._withheld_ticks += 1
         else:
-            self._chain.write(outputs.goal_counts)
+            self._chain.write(outputs.goal_counts, outputs.left_out)
 
         busy_s = clock.monotonic() - woke_s
         tick = Tick(

@@ -41,6 +41,7 @@ def command(configuration: Configuration, fields: dict[str, Any], detach: bool, 
       snakebot drive --gait open-loop --set gaits.open-loop.amplitude_deg=20 --for 5
       snakebot drive --gait cosserat --reach 0.45,0.3,0
       snakebot drive --path square.csv --fresh --label "carpet, trial 1"
+      snakebot drive --without 4 --speed -0.05
     """
     _drive(configuration, fields | {"detach": detach}, as_json)
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 import msgspec.inspect
 
+from drivers.st3035.protocol import HIGHEST_ID
 from robot.link.messages import Name
 from tools.cli.options import Decorated, Number
 from tools.client.options import DRIVE_OPTIONS, drive_fields
@@ -34,6 +35,16 @@ def _short(_context: click.Context, _parameter: click.Parameter, text: str | Non
     return text and text.encode(errors="replace").decode()
 
 
+def _servo_ids(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> list[int] | None:
+    words = " ".join(texts).replace(",", " ").split()
+    if texts and not words:
+        raise click.BadParameter("give a servo's id, or several with commas between them.")
+    servo_id: Any = click.IntRange(0, HIGHEST_ID)
+    return sorted({servo_id.convert(word, parameter, context) for word in words}) or None
+
+
 def _click_option(name: str) -> Callable[[Decorated], Decorated]:
     word, kind, meaning, metavar, default = DRIVE_OPTIONS[name]
     details: dict[str, Any] = {"default": default, "callback": _short if kind is Name else None}
@@ -42,6 +53,8 @@ def _click_option(name: str) -> Callable[[Decorated], Decorated]:
             details = {"type": Number(above if least is None else least, most, min_open=least is None)}
         case msgspec.inspect.TupleType(item_types=items):
             details = {"type": Numbers(len(items))}
+        case msgspec.inspect.ListType():
+            details = {"callback": _servo_ids, "multiple": True}
         case msgspec.inspect.BoolType():
             details = {"is_flag": True}
     return click.option(f"--{word}", name, metavar=metavar, help=meaning, **details)

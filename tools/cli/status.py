@@ -33,6 +33,10 @@ def _rows(status: Status) -> list[tuple[str, str]]:
     torque = "anchored" if status.anchored else "torque on" if status.torque else "torque off"
     rows = [("State", f"{status.state} ({torque})")]
     rows += [("Fault", text) for text in status.faults] + [("Warning", text) for text in status.warnings]
+    if status.can_drive_without:
+        rows.append(
+            ("To limp home", f"snakebot drive --without {','.join(map(str, status.can_drive_without))}")
+        )
     drive = status.drive
     if drive:
         stage = f"{drive.elapsed_s:.1f} s" if drive.stage == "moving" else drive.stage

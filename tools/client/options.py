@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from robot.link.messages import Duration, Name, Point, Speed
+from robot.link.messages import Duration, Name, Point, ServoIds, Speed
 
 Heading = Annotated[float, Meta(ge=-3600, le=3600)]
 
@@ -29,6 +29,9 @@ DRIVE_OPTIONS = {
     "look_m": DriveOption("look", Point, "Aim the head here, in metres.", "X,Y,Z"),
     "path_m": DriveOption("path", str, "Follow the waypoints in a CSV or YAML file.", "FILE"),
     "fresh": DriveOption("fresh", bool, "First straighten, measure the gyro, and zero heading and odometry."),
+    "without": DriveOption(
+        "without", ServoIds, "Leave these servos limp, and go on despite their faults.", "ID,…"
+    ),
     "label": DriveOption("label", Name, "A name for this drive in the log."),
 }
 

@@ -43,6 +43,9 @@ export class Controls {
     $("go").disabled = !ready || !this.#gait || underWay;
     $("go").classList.toggle("under-way", underWay);
     setText($("go"), underWay ? "Under way" : this.#goLabel(status));
+    const without = (fresh && status.can_drive_without) || [];
+    $("limp").hidden = !without.length;
+    setText($("limp"), `Go without servo ${without.join(", ")}`);
     $("straighten").disabled = !ready;
     $("zero").disabled = !ready || status.state === "driving";
     $("relax").disabled = $("reset").disabled = !fresh;
@@ -119,11 +122,12 @@ export class Controls {
     return null;
   }
 
-  async #go() {
+  async #go(without = null) {
     this.show();
     const target = this.#target();
-    if ($("go").disabled || !target) return;
+    if ((without ? $("limp").hidden : $("go").disabled) || !target) return;
     const drive = { gait: $("gait").value, ...target };
+    if (without ?? this.#link.status.drive?.without?.length) drive.without = without ?? this.#link.status.drive.without;
     if (!$("law").hidden) drive.law = $("law").value;
     const before = this.#link.status.drive; // its goals are the ones shown, until the person sets others
     if (this.#accepts("speed")) drive.speed_m_s = this.#speed ?? before?.speed_m_s;
@@ -177,6 +181,7 @@ export class Controls {
     }
     for (const type of ["relax", "reset", "zero"]) $(type).onclick = () => this.#link.order({ type });
     $("go").onclick = () => this.#go();
+    $("limp").onclick = () => this.#go(this.#link.status.can_drive_without);
     $("straighten").onclick = () =>
       this.#start({ gait: "pose", angles_deg: this.#link.status.joints.ids.map(() => 0) }, null);
     $("left").onclick = () => this.#turn(BUTTON_TURN_DEG);

@@ -12,6 +12,7 @@ from robot.link.messages import LEASE_S, Report
 from tests.support.service import wait_for
 from tests.support.web import WiFi, link_of, made_idle, shared_service
 from tools.client import Robot
+from tools.sim.remote import RemoteRobot
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 FLAGS = [
@@ -253,3 +254,21 @@ def test_text_stays_text(service, visit):
         for place in ("#doing", "#events", "#warnings"):
             expect(page.locator(place)).to_contain_text(markup)
     assert page.locator("#planted").count() == 0
+
+
+def test_a_failed_servo_gets_a_button_that_drives_on_without_it(service, visit):
+    page = visit(**PHONE)
+    expect(page.locator("#limp")).to_be_hidden()
+    with RemoteRobot(service.paths) as robot:
+        robot.plug([1, 2, 3, 4, 5, 6, 8, 9])
+        try:
+            expect(page.locator("#limp")).to_have_text("Go without servo 7")
+            expect(page.locator("#go")).to_be_disabled()
+            assert drive_until(service, lambda: page.locator("#limp").tap()).without == [7]
+            page.locator("#stop").tap()
+            service.wait_for_status(lambda status: status.state == "fault", "the stop")
+        finally:
+            robot.plug(None)
+    service.wait_for_status(
+        lambda status: not any(each.present for each in status.troubles if each.servos), "it"
+    )
