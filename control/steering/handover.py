@@ -21,7 +21,7 @@ MOST_STRAIN = 2.0  # of the rated torque: under this load all is handed down
 LIGHT_EASY_SHARE, HEAVY_EASY_SHARE = 0.75, 0.45
 STRAIN_FILTER_RAD_S = 10.0
 STRAIN_MEMORY_RAD = 200.0  # of phase
-GIVE_RAD = math.radians(2)
+GIVE_RAD = math.radians(2)  # with `HELD_JOINTS`, and twice that with twice as many
 LOOSE_JOINTS, HELD_JOINTS = 5, 11  # each further link is one more that holds the others to the track
 # Of the turn that a body would make with no slip. One that slips is not held to its track.
 SLIPPING, GRIPPING = 0.55, 0.9
@@ -52,7 +52,9 @@ class Handover:
     def __init__(self, model: Model, lag_rad: float) -> None:
         self._joints, self._servo, self._lag_rad = model.body.yaw_joints[1:], model.body.servo, lag_rad
         self._dry = model.ground.friction != "viscous"
-        self._give_rad = self._dry * GIVE_RAD * ramp(len(self._joints), LOOSE_JOINTS, HELD_JOINTS)
+        count = len(self._joints)
+        holding = ramp(count, LOOSE_JOINTS, HELD_JOINTS) + ramp(count, HELD_JOINTS, 2 * HELD_JOINTS)
+        self._give_rad = self._dry * GIVE_RAD * holding
         self._most_nm = min(MOST_STRAIN * self._servo.rated_torque_nm, self._servo.usable_torque_nm)
         easy_share = LIGHT_EASY_SHARE + likely_share(model) * (HEAVY_EASY_SHARE - LIGHT_EASY_SHARE)
         self._easy_nm = easy_share * self._most_nm

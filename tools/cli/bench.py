@@ -29,7 +29,7 @@ FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
     "--robots", type=click.IntRange(1, 1000), default=40, help="How many robots `fleet` drives: 40."
 )
 @click.option(
-    "--first-seed", type=click.IntRange(0, 10**9), default=3000, help="The seed of the first: 3000."
+    "--first-seed", type=click.IntRange(0, 10**9), default=5000, help="The seed of the first: 5000."
 )
 @click.option(
     "--drive", "drives", type=click.Choice(FLEET_DRIVES), multiple=True, help="Only these of their drives."

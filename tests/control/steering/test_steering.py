@@ -108,3 +108,9 @@ def test_damping_steadies_the_head_of_a_short_body():
     robots = (fleet_configuration(4018).changed({"gaits.serpentine.head_damping": each}) for each in (0, 0.7))
     ringing, damped = (drive_net_of_gyro(Simulation(robot), 7)[1].head_sway_deg for robot in robots)
     assert damped < 0.6 and damped < 0.7 * ringing
+
+
+@pytest.mark.slow
+def test_a_body_of_24_joints_on_free_wheels_does_not_overshoot_by_far():
+    turn = drive_net_of_gyro(Simulation(fleet_configuration(3013)), 3, heading_deg=45)[1]
+    assert turn.overshoot_deg < 6
