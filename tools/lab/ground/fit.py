@@ -82,12 +82,16 @@ def fit_slalom(run: GroundDrive) -> Surface:
 
     fit = _best_fit(predictor, run.ground, lambda one: float(mismatches(one).mean()) / TURN_SCALE)
     uncertainty = fit.uncertainty(math.sqrt(np.mean(mismatches(fit.best) ** 2)))
-    if fit.grip < LEAST_GRIP or uncertainty > MOST_UNCERTAINTY:
+    if fit.grip < LEAST_GRIP:
         raise RunError(
-            f"The ground is too slippery to tell, or too uneven: the robot turned {math.degrees(turned_rad) / 2:.0f}° "
-            f"a cycle and made about {fit.grip:.0%} of the way that it would with no slip. "
-            "Nothing was changed. Give the belly more grip across than "
-            "along, or measure with `snakebot calibrate ground --tape`."
+            f"The ground is too slippery to tell: the robot turned {math.degrees(turned_rad) / 2:.0f}° a cycle and "
+            f"made about {fit.grip:.0%} of the way that it would with no slip. Nothing was changed. Give the belly "
+            "more grip across than along, or measure with `snakebot calibrate ground --tape`."
+        )
+    if uncertainty > MOST_UNCERTAINTY:
+        raise RunError(
+            f"The slalom tells the speed only to ±{uncertainty:.0%}: the ground is too slippery to tell or too uneven, "
+            "or the body rocks. Nothing was changed. Measure with `snakebot calibrate ground --tape`."
         )
     return Surface(fit.best.ground, uncertainty, "slalom")
 
