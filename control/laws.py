@@ -15,6 +15,7 @@ from control.steering.suiting import LEAST_TURNING
 MOST_CORRECTION_RAD_S = 0.4
 MOST_STRAYING_RAD_S = 1.0  # more is a knock
 MOST_TRIM_RAD = 0.15
+QUICK_SEGMENTS = 12
 CURVE_FILTER = 3.3  # how fast the curve follows its aim, for each radian of phase
 SWING_FILTER_RAD_S = 10.0
 SWUNG_LEAK = 0.3  # in a radian of phase
@@ -108,6 +109,10 @@ class Default(Laws):
         self._late_s = model.body.servo.lag_s + model.step_s + 1 / SWING_FILTER_RAD_S
         dry = model.ground.friction != "viscous"
         self._near_rad = math.radians(settings.steer_near_dry_deg if dry else settings.steer_near_deg)
+        # On a viscous ground a longer body unwinds for so long after a turn that it would pass for drift.
+        self._trim_gain = settings.steer_trim_gain * (
+            1.0 if dry else min(1.0, (QUICK_SEGMENTS / self.chain.segment_count) ** 2)
+        )
 
     def head(self, crawl: Crawl, now: Situation) -> float:
         """[47], with the drift Θ of [49] cancelled: the head joint undoes what the neck is about to do."""
@@ -141,7 +146,7 @@ class Default(Laws):
         assert settings.steer_gain is not None and settings.steer_far_gain is not None
         straight_rad = clamp(-now.drift / max(now.turning, LEAST_TURNING), MOST_TRIM_RAD)
         crawl.trim_rad = smoothed(
-            crawl.trim_rad, straight_rad, settings.steer_trim_gain * pace / math.tau, senses.step_s
+            crawl.trim_rad, straight_rad, self._trim_gain * pace / math.tau, senses.step_s
         )
         # The body turns on while its curve is let out through the two filters.
         letting_out_rad = 1 / CURVE_FILTER + pace / settings.steer_filter_rad_s
