@@ -159,12 +159,11 @@ class Motion:
         if response is Response.HOLD_IF_STEERING and not steering:
             return
         if state.lease or state.shape.goals_rad is not None:
-            if (
-                state.lease or trouble.key not in self.book.latched
-            ):  # an anchored robot meets it on every tick
+            # An anchored robot comes here on every tick while the fault lasts.
+            if state.lease or trouble.key not in self.book.latched:
                 state.last_stop_s = self.now_s
             self.book.latch(trouble)
-            reason = f"{trouble}{self.offer_words()}"
+            reason = f"{trouble}{self.offer_words()}" if state.lease else ""
             if response is Response.LET_GO or (response is Response.LIMP and not state.anchored):
                 self._go_limp("fault", reason)
             else:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import msgspec
 from msgspec import Meta
 
+from drivers.st3035.protocol import HIGHEST_ID
 from drivers.trouble import Trouble
 
 VERSION = 1
@@ -31,7 +32,7 @@ Duration = Annotated[float, Meta(gt=0, le=1e7)]
 Speed = Annotated[float, Meta(ge=-10, le=10)]
 Point = tuple[Metres, Metres, Metres]
 Angles = Annotated[list[Degrees], Meta(max_length=100)]
-ServoIds = Annotated[list[Annotated[int, Meta(ge=0, le=253)]], Meta(max_length=100)]
+ServoIds = Annotated[list[Annotated[int, Meta(ge=0, le=HIGHEST_ID)]], Meta(max_length=100)]
 Waypoints = Annotated[list[tuple[Metres, Metres]], Meta(min_length=1, max_length=MOST_WAYPOINTS)]
 Changes = Annotated[dict[Name, Any], Meta(max_length=500)]  # settings by dotted key
 

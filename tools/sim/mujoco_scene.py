@@ -19,8 +19,7 @@ import numpy as np
 from control.body import Body, Floats
 from robot.errors import InputError
 from robot.settings.sim_section import SimSettings
-from tools.sim.scenery.solids import Solid
-from tools.sim.scenery.tiles import UPRIGHT
+from tools.sim.scenery.solids import UPRIGHT, Solid
 
 STEP_S = 0.0025
 SKID_RADIUS = 0.2  # of the body's width, which leaves a belly flat over 60 % of it

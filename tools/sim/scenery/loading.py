@@ -15,6 +15,7 @@ from robot.settings.dotted_keys import with_changes
 from robot.settings.sim_scene import Thing
 from robot.settings.sim_section import SimSettings
 from robot.settings.yaml_file import read_yaml
+from tools.sim.mujoco_scene import link_centres_m
 from tools.sim.scenery.obstacles import OBSTACLES
 from tools.sim.scenery.passages import Passage
 from tools.sim.scenery.solids import Solid, check_count
@@ -104,7 +105,7 @@ def _built(things: Sequence[Thing], source: str, sim: SimSettings, body: Body) -
 
 def _in_the_way(post: Solid, body: Body) -> bool:
     lengths_m, (x, y, _) = body.link_lengths_m, post.centre_m.tolist()
-    nose_m = float(np.average(np.cumsum(lengths_m) - lengths_m / 2, weights=body.link_masses_kg))
+    nose_m = float(link_centres_m(body)[0] + lengths_m[0] / 2)
     nearest_m = min(max(x, nose_m - float(lengths_m.sum())), nose_m)
     return abs(complex(x - nearest_m, y)) < post.sizes_m[0] + body.link_width_m / 2 + ROOM_M
 

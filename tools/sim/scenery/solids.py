@@ -11,6 +11,7 @@ from robot.errors import InputError
 MOST_SOLIDS = 5000
 THICKNESS_M = 0.02  # of a wall; a thinner one could be pushed through
 UP = np.array([0.0, 0.0, 1.0])
+UPRIGHT = ("wall", "duct", "post", "posts")  # the kinds that stand on the floor with sheer sides
 Shape = Literal["box", "cylinder", "capsule", "sphere", "ellipsoid", "mesh"]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from control.body import Floats
 from drivers.mock.scene import Tiles
-from tools.sim.scenery.solids import Solid
+from tools.sim.scenery.solids import UPRIGHT, Solid
 
 TILE_M, MOST_TILES_A_SIDE = 0.2, 60
 SIDES, BANDS = 10, 3
@@ -21,7 +21,6 @@ PAINTS = {
     "ramp": WOOD,
     "rough": (205, 198, 180),
 }
-UPRIGHT = ("wall", "duct", "post", "posts")
 
 
 def scene_tiles(solids: Sequence[Solid], cut_m: float | None = None) -> Tiles:
