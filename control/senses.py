@@ -26,6 +26,7 @@ class Senses(msgspec.Struct, kw_only=True):
     speed_m_s: float  # along the heading, from the embedded model
     position_m: tuple[float, float]  # the centre of mass, by odometry
     velocity_m_s: tuple[float, float] = (0.0, 0.0)  # of the centre of mass, from the embedded model
+    force_m_s2: Vector = (0.0, 0.0, 0.0)  # the accelerometer's mean since the last tick, in the head's frame
     yielded_rad: Floats | None = None  # each angle last asked for, less the goal sent; see `Action.soft`
     limp: list[
         int

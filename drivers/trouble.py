@@ -60,6 +60,7 @@ class Fault(StrEnum):
     IMU_UNKNOWN = auto(), Response.WARN
     FIXES_LOST = auto(), Response.WARN
     PATH_TOO_TIGHT = auto(), Response.WARN
+    HEMMED_IN = auto(), Response.WARN
     LEFT_OUT = auto(), Response.WARN
     GAIT_WARNING = auto(), Response.WARN
     LOOP_LATE = auto(), Response.WARN

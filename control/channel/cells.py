@@ -81,7 +81,8 @@ def layouts(body: Body, flat_cells: int | None = None) -> list[CellLayout]:
     """The ways to cut this body into cells, from that for the narrowest channels to that for the widest.
 
     Legs are one segment long, then two, and so on. Once three such cells no longer fit, the end cells grip
-    and a shorter one between them only lengthens the body.
+    and a shorter one between them only lengthens the body. Where no longer legs fit in pairs, one
+    of each pair may still be longer, and the other then stands almost straight across the channel.
     """
     chain = Chain.of(body)
     segments: list[float] = (chain.lengths_m @ chain.membership).tolist()
@@ -89,26 +90,31 @@ def layouts(body: Body, flat_cells: int | None = None) -> list[CellLayout]:
     for leg in range(1, (len(segments) - 2) // 4 + 1):
         count = len(segments) // (2 * leg)
         legs = [leg] * count if count >= FEWEST_CELLS else [leg, (len(segments) - 4 * leg) // 2, leg]
-        # Flattening under half of the cells leaves two to grip, where there are four or more.
-        flat = min(flat_cells or (len(legs) - 1) // 2, len(legs) - 2)
-        found.append(_cut(body, segments, legs, flat))
+        found.append(_cut(body, segments, [(each, each) for each in legs], flat_cells))
+    longest = len(found)
+    if FEWEST_CELLS * (2 * longest + 1) <= len(segments) and longest:
+        found.append(_cut(body, segments, [(longest + 1, longest)] * FEWEST_CELLS, flat_cells))
     return found
 
 
-def _cut(body: Body, segments: list[float], legs: list[int], flat: int) -> CellLayout:
+def _cut(
+    body: Body, segments: list[float], legs: list[tuple[int, int]], flat_cells: int | None
+) -> CellLayout:
     """Spare segments go to the ends, the odd one to the shorter end, and stay parallel to the walls."""
     joints: list[int | None] = [None, *body.yaw_joints.tolist(), None]  # the one ahead of each segment
-    spare = len(segments) - 2 * sum(legs)
+    spare = len(segments) - sum(map(sum, legs))
     first = (spare + (segments[0] <= segments[-1])) // 2
-    edges = list(accumulate((2 * leg for leg in legs), initial=first))
+    edges = list(accumulate(map(sum, legs), initial=first))
     cells = []
-    for start, leg in zip(edges, legs, strict=False):
-        middle = start + leg
+    for start, (front_leg, leg) in zip(edges, legs, strict=False):
+        middle = start + front_leg
         apex = int(body.yaw_joints[middle - 1])
         beside = [joint for joint in (joints[start], apex, joints[middle + leg]) if joint is not None]
         front, rear = sum(segments[start:middle]), sum(segments[middle : middle + leg])
         # Beyond this angle the shorter leg would lean backward, and the cell get no wider.
         square = math.acos(-min(front, rear) / max(front, rear))
         limit = min(float(body.limits_rad[beside].min()), square)
-        cells.append(Cell(front, rear, apex, limit, grips=leg == legs[0]))
+        cells.append(Cell(front, rear, apex, limit, grips=leg == legs[0][1]))
+    # Flattening under half of the cells leaves two to grip, where there are four or more.
+    flat = min(flat_cells or (len(legs) - 1) // 2, len(legs) - 2)
     return CellLayout(tuple(cells), tuple(joints[edge] for edge in edges), flat)

@@ -18,6 +18,7 @@ FOLLOW_S = 0.1
 MOST_OFFSET_RAD = math.radians(5)
 # A joint further than this from its goal has met no wall but a jam, and is left for the guards to find.
 MOST_YIELD_RAD = math.radians(20)
+CORNER_OFFSET_RAD = math.radians(100)
 STIFFNESS_RANGE = (0.5, 2.5)  # as multiples of the believed stiffness
 
 
@@ -29,6 +30,7 @@ class Fit(msgspec.Struct):
     offsets_rad: list[float]  # by how much the base joint behind it then differed from the geometry
     presses_nm: list[float]
     stiffness: float = 1.0  # the servos', as their loads show it, over that believed
+    cornering: bool = False  # the joints may lie far from a straight channel's angles
     stroke_m: float = 0.0  # the same for every cell, or one would drag another's anchor
 
 
@@ -47,10 +49,10 @@ class Zigzag:
             if cell.grips
         )
 
-    def start(self, angles_rad: Floats) -> Fit:
+    def start(self, angles_rad: Floats, side: float = 0.0) -> Fit:
         """Begin from the present shape, so that a robot that is already wedged does not let go."""
         apexes = [float(angles_rad[cell.apex]) for cell in self._cells]
-        side = -1.0 if sum(apexes) < -0.1 * len(apexes) else 1.0
+        side = math.copysign(1.0, sum(apexes) if abs(sum(apexes)) > 0.1 * len(apexes) else side)
         walls = [max(side * apex, 0.0) for apex in apexes]
         return Fit(side, walls, [0.0] * (len(walls) - 1), [0.0] * len(walls))
 
@@ -63,14 +65,17 @@ class Zigzag:
         for index, cell in enumerate(self._cells):
             angle = fit.side * angles[cell.apex]
             gap = min(max(angle, 0.0), cell.limit_rad) - walls[index]
-            if not anchors[index] or abs(gap) > MOST_YIELD_RAD:
+            if not anchors[index] or (abs(gap) > MOST_YIELD_RAD and not fit.cornering):
                 rear_lean = None
                 continue
             walls[index] += share * gap
             fastest = max(fastest, gap)
             lean, base = cell.front_lean_rad(angle), self._bases[index]
             if rear_lean is not None and base is not None:
-                offset = clamp(-fit.side * angles[base] - rear_lean - lean, MOST_OFFSET_RAD)
+                offset = clamp(
+                    -fit.side * angles[base] - rear_lean - lean,
+                    CORNER_OFFSET_RAD if fit.cornering else MOST_OFFSET_RAD,
+                )
                 offsets[index - 1] += share * (offset - offsets[index - 1])
             rear_lean = angle - lean
         return share * fastest / step_s
@@ -119,7 +124,10 @@ class Zigzag:
 
     def share_stroke(self, fit: Fit) -> None:
         """Take the stroke of the cell that has the least. All must be folded."""
-        fit.stroke_m = min(cell.stroke_m(wall) for cell, wall in zip(self._cells, fit.walls_rad, strict=True))
+        strokes_m = sorted(cell.stroke_m(wall) for cell, wall in zip(self._cells, fit.walls_rad, strict=True))
+        fit.stroke_m = strokes_m[
+            (len(strokes_m) - 1) // 2 if fit.cornering else 0
+        ]  # a cell in a corner may not fold
 
     def torques_nm(self, fit: Fit, loads: Floats, cells: Sequence[bool]) -> list[float]:
         """How hard these cells' apexes press, going by their duty, which is torque while they stand still."""

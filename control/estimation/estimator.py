@@ -37,6 +37,7 @@ class EstimatorState(msgspec.Struct):
     chassis: ChassisState = msgspec.field(default_factory=ChassisState)
     tracker: Tracker | None = None  # from the first outside fix on
     first_temperature_c: float | None = None  # the IMU's
+    force_m_s2: Vector = (0.0, 0.0, 0.0)
     footing: Footing = msgspec.field(default_factory=Footing)
 
 
@@ -83,8 +84,13 @@ class Estimator:
         if imu_samples:
             still, warmed_c = self._joints_still(state), self._follow_heat(state, imu_temperature_c)
             attitude.watch.creep.follow(time_s, angles_rad, loads, still)
-            for sampled_s, gyro_rad_s, force_m_s2 in imu_samples:
-                attitude.update(sampled_s, *self._imu.corrected(gyro_rad_s, force_m_s2, warmed_c), still)
+            x = y = z = 0.0
+            for sampled_s, raw_rad_s, raw_m_s2 in imu_samples:
+                gyro_rad_s, force_m_s2 = self._imu.corrected(raw_rad_s, raw_m_s2, warmed_c)
+                attitude.update(sampled_s, gyro_rad_s, force_m_s2, still)
+                x, y, z = x + force_m_s2[0], y + force_m_s2[1], z + force_m_s2[2]
+            count = len(imu_samples)
+            state.force_m_s2 = x / count, y / count, z / count
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
@@ -127,6 +133,7 @@ class Estimator:
             speed_m_s=velocity_x * math.cos(heading) + velocity_y * math.sin(heading),
             position_m=position,
             velocity_m_s=velocity,
+            force_m_s2=state.force_m_s2,
         )
 
     def zero(self, state: EstimatorState) -> None:

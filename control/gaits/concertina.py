@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from control.body import Model
+from control.channel import corners
 from control.channel.cells import CellLayout, layouts
 from control.channel.cycle import Cycle, StepTiming
 from control.channel.grip import Demand, Grip
@@ -19,6 +20,8 @@ from control.senses import Senses
 FEWEST_YAW_JOINTS = 5
 CALM_RAD_S = 0.06  # cells that close more slowly than this have met the walls
 PROBE_CALM_S, LONGEST_PROBE_S, LONGEST_LANDING_S = 0.4, 15.0, 3.0
+CORNER_LANDING_S = 0.5  # a cell in a corner creeps, and would never seem to have landed
+CORNER_CYCLES = 5
 LOADED = 0.35  # of the press asked for, which even a soft servo shows against a wall
 UNFOLD_RAD_S = 1.2
 SHORTEST_STROKE_M = 0.002
@@ -31,6 +34,8 @@ class Climb(msgspec.Struct):
     cycle: Cycle
     build: int = 0
     stage: Literal["probing", "unfolding", "braced"] = "probing"
+    corner_cycles: int = 0  # for which it is still to yield, until its tail is round too
+    refolding: bool = False  # it unfolds to change sides, and not for longer legs
     calm_s: float = 0.0  # since a cell last closed any further
     slope_rad: float = 0.0  # positive with the head uphill
     speed_m_s: float = 0.0  # predicted
@@ -52,8 +57,9 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
     needs_belly = True
     settings_type = ConcertinaSettings
     state_type = Climb
-    accepts = frozenset({"speed"})
+    accepts = frozenset({"speed", "heading"})
     needs_imu = True
+    explores = True
 
     def __init__(self, settings: ConcertinaSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
         super().__init__(settings, model, laws)
@@ -76,7 +82,9 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         return None
 
     def start(self, senses: Senses, goal: Goal) -> Climb:
-        return Climb(self._builds[0].zigzag.start(senses.angles_rad), Cycle())
+        return Climb(
+            self._builds[0].zigzag.start(senses.angles_rad, corners.wanted_side(senses, goal)), Cycle()
+        )
 
     def step(self, state: Climb, senses: Senses, goal: Goal) -> Action:
         if state.stage == "unfolding":
@@ -101,11 +109,17 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
             # A step is finished even after a stop, since no fewer cells grip at its end.
             cycle.advance(layout, step_s / timing.fold_s)
         elif self._landed(state, timing):
-            failure = self._decide(state, walled, goal, wanted)
+            failure = self._choose_side(state, senses, goal) or self._decide(state, walled, goal, wanted)
 
         signals = self._press(state, senses, walled, goal, wanted)
+        folds, body, soft = cycle.folds(layout), self.model.body, None
+        goals = zigzag.shape(fit, folds, angles)
+        if fit.cornering:
+            goals += corners.leanings_rad(body, layout, folds, senses, goal.heading_rad, cycle.direction or 1)
+            soft = corners.softness(body, layout, layout.anchors(cycle.stance, cycle.direction))
         return Action(
-            zigzag.shape(fit, cycle.folds(layout), angles),
+            goals,
+            soft=soft,
             phase_rad=math.tau * cycle.cycles,
             signals=signals,
             speed_m_s=state.speed_m_s,
@@ -128,7 +142,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
             zigzag.rescale_stiffness(fit, max(shares) ** (4 * senses.step_s))
 
     def _unfold(self, state: Climb, senses: Senses) -> Action:
-        """Straighten, then probe again with longer legs."""
+        """Straighten, then probe again, with longer legs or to the other side."""
         layout, zigzag, _ = self._builds[state.build]
         fit, turn = state.fit, UNFOLD_RAD_S * senses.step_s
         fit.walls_rad = [approach(wall, 0.0, turn) for wall in fit.walls_rad]
@@ -137,8 +151,9 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         goals = zigzag.shape(fit, state.cycle.folds(layout), [0.0] * len(senses.angles_rad))
         phase = math.tau * state.cycle.cycles
         if not any(fit.walls_rad):
-            state.build += 1
-            state.fit = self._builds[state.build].zigzag.start(goals)
+            state.build += not state.refolding
+            side, state.refolding = -fit.side if state.refolding else fit.side, False
+            state.fit = self._builds[state.build].zigzag.start(goals, side)
             state.stage, state.cycle, state.calm_s = "probing", Cycle(cycles=state.cycle.cycles), 0.0
         return Action(goals, phase, speed_m_s=0.0)
 
@@ -146,9 +161,25 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         """Whether the pause after a step is over. A cell that is still closing has not met the walls yet."""
         cycle = state.cycle
         rested = cycle.paused_s >= min(timing.dwell_s, self.settings.dwell_s)
-        if (rested and state.calm_s) or cycle.paused_s > LONGEST_LANDING_S:
+        if (rested and state.calm_s) or cycle.paused_s > (
+            CORNER_LANDING_S if state.fit.cornering else LONGEST_LANDING_S
+        ):
             cycle.landing = None
         return cycle.landing is None and cycle.paused_s >= timing.dwell_s
+
+    def _choose_side(self, state: Climb, senses: Senses, goal: Goal) -> str | None:
+        """Between cycles, get ready for a corner. Returns why it cannot, if it cannot."""
+        if state.cycle.stance or goal.hold or goal.speed_m_s == 0:
+            return None
+        fit, side = state.fit, corners.wanted_side(senses, goal)
+        bent = fit.cornering and corners.is_bent(self.model.body, self._builds[state.build].layout, senses)
+        state.corner_cycles = CORNER_CYCLES if side or bent else max(state.corner_cycles - 1, 0)
+        fit.cornering = state.corner_cycles > 0
+        if side == -fit.side and not bent:
+            if abs(state.slope_rad) > LEVEL_RAD:
+                return "it is folded for a corner to the other side, and cannot refold on this slope"
+            state.stage, state.refolding = "unfolding", True
+        return None
 
     def _decide(self, state: Climb, walled: list[bool], goal: Goal, wanted: int) -> str | None:
         """Start the next step if it is wanted and safe. Returns why the drive cannot go on, if it cannot."""
@@ -160,7 +191,9 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
         stances = range(layout.stances) if wanted else [cycle.stance]
         demands = grip.demands(fit.walls_rad, walled, state.slope_rad, wanted, *stances)
         hardest = max(demands, key=Demand.press_nm)
-        if not hardest.leverage or (wanted and not walled[0 if wanted > 0 else -1]):
+        if not hardest.leverage or (
+            wanted and not walled[0 if wanted > 0 else -1] and not state.fit.cornering
+        ):
             return None if goal.hold else self._no_wall(state, walled)
 
         force = hardest.pulled_leverage * (self._most_nm if wanted else self._lasting_nm)
@@ -171,7 +204,7 @@ class Concertina(Gait[ConcertinaSettings, Climb]):
                 f"the cells can press with {force:.1f} body weights, where {hardest.needed:.1f} just holds; "
                 "see `gaits.concertina.most_press` and `wall_friction`"
             )
-        if not wanted:
+        if not wanted or state.refolding:
             return None
         if force < hardest.needed:
             return state.warning

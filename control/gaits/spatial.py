@@ -120,7 +120,15 @@ class SpatialGait(Gait[SettingsT, Stroke]):
         warning, top_m_s = None, self._fastest * self._m_a_radian
         if abs(goal.speed_m_s or 0.0) > top_m_s:
             warning = f"cannot reach {abs(speed):g} m/s; its fastest pace makes a nominal {top_m_s:.3f} m/s"
-        return Action(angles, state.cycled_rad, signals, warning=warning, failure=posture.failure)
+        travelled_m = state.phase_rad * self._m_a_radian * self.goes_straight
+        return Action(
+            angles,
+            state.cycled_rad,
+            signals,
+            warning=warning,
+            failure=posture.failure,
+            travelled_m=travelled_m,
+        )
 
     def speed_m_s(self, goal: Goal) -> float:
         return self.settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s

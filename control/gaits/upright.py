@@ -37,7 +37,11 @@ class Upright(Gait[NoSettings, Posture]):
         return self._poser.start(senses)
 
     def step(self, state: Posture, senses: Senses, goal: Goal) -> Action:
-        action = Action(self._poser.step(state, senses, self._straight, senses.step_s), failure=state.failure)
+        action = Action(
+            self._poser.step(state, senses, self._straight, senses.step_s),
+            failure=state.failure,
+            travelled_m=0.0,
+        )
         looked = state.eased_s > state.ease_s + 2 * LOOK_EVERY_S
         if looked and not (state.attempts or state.fallen_s):
             action.done = "It lies straight on its belly"

@@ -9,6 +9,7 @@ from control.estimation.fixes.tracker import ObservedPose
 from control.gait import AnyGait, Goal
 from control.senses import Senses
 from drivers.trouble import Response
+from robot.core import retracing
 from robot.core.gait_errors import BlameGait, GaitError
 from robot.core.goals import first_goal, given, steered
 from robot.core.leaving_out import check_ids, unexcused
@@ -92,6 +93,8 @@ def _dispatch(
 
 def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, Any]:
     catalogue = motion.setup.catalogue
+    if command.retrace:
+        command = retracing.first_drive(command, motion.state.whereabouts.trail, motion.setup, senses)
     if command.gait not in catalogue.gaits:
         raise InputError(f"There is no gait {command.gait!r}; use one of {', '.join(catalogue.gaits)}.")
     if command.law is not None and command.law not in catalogue.laws:
@@ -113,7 +116,7 @@ def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, A
     try:
         with BlameGait():
             gait = setup.gait(command.gait)
-        _check_goal(gait, senses, first_goal(command, gait, senses, senses.heading_rad))
+        _check_goal(gait, senses, motion.first_goal(command, gait, senses, senses.heading_rad))
     except GaitError as error:
         raise RunError(f"The gait {command.gait} {error}.") from None
     if changes:
@@ -131,7 +134,7 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
         raise RunError("The emergency stop is latched. Run `snakebot reset` first.")
     if state.anchored and (command.fresh or not state.running or state.running.name != command.gait):
         raise RunError(
-            "It is gripping a channel, and that would let go. Hold the robot and run `snakebot relax` first."
+            "It is gripping a channel or a pipe, and that would let go. Hold the robot and run `snakebot relax` first."
         )
     gait = motion.setup.catalogue.gaits[command.gait]
     present = book.at_least(Response.HOLD_IF_STEERING if gait.needs_imu else Response.HOLD)
@@ -175,6 +178,10 @@ def _steer(motion: Motion, command: Steer, senses: Senses | None) -> None:
     if not given(command):
         motion.renew(lease)
         return
+    if lease.retracing:
+        retracing.check_goals(command)
+        motion.steer(lease, command, None)
+        return
     if command.heading_deg is not None and (lease.path or lease.command.path_m):
         raise InputError("This drive follows a path, which sets the heading itself.")
     gait = motion.setup.gait(lease.command.gait)
@@ -194,7 +201,7 @@ def _zero(motion: Motion, senses: Senses | None) -> None:
         raise RunError("The heading cannot be zeroed while driving. Run `snakebot stop` first.")
     if senses is None or not senses.oriented:
         raise RunError("There is no heading to zero: it takes the IMU and every servo.")
-    motion.setup.estimator.zero(motion.estimate)
+    motion.zero()
     motion.events.say("zeroed", "The present heading is 0")
 
 

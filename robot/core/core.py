@@ -21,6 +21,7 @@ from robot.core.shaping import ShapeState
 from robot.core.state import CoreState, MotionState, load, save
 from robot.core.timeliness import Timeliness
 from robot.core.tuning import Setup, Tuning, is_tunable
+from robot.core.whereabouts import HEMMED_IN
 from robot.link.messages import CoreCommand, Drive, State
 from robot.settings.calibration import Surfaces
 from robot.settings.dotted_keys import with_changes
@@ -137,7 +138,7 @@ class Core:
             samples,
             motion.is_spatial(),
             inputs.imu.temperature_c,
-            motion.is_crawling() and not readings.guessed,
+            motion.is_crawling() and not (readings.guessed or motion.is_hemmed_in()),
         )
 
     def _is_ready(self, bus: BusReport, command: CoreCommand) -> bool:
@@ -157,6 +158,8 @@ class Core:
         if motion.state.gait_warning:
             seen = motion.state.gait_warning.rstrip(".")
             troubles.append(Trouble(Fault.GAIT_WARNING, f"gait {gait}", seen, "It carries on as best it can"))
+        if motion.is_hemmed_in():
+            troubles.append(HEMMED_IN)
         if left_out := motion.state.left_out:
             troubles = [*unexcused(troubles, left_out), reminder(left_out, inputs.bus)]
         faults = []
@@ -191,6 +194,8 @@ class Core:
                 angles_rad=angles, heading_rad=None, head_yaw_rad=None, speed_m_s=None, position_m=None
             )
         modelled = (not motion.state.running or motion.is_crawling()) and not readings.guessed
+        modelled = modelled and not motion.is_hemmed_in()
+        placed = modelled and (not motion.state.whereabouts.no_position or motion.is_fixed())
         return Estimates(
             angles_rad=angles,
             heading_rad=float(senses.heading_rad),
@@ -200,7 +205,7 @@ class Core:
             else motion.action.speed_m_s
             if motion.action
             else None,
-            position_m=(float(senses.position_m[0]), float(senses.position_m[1])) if modelled else None,
+            position_m=(float(senses.position_m[0]), float(senses.position_m[1])) if placed else None,
         )
 
 

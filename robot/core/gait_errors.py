@@ -33,6 +33,7 @@ def checked(action: Action, joints: int) -> Action:
         str(name): float(value) for name, value in action.signals.items() if math.isfinite(value)
     }
     action.phase_rad, action.speed_m_s = _finite(action.phase_rad), _finite(action.speed_m_s)
+    action.travelled_m = _finite(action.travelled_m)
     if action.soft is not None and not _is_sound(action.soft, joints):
         raise GaitError(
             "gave a `soft` that is not a `Softness` with figures above 0, for all joints or for each"

@@ -5,7 +5,8 @@ import copy
 import msgspec
 import numpy as np
 
-from control.gait import Action, Goal
+from control.estimation.hemming import Hemming
+from control.gait import Action, AnyGait, Goal
 from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
@@ -18,9 +19,12 @@ from robot.core.joint_goals import LeftOut, limp_joints, move_goals
 from robot.core.leaving_out import offer, offer_words
 from robot.core.pursuit import pursue
 from robot.core.records import Aims
+from robot.core.retracing import Retracing, is_level
 from robot.core.state import CoreState, Lease, MotionState, Running, save
 from robot.core.tipping import TIPPED_FOR_S, tipped_over
+from robot.core.trail import Trail
 from robot.core.tuning import Setup, Tuning
+from robot.core.whereabouts import Whereabouts, trail_heading_rad
 from robot.link.messages import LEASE_S, Drive, Outcome, Steer
 
 REST_PATIENCE_S = 20.0
@@ -65,6 +69,24 @@ class Motion:
         running = self.state.running
         return running is not None and self.setup.catalogue.gaits[running.name].odometry
 
+    def is_hemmed_in(self) -> bool:
+        return self.is_crawling() and self.state.whereabouts.hemming.hemmed_in
+
+    def is_fixed(self) -> bool:
+        """Whether outside fixes are correcting the position."""
+        return self.estimate.tracker is not None and self.estimate.tracker.health == "live"
+
+    def zero(self) -> None:
+        self.setup.estimator.zero(self.estimate)
+        self.state.whereabouts.trail = Trail()
+
+    def first_goal(self, command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: float) -> Goal:
+        if not command.retrace:
+            return first_goal(command, gait, senses, straight_on_rad)
+        goal = Goal(heading_rad=straight_on_rad)
+        Retracing(0.0).steer(self.state.whereabouts.trail, gait, goal, senses, command.speed_m_s)
+        return goal
+
     def left_out_joints(self) -> list[int]:
         left_out = self.state.left_out
         return [self.setup.settings.body.ids.index(each) for each in left_out] if left_out else []
@@ -88,6 +110,8 @@ class Motion:
         state.lease = Lease(
             copy.copy(command), self.now_s, "straightening" if command.fresh else "resting", self.now_s
         )
+        if command.retrace:
+            state.lease.retracing = Retracing(state.whereabouts.trail.length_m)
         self.events.say("accepted", f"{command.gait} {command.label}".strip(), holder=command.holder)
         state.lease.forewarnings = self._forewarnings(command, 0.0 if command.fresh else senses.heading_rad)
         if command.fresh:
@@ -112,9 +136,9 @@ class Motion:
     def renew(self, lease: Lease) -> None:
         lease.renewed_s = self.now_s
 
-    def steer(self, lease: Lease, command: Steer, goal: Goal) -> None:
+    def steer(self, lease: Lease, command: Steer, goal: Goal | None) -> None:
         self.renew(lease)
-        if self.state.running and lease.stage == "moving":
+        if goal and self.state.running and lease.stage == "moving":
             self.state.running.goal = goal
         lease.command = msgspec.structs.replace(lease.command, **given(command))
 
@@ -240,6 +264,7 @@ class Motion:
             if lease.command.fresh:
                 # The gait begins on the next tick, from senses that count from the new zero.
                 setup.estimator.restart(self.estimate)
+                state.whereabouts = Whereabouts()
                 lease.command.fresh = False
                 self.events.say("zeroed", "Heading and odometry start afresh")
             else:
@@ -248,22 +273,28 @@ class Motion:
             self._end("failed", "The robot never lay still for long enough to measure the gyro's bias")
 
     def _begin(self, lease: Lease, senses: Senses) -> None:
-        state, command = self.state, lease.command
-        before = state.running if state.running and state.running.name == command.gait else None
-        straight_on = before.goal.heading_rad if before and not before.goal.hold else senses.heading_rad
-        with BlameGait():
-            gait = self.setup.gait(command.gait)
-            goal = first_goal(command, gait, senses, straight_on)
-            gait_state = before.state if before else gait.start(senses, goal)
-            save(gait_state)  # a state that cannot be logged is found now, before anything moves
-        state.running = Running(command.gait, gait_state, goal)
-        state.shape.rejoin = "same" if before else "new"
-        state.strained, state.shape.eased_rad = False, None
+        command = lease.command
+        self._start_gait(lease, senses)
         lease.stage, lease.stage_began_s = "moving", self.now_s
         if command.path_m:
             lease.path = start_path(command.path_m, senses.position_m, senses.heading_rad)
             command.path_m = None  # or every snapshot would hold it twice
         self.events.say("began", command.gait, holder=command.holder)
+
+    def _start_gait(self, lease: Lease, senses: Senses) -> None:
+        state, command = self.state, lease.command
+        before = state.running if state.running and state.running.name == command.gait else None
+        straight_on = before.goal.heading_rad if before and not before.goal.hold else senses.heading_rad
+        with BlameGait():
+            gait = self.setup.gait(command.gait)
+            goal = self.first_goal(command, gait, senses, straight_on)
+            gait_state = before.state if before else gait.start(senses, goal)
+            save(gait_state)  # a state that cannot be logged is found now, before anything moves
+        state.running = Running(command.gait, gait_state, goal)
+        state.shape.rejoin = "same" if before else "new"
+        state.strained, state.shape.eased_rad = False, None
+        if not before:
+            state.whereabouts.hemming = Hemming()
 
     def _watch_progress(self, lease: Lease, senses: Senses) -> None:
         duration_s = lease.command.duration_s
@@ -276,6 +307,8 @@ class Motion:
             self._end("failed" if miss else "done", miss or f"Drove for {duration_s:g} s")
         elif lease.path and self.state.running:
             self._follow(lease.path, self.state.running, senses)
+        elif lease.retracing and self.state.running:
+            self._retrace(lease, lease.retracing, self.state.running, senses)
 
     def _tipped_over(self, lease: Lease, senses: Senses) -> Trouble | None:
         """Between walls that it grips, the robot may lie any way up."""
@@ -286,13 +319,44 @@ class Motion:
         return trouble
 
     def _follow(self, path: PathState, running: Running, senses: Senses) -> None:
-        setup, tracker = self.setup, self.estimate.tracker
+        setup = self.setup
         gait = setup.gait(running.name)
         route.steer_along(path, gait, running.goal, senses, setup.settings.motion.lookahead_m)
-        if path.miss_m is not None:
+        if self.is_hemmed_in() and not self.is_fixed():
+            self._end("failed", "Walls squeeze the robot, so it cannot tell where it is on the path")
+        elif path.miss_m is not None:
             uncertainty = setup.estimator.speed_uncertainty(self.estimate)
-            fixed = tracker is not None and tracker.health == "live"
-            self._end(*route.ending(path, path.miss_m, gait, uncertainty, fixed=fixed))
+            self._end(*route.ending(path, path.miss_m, gait, uncertainty, fixed=self.is_fixed()))
+
+    def _retrace(self, lease: Lease, retracing: Retracing, running: Running, senses: Senses) -> None:
+        state, trail = self.state, self.state.whereabouts.trail
+        if ending := retracing.ending(trail, without_servos=bool(state.left_out)):
+            self._end(*ending)
+        elif (gait := retracing.next_gait(trail, self.setup, senses, running.name)) == running.name:
+            retracing.steer(trail, self.setup.gait(gait), running.goal, senses, lease.command.speed_m_s)
+        elif state.anchored and not is_level(self.setup, senses):
+            self._end("failed", f"The way goes on by the gait {gait}, which would let go on this slope")
+        else:
+            lease.command.gait, state.anchored = gait, False
+            self.events.say("note", f"Retracing by the gait {gait}")
+            try:
+                self._start_gait(lease, senses)
+            except GaitError as error:
+                self.fail(gait, error)
+
+    def _keep_track(self, running: Running, gait: AnyGait, action: Action, senses: Senses) -> None:
+        whereabouts, lease = self.state.whereabouts, self.state.lease
+        moved_m = whereabouts.follow(
+            gait, action, senses, running.travelled_m, guessed=bool(self.readings.guessed)
+        )
+        running.travelled_m = action.travelled_m
+        if not (lease and lease.retracing):
+            whereabouts.record(gait, action, senses, running.goal, moved_m)
+        elif lease.stage == "moving":
+            lease.retracing.follow(
+                whereabouts.trail, gait, moved_m, trail_heading_rad(gait, senses), done=bool(action.done)
+            )
+            action.done = None  # that is only of one piece
 
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal
@@ -301,6 +365,7 @@ class Motion:
         with BlameGait():
             gait = self.setup.gait(running.name)
             action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
+        self._keep_track(running, gait, action, senses)
         if goal.hold and state.strained:
             eased_rad = self.setup.shaper.ease(
                 state.shape, action.angles_rad, senses.angles_rad, senses.loads
@@ -318,7 +383,8 @@ class Motion:
                 self._end("failed", str(action.failure))
             elif action.done and state.lease.command.duration_s is None and state.on_belly_s == self.now_s:
                 self._end("done", str(action.done))
-        if (lease := state.lease) and lease.command.duration_s and goal.heading_given and senses.oriented:
+        pursues = goal.heading_given and senses.oriented and not gait.explores
+        if (lease := state.lease) and lease.command.duration_s and pursues and not lease.retracing:
             speed_m_s = (
                 getattr(gait.settings, "speed_m_s", None) if goal.speed_m_s is None else goal.speed_m_s
             )

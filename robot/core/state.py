@@ -15,8 +15,10 @@ from robot.core.faults import FaultBook
 from robot.core.guards import GuardState
 from robot.core.pursuit import Pursuit
 from robot.core.readings import Readings
+from robot.core.retracing import Retracing
 from robot.core.shaping import ShapeState
 from robot.core.timeliness import Timeliness
+from robot.core.whereabouts import Whereabouts
 from robot.link.messages import Drive, State
 
 SavedT = TypeVar("SavedT")
@@ -32,6 +34,7 @@ class Lease(msgspec.Struct):
     path: PathState | None = None
     forewarnings: list[Trouble] = []  # what was said, as it was accepted, that it may fail to do
     pursuit: Pursuit | None = None  # of a heading that was given
+    retracing: Retracing | None = None
 
 
 class Running(msgspec.Struct):
@@ -44,6 +47,7 @@ class Running(msgspec.Struct):
     yielded_rad: Floats | None = None  # this and the next are for `Senses`
     limp: list[int] = []
     stuck_rad: dict[int, float] = {}  # by joint: where each one that is left out began
+    travelled_m: float | None = None  # as it last said
 
 
 class MotionState(msgspec.Struct, kw_only=True):
@@ -61,6 +65,7 @@ class MotionState(msgspec.Struct, kw_only=True):
     on_belly_s: float = 0.0  # when a gait that needs that last found it so
     last_stop_s: float = 0.0
     holding_since_s: float = 0.0
+    whereabouts: Whereabouts = msgspec.field(default_factory=Whereabouts)
     own_hold_s: float | None = None  # the last drive's own `safety.hold_s`
 
 

@@ -29,6 +29,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
             speed_m_s=lease.command.speed_m_s,
             phase_rad=moving.phase_rad if moving else None,
             without=motion.left_out,
+            retrace_m=motion.whereabouts.trail.length_m if lease.retracing else None,
         )
     return Status(
         time_s=inputs.time_s,
@@ -46,6 +47,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
         speed_uncertainty=core.motion.setup.estimator.speed_uncertainty(core.state.estimator),
         position_m=estimates.position_m,
+        no_position=None if estimates.position_m else motion.whereabouts.no_position,
         fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),
         power_w=_power_w(inputs.bus),

@@ -75,6 +75,7 @@ class Drive(Goals, kw_only=True):
     label: Name = ""
     settings: Changes = {}  # for this drive alone
     without: ServoIds = []  # to be left limp; their faults do not stop this drive
+    retrace: bool = False  # go back the way that it came, by the gaits that it came by
 
 
 class Steer(Goals):
@@ -217,6 +218,7 @@ class DriveStatus(msgspec.Struct, kw_only=True):
     speed_m_s: float | None
     phase_rad: float | None
     without: list[int] = []
+    retrace_m: float | None = None  # how much of the way back is left
 
 
 class JointStatus(msgspec.Struct):
@@ -255,6 +257,7 @@ class Status(Notice, kw_only=True):
         None  # of a crawl, as a share of its speed; None if the ground was stated
     )
     position_m: tuple[float, float] | None = None
+    no_position: str | None = None  # why odometry has not held since it last started afresh
     fixes: Literal["none", "live", "lost"] = "none"
     battery_v: float | None = None
     power_w: float | None = None  # the servos' volts times amperes, if all of them answered on this tick

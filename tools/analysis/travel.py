@@ -7,6 +7,7 @@ from typing import Any
 from robot.settings.dotted_keys import flatten
 from tools.analysis.figures import Orders
 
+_EXPLORING = ("compliant", "concertina")  # as `Gait.explores`
 _LEFT_RAD = math.pi / 2
 _BEARINGS_RAD = {"sidewinding": _LEFT_RAD, "rolling": _LEFT_RAD} | dict.fromkeys(
     ("turn-in-place", "upright", "cosserat", "joints", "pose")
@@ -26,10 +27,10 @@ def orders_for(fields: Mapping[str, Any], settings: Mapping[str, Any], goal_rad:
     pace = next((each for each in paces if isinstance(each, int | float)), None)
     return Orders(
         heading_rad=goal_rad,
-        bearing_rad=travel_bearing_rad(gait),
+        bearing_rad=None if fields.get("retrace") else travel_bearing_rad(gait),
         reversed=(pace or 0.0) < 0,
         speed_m_s=0.0 if pace == 0 else speed_m_s,
-        heading_given=fields.get("heading_deg") is not None,
+        heading_given=fields.get("heading_deg") is not None and gait not in _EXPLORING,
         follows_path=bool(fields.get("path_m")),
         zigzags=gait == "slither",
     )

@@ -42,6 +42,8 @@ def command(configuration: Configuration, fields: dict[str, Any], detach: bool, 
       snakebot drive --gait cosserat --reach 0.45,0.3,0
       snakebot drive --path square.csv --fresh --label "carpet, trial 1"
       snakebot drive --without 4 --speed -0.05
+      snakebot drive --gait compliant --heading 90 --for 60
+      snakebot drive --retrace
     """
     _drive(configuration, fields | {"detach": detach}, as_json)
 
@@ -119,6 +121,8 @@ def _progress(status: Status) -> str:
         words.append(f"heading {status.heading_deg:6.1f}°")
     if status.speed_m_s is not None:
         words.append(f"speed {status.speed_m_s:.3f} m/s")
+    if status.drive.retrace_m is not None:
+        words.append(f"{status.drive.retrace_m:.1f} m to go")
     return "   ".join(words)
 
 

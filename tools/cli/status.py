@@ -52,6 +52,8 @@ def _rows(status: Status) -> list[tuple[str, str]]:
     rows += [("Heading", heading), ("Speed", f"{speed} ({status.speed_source} ground{known})")]
     if status.position_m:
         rows.append(("Position", "{:.2f}, {:.2f} m".format(*status.position_m)))
+    elif status.no_position:
+        rows.append(("Position", f"not known: {status.no_position}; `drive --fresh` starts it anew"))
     if status.fixes != "none":
         rows.append(("Outside fixes", status.fixes))
     hottest = max((heat for heat in status.joints.temperatures_c if heat is not None), default=None)

@@ -32,6 +32,7 @@ DRIVE_OPTIONS = {
     "without": DriveOption(
         "without", ServoIds, "Leave these servos limp, and go on despite their faults.", "ID,…"
     ),
+    "retrace": DriveOption("retrace", bool, "Go back the way it came, to the last --fresh or `zero`."),
     "label": DriveOption("label", Name, "A name for this drive in the log."),
 }
 

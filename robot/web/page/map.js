@@ -80,7 +80,7 @@ export class MapView {
     $("centre").hidden = !this.#panned;
     const place = status.position_m?.map((metres) => figure(metres, 2));
     const source = { none: "by odometry", live: "with outside fixes", lost: "outside fixes lost" }[status.fixes];
-    const where = place ? `x ${place[0]}, y ${place[1]} m, ${source}` : "No position estimate";
+    const where = place ? `x ${place[0]}, y ${place[1]} m, ${source}` : `No position estimate${status.no_position ? `: ${status.no_position}` : ""}`;
     setText($("map-note"), `${where}\n${this.#planning ? "Tap to add a waypoint" : `Grid ${gridStep} m, x up, y left`}`);
   }
 

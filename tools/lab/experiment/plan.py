@@ -23,7 +23,9 @@ LONGEST_LABEL = 200
 
 # The experiment gives each trial its label, and starts it afresh. YAML reads the law 2016 as a number.
 _OPTIONS = {
-    option.word: (name, option) for name, option in DRIVE_OPTIONS.items() if name not in ("fresh", "label")
+    option.word: (name, option)
+    for name, option in DRIVE_OPTIONS.items()
+    if name not in ("fresh", "retrace", "label")
 }
 _DriveSection = msgspec.defstruct(
     "DriveSection",

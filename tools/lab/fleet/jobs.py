@@ -14,6 +14,7 @@ from tools.sim.simulation import Simulation
 
 HEADING_DEG, COURSE_DEG, LEAST_M_S = 5.0, 20.0, 0.002
 CHANNEL_SHARE = 0.7  # of the joints' travel, at which the body meets the walls
+PIPE_LINKS = 1.0  # the room round the body, in link lengths
 
 
 def _channel(configuration: Configuration) -> dict[str, Any]:
@@ -21,6 +22,13 @@ def _channel(configuration: Configuration) -> dict[str, Any]:
     cells = layouts(body, ConcertinaSettings().flat_cells)[0].cells
     free_m = min(cell.height_m(CHANNEL_SHARE * cell.limit_rad) for cell in cells if cell.grips)
     return {"sim.channel_width_m": body.link_width_m + free_m}
+
+
+def _pipe(configuration: Configuration) -> dict[str, Any]:
+    body = build_model(configuration.settings).body
+    diameter_m = body.link_width_m + PIPE_LINKS * float(body.link_lengths_m[1])
+    pipe = {"kind": "pipe", "points_m": [[-2, 0], [5, 0]], "diameter_m": diameter_m}
+    return {"sim.belly": "round", "sim.scene": [pipe]}
 
 
 class Job(NamedTuple):
@@ -32,6 +40,8 @@ _TRAVEL = Job({"heading_deg": 45, "duration_s": 40})
 JOBS = {
     "open-loop": Job({"duration_s": 12}),
     "concertina": Job({"duration_s": 25}, _channel),
+    "compliant": _TRAVEL,
+    "helix": Job({"duration_s": 25}, _pipe),
     "cosserat": Job({"look_m": (2, 1, 0)}),
     "sidewinding": _TRAVEL,
     "rolling": _TRAVEL,
