@@ -10,6 +10,7 @@ from tests.support.stepped import SteppedSimulation
 QUICK = ("imu.model=mpu6050", "imu.rest_s=0.5")
 STATED_GROUND = "ground.friction=viscous"  # the simulator's own, so that the speed need not be learnt
 LEARNT_GROUND = "ground.learn=true"  # the default, which undoes that
+WHEELS = ("sim.world=mujoco", "sim.belly=wheels", "sim.along=0.03", "sim.across=0.7", LEARNT_GROUND)
 WITH_STUBBORN_LAW = ("loop.rate_hz=25", f"plugins={ROOT}/tests/support/stubborn_law.py")
 
 

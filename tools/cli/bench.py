@@ -1,6 +1,7 @@
 """`snakebot bench`."""
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,19 +15,22 @@ FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
 LONG_PARTS = ("stress", "soak")
+BODIES = ("planar", "orthogonal", "paper")
 FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
 
 
 @click.command("bench")
 @configured
 @click.argument(
-    "parts", nargs=-1, type=click.Choice((*USUAL_PARTS, *LONG_PARTS, "fleet")), metavar="[PART]..."
+    "parts", nargs=-1, type=click.Choice((*USUAL_PARTS, *LONG_PARTS, "fleet", "terrain")), metavar="[PART]..."
 )
 @click.option("--robot", is_flag=True, help="Use the real robot, which stays limp. Stop its service first.")
 @click.option("--scale", type=Number(0.05, 100), default=1.0, help="Measure for this many times as long.")
 @click.option("--hours", type=Number(0.001, 1000), default=10.0, help="Simulated hours of `soak`: 10.")
 @click.option(
-    "--robots", type=click.IntRange(1, 1000), default=40, help="How many robots `fleet` drives: 40."
+    "--robots",
+    type=click.IntRange(1, 1000),
+    help="How many robots to drive: 40 for `fleet`, 10 for `terrain`.",
 )
 @click.option(
     "--first-seed", type=click.IntRange(0, 10**9), default=5000, help="The seed of the first: 5000."
@@ -35,6 +39,11 @@ FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
     "--drive", "drives", type=click.Choice(FLEET_DRIVES), multiple=True, help="Only these of their drives."
 )
 @click.option("--show", is_flag=True, help="Print the first robot as a settings file, and drive none.")
+@click.option("--place", "places", metavar="NAME", multiple=True, help="Only these places of `terrain`.")
+@click.option("--body", type=click.Choice(BODIES), help="Take this profile to each place.")
+@click.option(
+    "--video", type=click.Path(path_type=Path), help="Film one attempt at a place, as .mp4 or .gif."
+)
 @json_option
 def command(
     configuration: Configuration,
@@ -42,10 +51,13 @@ def command(
     robot: bool,
     scale: float,
     hours: float,
-    robots: int,
+    robots: int | None,
     first_seed: int,
     drives: tuple[str, ...],
     show: bool,
+    places: tuple[str, ...],
+    body: str | None,
+    video: Path | None,
     as_json: bool,
 ) -> None:
     """Measure the firmware's cost and steadiness on this machine, beside its targets.
@@ -63,6 +75,7 @@ def command(
     stress  ten web clients, and a recorder that stalls and is killed (a minute)
     soak    memory over simulated hours; Ctrl-C ends it early
     fleet   how well it drives many different robots in MuJoCo, on all cores (hours; give it alone)
+    terrain posts, ducts, pipes, steps and failed servos, likewise (twenty minutes on two cores)
 
     \b
     Examples:
@@ -72,22 +85,31 @@ def command(
       snakebot bench soak --hours 1
       snakebot bench fleet --robots 4 --drive turn
       snakebot bench fleet --first-seed 2001 --show > robot.yaml
+      snakebot bench terrain --place errand --robots 1 --video errand.gif
     """
-    if "fleet" in parts:
-        if set(parts) != {"fleet"} or robot:
+    for alone in {"fleet", "terrain"} & set(parts):
+        if set(parts) != {alone} or robot:
             raise InputError(
-                "`fleet` drives simulated robots on every core; give it no other part and no --robot."
+                f"`{alone}` drives simulated robots on every core; give it no other part and no --robot."
             )
+    if (drives or show) and "fleet" not in parts:
+        raise InputError("--drive and --show belong to `snakebot bench fleet`.")
+    if (places or body or video) and "terrain" not in parts:
+        raise InputError("--place, --body and --video belong to `snakebot bench terrain`.")
+    if "terrain" in parts:
+        from tools.cli.bench_terrain import run_terrain
+
+        seeds = range(first_seed, first_seed + (robots or 10))
+        return run_terrain(places, seeds, body, configuration.assigned, video, as_json=as_json)
+    if "fleet" in parts:
         from tools.cli.bench_fleet import run_fleet, show_robot
 
-        seeds = range(first_seed, first_seed + robots)
+        seeds = range(first_seed, first_seed + (robots or 40))
         return (
             show_robot(first_seed, as_json)
             if show
             else run_fleet(seeds, drives, configuration.assigned, as_json)
         )
-    if drives or show:
-        raise InputError("--drive and --show belong to `snakebot bench fleet`.")
     from tools.lab.bench.bus import absent_rivals
     from tools.lab.bench.suite import Suite, describe_machine
 

@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 
 from robot.core.core import Core
-from robot.link.messages import Estop, Relax, Steer, Stop
-from tests.support.simulated import LEARNT_GROUND, driving, fault_names, outcomes, ready, said, torque_on
-from tools.lab.trial import run_trial
+from robot.link.messages import Estop, Steer, Stop
+from tests.support.simulated import (
+    driving,
+    fault_names,
+    outcomes,
+    ready,
+    said,
+    torque_on,
+)
+from tools.lab.terrain.attempts import attempt
 
 COARSE = "loop.rate_hz=50"
-WHEELS = ("sim.world=mujoco", "sim.belly=wheels", "sim.along=0.03", "sim.across=0.7", LEARNT_GROUND)
 
 
 def struck(*faults, sets=()):
@@ -179,34 +185,7 @@ def test_the_command_line_takes_ids_as_people_type_them(snakebot):
     )
 
 
-def limp_home(kind, servo_id):
-    """Tail first where a free joint would otherwise be pushed."""
-    simulation = ready(COARSE, *WHEELS, "sim.servo.spread_percent=10", f"sim.seed={100 + servo_id}")
-    if kind == "jam":
-        simulation.drive(gait="pose", angles_deg=[20.0 * (each == servo_id) for each in range(1, 10)])
-        simulation.run(2)
-    simulation.rig.inject(f"{kind}:servo={servo_id}")
-    simulation.send(Relax())
-    simulation.run(1.5)
-    speed_m_s = -0.05 if kind == "mute" and servo_id < 5 else 0.05
-    trial = run_trial(simulation, without=[servo_id], heading_deg=20, speed_m_s=speed_m_s, duration_s=60)
-    return trial.figures.forward_speed_m_s / speed_m_s, trial.figures.heading_error_deg
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize(("kind", "servo_id"), [("jam", 3), ("mute", 7)])
-def test_on_wheels_it_holds_its_heading_at_over_half_the_speed(kind, servo_id):
-    speed_share, error_deg = limp_home(kind, servo_id)
-    assert speed_share > 0.5 and error_deg < 5
-
-
-@pytest.mark.study
-@pytest.mark.parametrize("kind", ["jam", "mute"])
-@pytest.mark.parametrize("servo_id", range(1, 10))
-def test_each_joint_in_turn(kind, servo_id):
-    speed_share, error_deg = limp_home(kind, servo_id)
-    print(f"\n{kind} {servo_id}: {speed_share:.0%} of the speed, {error_deg:.1f}° off")
-    assert speed_share > 0.5
-    if kind == "mute" and error_deg >= 5:
-        pytest.xfail("a silent joint's angle is a guess, as docs/reference/faults.md says")
-    assert error_deg < 5
+@pytest.mark.parametrize("place", ["stuck", "silent"])
+def test_on_wheels_it_holds_its_heading_at_over_half_the_speed(place):
+    assert attempt(place, 21).miss is None

@@ -4,8 +4,9 @@ import math
 from random import Random
 from typing import Any
 
+from robot.core.model import build_model
 from robot.settings.calibration import Calibration
-from robot.settings.configuration import Configuration
+from robot.settings.configuration import PROFILES, Configuration, read_layers
 from robot.settings.paths import find_paths
 from robot.settings.sections import MOST_JOINTS, PathSettings, Settings
 from robot.settings.sim_section import SimSettings
@@ -25,17 +26,36 @@ def fleet_robot(seed: int) -> dict[str, Any]:
     return (
         {"sim.world": "mujoco", "sim.seed": seed}
         | _body(draws)
-        | _belly(draws)
+        | _ground(draws, "wheels" if draws.random() < 0.5 else "flat")
         | _servos(draws)
         | _imu(draws)
     )
 
 
 def fleet_configuration(seed: int) -> Configuration:
+    return _bare().changed(fleet_robot(seed), f"the fleet's robot {seed}")
+
+
+def with_fleet_errors(profile: str, belly: str, seed: int) -> Configuration:
+    """A shipped body, built as carelessly as the fleet's. Only wheels grip sideways."""
+    draws = Random(f"errors {seed}")
+    (shipped,) = read_layers(PROFILES / f"{profile}.yaml")
+    configuration = _bare().changed(shipped.values, shipped.source)
+    body = build_model(configuration.settings).body
+    errors = _true_body(
+        draws, body.link_lengths_m.tolist(), body.link_masses_kg.tolist(), *_shared_errors(draws)
+    )
+    ground = _ground(draws, belly)
+    if belly != "wheels":
+        ground["sim.along"] = ground["sim.across"]
+    errors |= {"sim.world": "mujoco", "sim.seed": seed} | ground | _servos(draws) | _imu(draws)
+    return configuration.changed(errors, f"the errors of seed {seed}")
+
+
+def _bare() -> Configuration:
     """Nothing of this computer's own robot, such as its calibration or tuning, is part of it."""
     paths = find_paths(PathSettings())
-    bare = Configuration(Settings(), SimSettings(), paths, Calibration(), None, {}, {}, ())
-    return bare.changed(fleet_robot(seed), f"the fleet's robot {seed}")
+    return Configuration(Settings(), SimSettings(), paths, Calibration(), None, {}, {}, ())
 
 
 def _body(draws: Random) -> dict[str, Any]:
@@ -50,23 +70,36 @@ def _body(draws: Random) -> dict[str, Any]:
         if axes.count("yaw") >= FEWEST_YAW_JOINTS and sum(lengths_m) <= LONGEST_M:
             break
     limit_deg = round(draws.uniform(60, 100))
-    ruler, scales = draws.uniform(0.99, 1.01), draws.uniform(0.9, 1.1)  # errors that all the links share
+    shared = _shared_errors(draws)
     return {
         "body.joints": [{"id": id, "axis": axis, "limit_deg": limit_deg} for id, axis in enumerate(axes, 1)],
         "body.link_length_m": [round(length, 3) for length in lengths_m],
         "body.link_mass_kg": [round(mass, 2) for mass in masses_kg],
         "body.link_width_m": round(draws.uniform(0.05, 0.07), 3),
-        "sim.body.link_length_m": [round(each * ruler * draws.uniform(0.98, 1.02), 4) for each in lengths_m],
-        "sim.body.link_mass_kg": [round(each * scales * draws.uniform(0.85, 1.15), 3) for each in masses_kg],
+        **_true_body(draws, lengths_m, masses_kg, *shared),
         "loop.rate_hz": 100 if len(axes) <= MOST_JOINTS_AT_FULL_RATE else 50,
     }
 
 
-def _belly(draws: Random) -> dict[str, Any]:
-    if draws.random() < 0.5:
-        belly, across, ratio = "wheels", draws.uniform(0.4, 0.9), _by_ratio(draws, 5, 50)
+def _shared_errors(draws: Random) -> tuple[float, float]:
+    """The ruler's and the scales', which are the same for every link."""
+    return draws.uniform(0.99, 1.01), draws.uniform(0.9, 1.1)
+
+
+def _true_body(
+    draws: Random, lengths_m: list[float], masses_kg: list[float], ruler: float, scales: float
+) -> dict[str, Any]:
+    return {
+        "sim.body.link_length_m": [round(each * ruler * draws.uniform(0.98, 1.02), 4) for each in lengths_m],
+        "sim.body.link_mass_kg": [round(each * scales * draws.uniform(0.85, 1.15), 3) for each in masses_kg],
+    }
+
+
+def _ground(draws: Random, belly: str) -> dict[str, Any]:
+    if belly == "wheels":
+        across, ratio = draws.uniform(0.4, 0.9), _by_ratio(draws, 5, 50)
     else:
-        belly, across, ratio = "flat", draws.uniform(0.3, 0.8), _by_ratio(draws, 3, 10)
+        across, ratio = draws.uniform(0.3, 0.8), _by_ratio(draws, 3, 10)
     return {"sim.belly": belly, "sim.along": round(across / ratio, 4), "sim.across": round(across, 3)}
 
 
