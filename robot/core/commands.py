@@ -139,11 +139,13 @@ def _ready_to_move(motion: Motion, command: Drive, senses: Senses | None) -> Sen
     gait = motion.setup.catalogue.gaits[command.gait]
     present = book.at_least(Response.HOLD_IF_STEERING if gait.needs_imu else Response.HOLD)
     if faults := unexcused(present, command.without):
-        raise RunError(f"There is a fault. {faults[0]}{motion.offer_words()}")
+        raise RunError(f"There is a fault. {faults[0]}{motion.offer_words(command)}")
     if faults := unexcused(
         (book.present.get(key, old) for key, old in book.latched.items()), command.without
     ):
-        raise RunError(f"A fault is latched; `snakebot reset` clears it. {faults[0]}{motion.offer_words()}")
+        raise RunError(
+            f"A fault is latched; `snakebot reset` clears it. {faults[0]}{motion.offer_words(command)}"
+        )
     if senses is None:
         raise RunError("The servos are still being set up. Try again in a moment.")
     if command.issued_s < state.last_stop_s:

@@ -48,11 +48,12 @@ def offer(book: FaultBook, ids: list[int]) -> list[int]:
     return [] if unexcused(faults, failed) or len(ids) - len(failed) < FEWEST_JOINTS else failed
 
 
-def offer_words(without: list[int]) -> str:
+def offer_words(without: list[int], *, retrace: bool = False) -> str:
     """A sentence to follow another, or nothing."""
     them = "it" if len(without) == 1 else "them"
+    drive = "drive --retrace" if retrace else "drive"  # or taking the advice would send it further in
     return (
-        f" `snakebot drive --without {','.join(map(str, without))}` goes on without {them}."
+        f" `snakebot {drive} --without {','.join(map(str, without))}` goes on without {them}."
         if without
         else ""
     )

@@ -91,8 +91,8 @@ class Motion:
         left_out = self.state.left_out
         return [self.setup.settings.body.ids.index(each) for each in left_out] if left_out else []
 
-    def offer_words(self) -> str:
-        return offer_words(offer(self.book, self.setup.settings.body.ids))
+    def offer_words(self, command: Drive) -> str:
+        return offer_words(offer(self.book, self.setup.settings.body.ids), retrace=command.retrace)
 
     def retune(self, tuning: Tuning) -> None:
         self.tuning = tuning
@@ -187,7 +187,7 @@ class Motion:
             if state.lease or trouble.key not in self.book.latched:
                 state.last_stop_s = self.now_s
             self.book.latch(trouble)
-            reason = f"{trouble}{self.offer_words()}" if state.lease else ""
+            reason = f"{trouble}{self.offer_words(state.lease.command)}" if state.lease else ""
             if response is Response.LET_GO or (response is Response.LIMP and not state.anchored):
                 self._go_limp("fault", reason)
             else:

@@ -7,7 +7,7 @@ from typing import Any
 from robot.settings.dotted_keys import flatten
 from tools.analysis.figures import Orders
 
-_EXPLORING = ("compliant", "concertina")  # as `Gait.explores`
+EXPLORING = ("compliant", "concertina")  # as `Gait.explores`
 _LEFT_RAD = math.pi / 2
 _BEARINGS_RAD = {"sidewinding": _LEFT_RAD, "rolling": _LEFT_RAD} | dict.fromkeys(
     ("turn-in-place", "upright", "cosserat", "joints", "pose")
@@ -30,7 +30,7 @@ def orders_for(fields: Mapping[str, Any], settings: Mapping[str, Any], goal_rad:
         bearing_rad=None if fields.get("retrace") else travel_bearing_rad(gait),
         reversed=(pace or 0.0) < 0,
         speed_m_s=0.0 if pace == 0 else speed_m_s,
-        heading_given=fields.get("heading_deg") is not None and gait not in _EXPLORING,
+        heading_given=fields.get("heading_deg") is not None and gait not in EXPLORING,
         follows_path=bool(fields.get("path_m")),
         zigzags=gait == "slither",
     )

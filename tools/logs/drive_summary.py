@@ -13,7 +13,7 @@ from robot.recorder.layout import Context
 from tools.analysis.figures import Figures, Orders, Track, judge
 from tools.analysis.misses import LAST_SAMPLE_S, missed_arrival, missed_goal
 from tools.analysis.path_figures import judge_path
-from tools.analysis.travel import orders_for
+from tools.analysis.travel import EXPLORING, orders_for
 from tools.analysis.wording import WORDS, figure_texts
 from tools.logs import truth
 from tools.logs.arrays import Arrays
@@ -113,7 +113,7 @@ def judge_drive(run: LoggedDrive, context: Context) -> DriveSummary:
     drive = DriveSummary(
         number=span.number,
         label=span.command.label,
-        gait=span.command.gait,
+        gait="retrace" if span.command.retrace else span.command.gait,
         law=span.command.law,
         began_s=span.began_s,
         duration_s=run.duration_s,
@@ -155,10 +155,12 @@ def _orders(run: LoggedDrive, context: Context) -> Orders:
         gaits.get(command.gait, {}) if isinstance(gaits, dict) else {},
         None if command.path_m else goal_rad,
     )
+    if command.retrace:  # its gaits and headings are the robot's own choice
+        return orders._replace(heading_rad=None, speed_m_s=None, steers=False)
     turned = np.abs(goals_rad - (goal_rad or 0.0)) > NEAR_RAD
     changed_s = times_s[turned | (np.abs(np.sign(speeds_m_s) - np.sign(speed_m_s or 0.0)) > 0)]
     return orders._replace(
-        heading_given=orders.heading_given or bool(turned.any()),
+        heading_given=orders.heading_given or (bool(turned.any()) and command.gait not in EXPLORING),
         steers=goal_rad is not None or command.gait == "turn-in-place",
         steered_s=float(changed_s[-1] - times_s[0]) if len(changed_s) else 0.0,
     )

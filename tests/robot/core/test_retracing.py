@@ -46,6 +46,16 @@ def test_it_backs_round_the_corner_that_it_came_by_even_if_stopped_on_the_way():
     assert "no way to retrace" in simulation.drive(retrace=True).refusal
 
 
+def test_a_fault_on_the_way_back_offers_to_go_on_back():
+    simulation = gone_out()
+    simulation.drive(retrace=True)
+    simulation.rig.inject("detach:servo=2")
+    simulation.run(3)
+    for words in (said(simulation, "ended")[-1], simulation.drive(retrace=True).refusal):
+        assert "`snakebot drive --retrace --without 2`" in words
+    assert simulation.drive(retrace=True, without=[2]).refusal is None
+
+
 def test_zero_begins_the_way_anew():
     simulation = gone_out()
     simulation.send(Zero())
