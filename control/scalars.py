@@ -21,3 +21,8 @@ def smoothed(value: float, target: float, bandwidth_rad_s: float, step_s: float)
 def ramp(value: float, start: float, end: float) -> float:
     """0 up to `start`, 1 from `end`, and a straight line between."""
     return min(max((value - start) / (end - start), 0.0), 1.0)
+
+
+def nearest_turn(direction_rad: float, present_rad: float) -> float:
+    """The same direction, reached from the present one by the shorter way round."""
+    return direction_rad - math.tau * round((direction_rad - present_rad) / math.tau)

@@ -14,7 +14,7 @@ from control.body import Floats, Model, Vector
 from control.estimation.attitude import Attitude, rotate
 from control.model.chain import Chain
 from control.model.kinematics import LinkFrames, link_frames
-from control.scalars import approach
+from control.scalars import approach, clamp
 
 HANDOVER_S = 1.0  # between the mean link direction and the chassis's
 
@@ -48,6 +48,10 @@ class Chassis:
         x, y, z = scatter.dot(scatter.dot(points[0] - points[-1])).tolist()
         length = math.hypot(x, y, z)
         return (x / length, y / length, z / length) if length else (1.0, 0.0, 0.0)
+
+    def slope_rad(self, angles_rad: Floats, up: Vector) -> float:
+        """Of the long axis: positive with the head uphill."""
+        return math.asin(clamp(float(np.dot(self.forward(angles_rad), up)), 1.0))
 
     def roll_rad(self, angles_rad: Floats, up: Vector) -> float:
         """The links' mean roll about their own x axes: 0 on the belly, π/2 on the right side, π on the back."""

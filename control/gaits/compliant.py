@@ -19,7 +19,7 @@ from control.feeling.strides import STRIDE_RAD, USUAL_PAUSE_S, Strides
 from control.feeling.tactics import StrideReport, Tactics, WaySearch
 from control.gait import Action, Gait, Goal, Softness
 from control.model import vhc
-from control.scalars import approach, clamp
+from control.scalars import approach, clamp, nearest_turn
 from control.section import Section, within
 from control.senses import Senses
 
@@ -166,11 +166,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
             wave.cycled_rad,
             signals,
             speed_m_s=state.speed_m_s if asked else 0.0,
-            warning=INCHING
-            if search.inches
-            else DOING[search.move]
-            if self._tactics.is_held_up(search)
-            else None,
+            warning=self._warning(search),
             failure=self._failure(state, senses.step_s),
             soft=Softness(),
             travelled_m=state.measured_m + way * state.last_m_rad * state.strides.phase_rad,
@@ -247,8 +243,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
         behind_rad = _from_head_rad(state.bends.at_joints())
         lead_rad = mean_rad + float(behind_rad.mean() - behind_rad[1 if way > 0 else -2])
         turning = search.move == "turning"
-        aim_rad = search.aside_rad if turning else goal.heading_rad
-        aim_rad -= math.tau * round((aim_rad - mean_rad) / math.tau)
+        aim_rad = nearest_turn(search.aside_rad if turning else goal.heading_rad, mean_rad)
         if state.inch.share:
             state.inch.step(way * advance_rad / math.tau, aim_rad - mean_rad, hard=turning)
         if self._tactics.forces_turn(search):
@@ -267,6 +262,11 @@ class Compliant(Gait[CompliantSettings, Groping]):
         if state.inch.share:
             bends_rad += state.inch.share * state.inch.angles_rad(self._count, self._travel_rad)
         return bends_rad
+
+    def _warning(self, search: WaySearch) -> str | None:
+        if search.inches:
+            return INCHING
+        return DOING[search.move] if self._tactics.is_held_up(search) else None
 
     def _failure(self, state: Groping, step_s: float) -> str | None:
         state.tipped_s = state.tipped_s + step_s if abs(state.roll_rad) > TIPPED_RAD else 0.0

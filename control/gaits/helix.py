@@ -79,7 +79,6 @@ class Helix(Gait[HelixSettings, Coil]):
         super().__init__(settings, model, laws)
         body = model.body
         count, self._chassis = body.joint_count, Chassis(model)
-        self._link_m = float(body.link_lengths_m[1:-1].mean())
         self._places = np.arange(count) - (count - 1) / 2
         self._planes_rad = np.where(np.array(body.axes) == "yaw", 0.0, math.pi / 2)
         self._nearness = np.exp(-(((self._places[:, None] - self._places) / FIT_JOINTS) ** 2) / 2)
@@ -128,7 +127,8 @@ class Helix(Gait[HelixSettings, Coil]):
         peaks_rad = state.bends_rad + room * state.leads_rad / (1 - yielding)
         angles_rad = peaks_rad * np.cos(phases_rad) - yielding * (peaks_rad * followed - senses.angles_rad)
 
-        slope_rad = self._slope_rad(senses)
+        # With no IMU, the pipe may be upright.
+        slope_rad = self._chassis.slope_rad(senses.angles_rad, senses.up) if senses.oriented else math.pi / 2
         walled = self._walled(state)
         gripping = state.probed_s is None and bool(walled.any())
         signals = {"slope_rad": slope_rad, "twist_rad": state.twist_rad, "bend_rad": bend_rad}
@@ -224,12 +224,6 @@ class Helix(Gait[HelixSettings, Coil]):
             return None
         where = "" if not walled.any() else " at the head" if speed_m_s > 0 else " at the tail"
         return f"no wall{where}: the pipe has ended, or is wider than the robot can coil"
-
-    def _slope_rad(self, senses: Senses) -> float:
-        """Positive with the head uphill. With no IMU, the pipe may be upright."""
-        if not senses.oriented:
-            return math.pi / 2
-        return math.asin(clamp(float(np.dot(self._chassis.forward(senses.angles_rad), senses.up)), 1.0))
 
     def _widest_rad(self, twist_rad: float) -> float:
         return min(WIDEST * twist_rad, MOST_RAD, self._travel_rad)

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from control.gait import AnyGait, Goal
+from control.scalars import nearest_turn
 from control.senses import Senses
 from robot.errors import InputError
 from robot.link.messages import Drive, Goals, Steer
@@ -47,8 +48,3 @@ def steered(goal: Goal, command: Goals, gait: AnyGait, senses: Senses) -> Goal:
     goal.reach_m = command.reach_m or goal.reach_m
     goal.look_m = command.look_m or goal.look_m
     return goal
-
-
-def nearest_turn(direction_rad: float, present_rad: float) -> float:
-    """The same direction, reached from the present one by the shorter way round."""
-    return direction_rad - math.tau * round((direction_rad - present_rad) / math.tau)

@@ -3,14 +3,13 @@
 import cmath
 import math
 from collections.abc import Iterator
-from operator import mul
 
 import msgspec
 
 from control.gait import AnyGait, Goal
-from control.scalars import clamp, smoothed
+from control.scalars import clamp, nearest_turn, smoothed
 from control.senses import Senses
-from robot.core.goals import given, nearest_turn
+from robot.core.goals import given
 from robot.core.tipping import tipped_over
 from robot.core.trail import Piece, Trail
 from robot.core.tuning import Setup
@@ -180,8 +179,7 @@ def check_goals(command: Goals) -> None:
 
 
 def is_level(setup: Setup, senses: Senses) -> bool:
-    rise = sum(map(mul, setup.chassis.forward(senses.angles_rad), senses.up))
-    return senses.oriented and abs(rise) < math.sin(LEVEL_RAD)
+    return senses.oriented and abs(setup.chassis.slope_rad(senses.angles_rad, senses.up)) < LEVEL_RAD
 
 
 def _body_m(gait: AnyGait) -> float:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from control.body import Floats
-from robot.core.goals import nearest_turn
+from control.scalars import nearest_turn
 from robot.core.pursuit import HALF_TURN_RAD
 
 SETTLED_SHARE = 0.03

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from robot.core.goals import nearest_turn
+from control.scalars import nearest_turn
 from robot.core.pursuit import FAIR_CYCLES, NEAR_RAD, PLAIN_CYCLE_S, pursue
 from tools.analysis.figures import LEAST_SPEED_M_S, Figures, Orders, Track, cycles_run
 from tools.analysis.path_figures import PathFigures

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from control.body import Floats
-from robot.core.goals import nearest_turn
+from control.scalars import nearest_turn
 from tools.analysis.figures import cycle_means
 from tools.analysis.wording import way_words
 from tools.lab.trial import Trial
