@@ -54,7 +54,7 @@ $dry_run || [ "$(id -u)" = 0 ] || refuse "This changes the system, so run it wit
 export DEBIAN_FRONTEND=noninteractive
 run apt-get update
 run apt-get install --yes --no-install-recommends python3-venv python3-numpy python3-picamera2 \
-    python3-gpiozero python3-lgpio bash-completion i2c-tools iw rsync
+    python3-gpiozero python3-lgpio python3-opencv bash-completion i2c-tools iw rsync
 
 if ! $keep_brltty && dpkg-query --show --showformat='${Status}' brltty 2>/dev/null | grep -q ' installed$'; then
     echo "brltty takes the URT-1 adapter for a braille display, so it has to go (--keep-brltty keeps it)."
