@@ -9,10 +9,11 @@ from control.model.ground import Ground
 from control.section import Section
 from robot.errors import InputError, SettingError
 from robot.settings.dotted_keys import flatten
+from robot.settings.lens import Lens
 from robot.settings.sections import BodySettings, Joint
 from robot.storage import save_atomically
 
-CALIBRATION_FORMAT = 2
+CALIBRATION_FORMAT = 3
 CALIBRATION_FILE = "calibration.json"
 UNKNOWN_GROUND = flatten(Ground(), "ground.")
 FRICTION_KEYS = ("ground.along", "ground.across", "ground.friction")
@@ -67,6 +68,7 @@ class Calibration(Section, frozen=True):
     servo: ServoCalibration | None = None
     surfaces: dict[str, Surface] = {}
     surface: str | None = None  # the one in use, unless `ground.surface` names another
+    lens: Lens | None = None  # since format 3
 
     def changes(self, body: BodySettings) -> dict[str, Any]:
         """Its settings by dotted key. Joints count only if they are this body's servos."""
@@ -82,6 +84,8 @@ class Calibration(Section, frozen=True):
             changes |= self.imu.changes()
         if self.servo:
             changes |= flatten(self.servo, "servo.")
+        if self.lens:
+            changes |= flatten(self.lens, "camera.lens.")
         return changes
 
     @property

@@ -186,7 +186,10 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
             return name
         return str((folder / os.path.expanduser(name)).absolute())  # noqa: PTH111  # Path's raises on ~nobody
 
-    values = {key: absolute(value) if key.startswith("paths.") else value for key, value in values.items()}
+    values = {
+        key: absolute(value) if key.startswith("paths.") or key == "camera.tags" else value
+        for key, value in values.items()
+    }
     if (
         isinstance(scene := values.get("sim.scene"), str) and Path(scene).suffix
     ):  # and not a shipped one's name

@@ -75,8 +75,8 @@ def _assign(tree: Any, steps: list[str], value: Any, key: str) -> None:
         raise SettingError(
             key, f"`{step}` is put under a setting that takes one value; check the indentation"
         )
-    elif rest:
-        tree.setdefault(step, {})
+    elif rest and tree.get(step) is None:
+        tree[step] = {}
     if rest:
         if isinstance(tree[place], tuple):
             tree[place] = list(tree[place])
@@ -121,7 +121,7 @@ def _explain(message: str, tree: Any, section_type: type, prefix: str) -> Settin
         key = f"{key}.{named[2]}".lstrip(".")
         if named[1].startswith("missing"):
             return SettingError(key, "is missing; add it")
-        names = [field.name for field in _bare(info).fields]
+        names = [field.name for field in _container(info).fields]
         if close := difflib.get_close_matches(named[2], names, n=1, cutoff=0.5):
             return SettingError(key, f"unknown setting; did you mean `{close[0]}`?")
         return SettingError(key, f"unknown setting; remove it, or use one of {', '.join(names)}")
@@ -142,10 +142,16 @@ def _bare(info: Any) -> Any:
     return info
 
 
-def _child(info: Any, step: str) -> Any:
+def _container(info: Any) -> Any:
+    """The type itself, or of a union the member that holds other settings."""
     info = _bare(info)
     if isinstance(info, msgspec.inspect.UnionType):
-        info = next(_bare(one) for one in info.types if _holds_others(_bare(one)))
+        return next(_bare(one) for one in info.types if _holds_others(_bare(one)))
+    return info
+
+
+def _child(info: Any, step: str) -> Any:
+    info = _container(info)
     if isinstance(info, msgspec.inspect.StructType):
         return next(field.type for field in info.fields if field.encode_name == step)
     return info.item_types[int(step)] if isinstance(info, msgspec.inspect.TupleType) else info.item_type

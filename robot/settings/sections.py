@@ -8,6 +8,7 @@ from control.model.ground import Ground
 from control.section import Section, about, within
 from drivers.st3035.protocol import HIGHEST_ID
 from drivers.st3035.registers import STEPS_PER_TURN
+from robot.settings.lens import Lens
 
 SETTINGS_FORMAT = 1
 FEWEST_JOINTS, MOST_JOINTS = 4, 24
@@ -153,6 +154,8 @@ class CameraSettings(Section, frozen=True):
     height_px: Annotated[int, within(64, 4096, "Height of the picture")] = 480
     rate_hz: Annotated[float, within(1, 120, "Frames a second")] = 15.0
     upside_down: Annotated[bool, about("Turn the picture by half a turn")] = False
+    lens: Annotated[Lens | None, about("The lens; `calibrate camera` measures it")] = None
+    tags: Annotated[str | None, about("The tags file, whose `walls` the camera takes fixes from")] = None
 
 
 class LightSettings(Section, frozen=True):

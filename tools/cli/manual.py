@@ -89,7 +89,8 @@ def commands_page() -> str:
 
 
 def leaf_commands(context: click.Context | None = None) -> Iterator[click.Context]:
-    context = context or click.Context(snakebot, info_name="snakebot")
+    # With its own settings, since click keeps the help option that it first makes for a command.
+    context = context or click.Context(snakebot, info_name="snakebot", **snakebot.context_settings)
     if not isinstance(context.command, click.Group):
         yield context
         return

@@ -16,6 +16,7 @@ from robot.settings.calibration import (
     save_calibration,
 )
 from robot.settings.configuration import load, naming_sources
+from robot.settings.lens import Lens
 from robot.settings.sections import Joint, Settings
 from tests.support.folders import ROOT
 
@@ -191,7 +192,7 @@ def test_saving_a_calibration_keeps_the_one_before(tmp_path):
         load_calibration(tmp_path)
     (tmp_path / "calibration.json.bak").replace(path)
     assert load_calibration(tmp_path) == first
-    path.write_text('{"format": 3, "new": 1}')
+    path.write_text('{"format": 4, "new": 1}')
     with pytest.raises(InputError, match="newer"):
         load_calibration(tmp_path)
 
@@ -206,17 +207,40 @@ def test_a_wrong_gait_setting_stops_start_up(snakebot, written, command):
         assert list(json.loads(done.stdout)) == ["error"]
 
 
-def test_a_calibration_of_format_1_is_saved_as_format_2_with_nothing_lost(tmp_path):
+def test_a_calibration_of_format_1_is_saved_as_format_3_with_nothing_lost(tmp_path):
     old = load_calibration(ROOT / "tests/data/state1")
     imu = ImuCalibration(old.imu.mounting_deg, old.imu.gyro_bias_deg_s, gyro_scale=1.02)
     save_calibration(tmp_path, msgspec.structs.replace(old, imu=imu))
-    assert load_calibration(tmp_path) == msgspec.structs.replace(old, format=2, imu=imu)
+    assert load_calibration(tmp_path) == msgspec.structs.replace(old, format=3, imu=imu)
 
 
 def test_a_calibration_of_format_2_opens_whole():
     imu = load(None, [f"paths.state={ROOT / 'tests/data/state2'}"]).settings.imu
     assert (imu.mounting_deg, imu.gyro_scale) == ((180, 0, 90), 0.9812)
     assert (imu.gyro_bias_deg_s_per_c, imu.accelerometer_offset_mg) == ((0.04, -0.02, 0.03), (31, -52, 18))
+
+
+def test_a_calibration_of_format_3_gives_the_lens():
+    assert load().settings.camera.lens is None
+    lens = load(None, [f"paths.state={ROOT / 'tests/data/state3'}"]).settings.camera.lens
+    assert lens == Lens(640, 480, (520, 521), (322.5, 236), (-0.2, 0.05, 0.001, -0.002, 0))
+
+
+def test_a_lens_scales_to_its_own_shape_only():
+    lens = Lens(640, 480, (520, 521), (319.5, 236))
+    assert lens.scaled_to(1280, 960) == Lens(1280, 960, (1040, 1042), (639.5, 472.5))
+    with pytest.raises(InputError, match="640 × 480, and these are 1280 × 720, which is another shape"):
+        lens.scaled_to(1280, 720)
+
+
+def test_a_file_may_state_the_lens_and_names_its_tags_from_its_own_folder(tmp_path):
+    path = tmp_path / "robot.yaml"
+    lens = "{width_px: 640, height_px: 480, focal_px: [500, 500], centre_px: [320, 240]}"
+    path.write_text(f"camera: {{tags: hall.yaml, lens: {lens}}}")
+    camera = load(str(path)).settings.camera
+    assert (camera.tags, camera.lens.focal_px) == (str(tmp_path / "hall.yaml"), (500, 500))
+    with pytest.raises(InputError, match="did you mean `focal_px`"):
+        load(str(path), ["camera.lens.focal=3"])
 
 
 def test_calibration_and_tuning_of_format_1_still_open_whole():
