@@ -55,6 +55,16 @@ class Action(msgspec.Struct):
     )
 
 
+class Aiming(msgspec.Struct, frozen=True):
+    """For whoever chooses a point to reach or look at: the points' frame, and points that work on this body."""
+
+    anchor_link: int  # counted from 0, the head. Points are from its middle
+    travels: bool  # the frame is level and along the heading goal, in place of fixed to that link
+    lifts: bool  # the head can leave the floor
+    look_m: Vector
+    reach_m: Vector | None = None
+
+
 class Gait(ABC, Generic[SettingsT, StateT]):
     """A way of moving. The first line of a subclass's docstring is shown by `snakebot gaits`.
 
@@ -88,6 +98,11 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         """Why this body cannot use the gait, if it cannot. Asked before an instance is made."""
+        return None
+
+    @classmethod
+    def aiming(cls, settings: SettingsT, model: Model) -> Aiming | None:
+        """For a gait that accepts reach or look."""
         return None
 
     def caveat(self) -> str | None:

@@ -36,6 +36,7 @@ class PathState(msgspec.Struct):
     leg: int = 0  # the aim is on this leg
     along_m: float = 0.0  # and this far along it
     passed_m: float = 0.0  # the length of the legs before it
+    passed: int = 0  # how many waypoints the robot itself has left behind
     approach_rad: float | None = None  # the direction to the end, from when the aim got there
     miss_m: float | None = None  # how far from the end the robot was on drawing level with it
 
@@ -78,6 +79,7 @@ def follow_path(
     coming_rad = approach(heading_rad, (heading_rad + path.heading_rad) / 2, MOST_COMING_RAD)
     soon = here + cmath.rect(-lag_m if backwards else lag_m, coming_rad)
     aim = _slide(path, soon, lookahead_m)
+    _count_passed(path, here, aim)
     if path.approach_rad is None and path.leg == len(path.corners) // 8 - 1:
         path.approach_rad = cmath.phase(aim - here)
     path.left_m = max(path.length_m - path.passed_m - path.along_m, 0.0) + abs(aim - here)
@@ -98,12 +100,30 @@ def follow_path(
         path.heading_rad = heading_rad + math.remainder(bearing - heading_rad, math.tau)
 
 
+def waypoints_ahead(path: PathState, most: int) -> list[tuple[float, float]]:
+    """The next ones, from where the robot is, to the millimetre."""
+    corners = np.frombuffer(path.corners, "<f4").reshape(-1, 2)[path.passed + 1 :][:most]
+    return list(map(tuple, (corners.astype(float) - (path.here_m or 0.0)).round(3).tolist()))
+
+
+def _corner(path: PathState, number: int) -> complex:
+    return complex(*struct.unpack_from("<2f", path.corners, 8 * number))
+
+
+def _count_passed(path: PathState, here: complex, aim: complex) -> None:
+    """The aim runs well ahead, so a waypoint is passed only once it lies behind the way there. The last never is."""
+    for _ in range(min(path.leg - path.passed, len(path.corners) // 8 - 2 - path.passed, MOST_LEGS_A_TICK)):
+        if ((_corner(path, path.passed + 1) - here) * (aim - here).conjugate()).real > 0:
+            return
+        path.passed += 1
+
+
 def _slide(path: PathState, here: complex, lookahead_m: float) -> complex:
     """Move the aim on until it is both far enough from the robot and not behind it, and return it."""
     legs = len(path.corners) // 8 - 1
     for _ in range(MOST_LEGS_A_TICK):
         if path.leg == legs:
-            return complex(*struct.unpack_from("<2f", path.corners, 8 * legs))
+            return _corner(path, legs)
         x0, y0, x1, y1 = _LEG.unpack_from(path.corners, 8 * path.leg)
         start, span = complex(x0, y0), complex(x1 - x0, y1 - y0)
         direction = span / abs(span)

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from control.body import Floats, Model, Vector
-from control.gait import Action, Gait, Goal
+from control.gait import Action, Aiming, Gait, Goal
 from control.rod.front import USUAL_ANCHOR, Front
 from control.rod.neck import Bend, Neck, Progress, off_axis_rad
 from control.section import Section, within
@@ -77,6 +77,11 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         servo = model.body.servo
         hardest_nm = min(NUDGE_LOAD * servo.stall_torque_nm, servo.usable_torque_nm)
         self._hardest_push_rad = hardest_nm / servo.stiffness_nm_rad
+
+    @classmethod
+    def aiming(cls, settings: CosseratSettings, model: Model) -> Aiming:
+        front = Front(model.body, settings.links)
+        return Aiming(front.links, False, front.lifts, front.easy_look_m(), front.easy_reach_m())
 
     def refusal(self, senses: Senses, goal: Goal) -> str | None:
         joints = self.model.body.joint_count

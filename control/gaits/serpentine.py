@@ -10,11 +10,12 @@ import numpy as np
 from control.body import Model
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.estimation.cycle_mean import CycleMean
-from control.gait import Action, Gait, Goal
+from control.gait import Action, Aiming, Gait, Goal
 from control.laws import CURVE_FILTER, Laws, Published
 from control.model import vhc
 from control.model.chain import Chain
 from control.model.stride import harmonics, stride
+from control.rod.front import USUAL_ANCHOR, Front
 from control.rod.gaze import Gaze, Glance
 from control.scalars import approach, clamp, smoothed
 from control.senses import Senses
@@ -121,6 +122,11 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     @classmethod
     def obstacle(cls, model: Model) -> str | None:
         return vhc.too_few_joints(model.body, 3)
+
+    @classmethod
+    def aiming(cls, settings: SerpentineSettings, model: Model) -> Aiming:
+        anchor = Front(model.body, USUAL_ANCHOR)
+        return Aiming(anchor.links, True, Front(model.body, settings.look_links).lifts, anchor.easy_look_m())
 
     def caveat(self) -> str | None:
         if not wave_too_long(self.model):

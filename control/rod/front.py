@@ -1,14 +1,16 @@
 """The links ahead of an anchor link, and which targets they can be given. Points are in the anchor's frame."""
 
-from math import hypot
+from math import hypot, radians
 
 import numpy as np
 
 from control.body import GRAVITY_M_S2, Body, Vector
+from control.model.kinematics import link_frames
 
 USUAL_ANCHOR = 4
 _LEVEL_M = 0.001  # a target no higher than this asks for no lift
 _LOOK_CLEARANCE_M = 0.1
+_EASY_BEND_RAD, _EASY_LOOK_M = radians(40), 2.0
 
 
 def lifting_torque_nm(body: Body, links: int) -> float:
@@ -38,6 +40,17 @@ class Front:
         """The point, brought onto the anchor's plane if it is below that or these links cannot lift."""
         x, y, z = point_m
         return x, y, max(z, 0.0) if self.lifts else 0.0
+
+    def easy_reach_m(self) -> Vector:
+        """Where a gentle curve to the left puts the nose."""
+        lengths_m, axes = self.body.link_lengths_m[: self.links + 1], self.body.axes[: self.links]
+        yaws = np.array([axis == "yaw" for axis in axes], dtype=float)
+        frames = link_frames(lengths_m, axes, yaws * _EASY_BEND_RAD / max(yaws.sum(), 1.0))
+        x, y, _ = ((frames.fronts_m(lengths_m)[0] - frames.centres_m[-1]) @ frames.rotations[-1]).tolist()
+        return round(x, 3), round(y, 3), 0.0
+
+    def easy_look_m(self) -> Vector:
+        return round(self.reach_m + _EASY_LOOK_M, 1), 0.0, 0.0
 
     def too_far(self, reach_m: Vector) -> bool:
         """Whether the point is beyond the nose at full stretch."""

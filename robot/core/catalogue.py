@@ -60,6 +60,7 @@ class Catalogue:
                 "obstacle": self.obstacle(name, settings, model),
                 "caveat": caveat_of(one) if (one := built[name]) else None,
                 "turning_radius_m": round(one.turning.radius_m, 3) if one and one.turning else None,
+                "aiming": self._aiming(name, sections[name], model),
                 "settings": msgspec.to_builtins(one.settings if one else sections[name]),
             }
             for name, gait in self.gaits.items()
@@ -71,6 +72,12 @@ class Catalogue:
         with suppress(Exception):  # a plugin's error is told by the drive that meets it
             if ("path" in gait.accepts or gait.caveat is not Gait.caveat) and not gait.obstacle(model):
                 return gait(section, model, self.laws)
+        return None
+
+    def _aiming(self, name: str, section: Section, model: Model) -> dict[str, Any] | None:
+        with suppress(Exception):  # as in `_built`
+            if aiming := self.gaits[name].aiming(section, model):
+                return msgspec.structs.asdict(aiming)
         return None
 
     def obstacle(self, name: str, settings: Settings, model: Model) -> str | None:

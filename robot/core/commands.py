@@ -11,7 +11,7 @@ from control.senses import Senses
 from drivers.trouble import Response
 from robot.core import retracing
 from robot.core.gait_errors import BlameGait, GaitError
-from robot.core.goals import first_goal, given, steered
+from robot.core.goals import first_goal, given, sets_heading, steered
 from robot.core.leaving_out import check_ids, unexcused
 from robot.core.motion import Motion
 from robot.core.tipping import tipped_over
@@ -99,7 +99,7 @@ def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, A
         raise InputError(f"There is no gait {command.gait!r}; use one of {', '.join(catalogue.gaits)}.")
     if command.law is not None and command.law not in catalogue.laws:
         raise InputError(f"There is no law {command.law!r}; use one of {', '.join(catalogue.laws)}.")
-    if command.path_m and command.heading_deg is not None:
+    if command.path_m and sets_heading(command):
         raise InputError("A path sets the heading itself; give one or the other.")
     check_ids(command.without, motion.setup.settings.body.ids)
     tuning = motion.tuning.for_drive(command.settings)
@@ -182,10 +182,13 @@ def _steer(motion: Motion, command: Steer, senses: Senses | None) -> None:
         return
     if lease.retracing:
         retracing.check_goals(command)
-        motion.steer(lease, command, None)
+        motion.steer(lease, command, None, senses)
         return
-    if command.heading_deg is not None and (lease.path or lease.command.path_m):
+    on_path = lease.path or lease.command.path_m
+    if on_path and sets_heading(command):
         raise InputError("This drive follows a path, which sets the heading itself.")
+    if command.path_m and not on_path:
+        raise InputError("This drive follows no path; start another with the waypoints.")
     gait = motion.setup.gait(lease.command.gait)
     moving = running if lease.stage == "moving" else None
     goal = moving.goal if moving else first_goal(lease.command, gait, senses, senses.heading_rad)
@@ -195,7 +198,7 @@ def _steer(motion: Motion, command: Steer, senses: Senses | None) -> None:
         _check_goal(gait, senses, goal)
     except GaitError as error:
         raise RunError(f"The gait {gait.name} {error}.") from None
-    motion.steer(lease, command, goal)
+    motion.steer(lease, command, goal, senses)
 
 
 def _zero(motion: Motion, senses: Senses | None) -> None:

@@ -43,6 +43,7 @@ class Core:
         limp = MotionState(estopped=estopped, shape=ShapeState(np.zeros(joints)))
         self.motion = Motion(limp, Tuning.of(setup, surfaces or {}, {}, {}), self.state, self._events)
         self._standing_warnings = _short_travel(setup)
+        self.senses: Senses | None = None  # the last tick's, for the status
         self._saved: tuple[Setup, dict[str, msgspec.Raw]] | None = None
 
     @property
@@ -53,7 +54,7 @@ class Core:
     def step(self, inputs: Inputs) -> Outputs:
         motion, state = self.motion, self.state
         self._events.begin(inputs.time_s)
-        senses = self._sense(inputs)
+        senses = self.senses = self._sense(inputs)
         self._guard(inputs)
         replies = [
             obey(motion, each, senses, ready=self._is_ready(inputs.bus, each)) for each in inputs.commands

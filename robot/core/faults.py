@@ -44,10 +44,13 @@ class FaultBook(msgspec.Struct):
     def latch(self, trouble: Trouble) -> None:
         self.latched.setdefault(trouble.key, trouble)
 
-    def unlatch(self) -> None:
-        """Refused while a cause remains."""
+    def causes_left(self) -> list[Trouble]:
+        """What stands in the way of `unlatch`."""
         remaining = [trouble for key, trouble in self.present.items() if key in self.latched]
-        if present := self.at_least(Response.HOLD) or remaining:
+        return self.at_least(Response.HOLD) or remaining
+
+    def unlatch(self) -> None:
+        if present := self.causes_left():
             raise RunError(f"A fault is still there. {present[0]}")
         self.latched = {}
 

@@ -7,19 +7,36 @@ import msgspec
 import numpy as np
 
 from control.gait import AnyGait, Goal
-from control.scalars import nearest_turn
+from control.scalars import clamp, nearest_turn
 from control.senses import Senses
 from robot.errors import InputError
 from robot.link.messages import Drive, Goals, Steer
 
-# Without its unit, each is a word of `Gait.accepts`.
-_GOAL_FIELDS = [
-    name for name in (*Steer.__struct_fields__, "law", "path_m") if name not in ("id", "version", "holder")
-]
+# Far enough to choose a side opening, and near enough that a turn ends soon after its rate does.
+MOST_LEAD_RAD = math.radians(60)
+# Without its unit, each is a word of `Gait.accepts`, but a turn is a way to give a heading.
+_GOAL_FIELDS = [name for name in (*Steer.__struct_fields__, "law") if name not in ("id", "version", "holder")]
 
 
 def given(command: Goals) -> dict[str, Any]:
     return {name: value for name in _GOAL_FIELDS if (value := getattr(command, name, None)) is not None}
+
+
+def sets_heading(command: Goals) -> bool:
+    return command.heading_deg is not None or command.turn_deg_s is not None
+
+
+def amended(drive: Drive, command: Steer) -> Drive:
+    """A heading that comes without a turn rate ends the turn."""
+    ended = {} if command.heading_deg is None else {"turn_deg_s": None}
+    return msgspec.structs.replace(drive, **ended | given(command))
+
+
+def turn(goal: Goal, turn_deg_s: float, senses: Senses) -> None:
+    """Move the heading goal on by one tick. It waits for a body that lags, and so never winds up."""
+    step_rad = math.radians(turn_deg_s) * senses.step_s
+    lead_rad = math.copysign(1.0, step_rad) * (goal.heading_rad - senses.heading_rad)
+    goal.heading_rad += clamp(step_rad, max(MOST_LEAD_RAD - lead_rad, 0.0))
 
 
 def first_goal(command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: float) -> Goal:
@@ -29,13 +46,13 @@ def first_goal(command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: f
 def steered(goal: Goal, command: Goals, gait: AnyGait, senses: Senses) -> Goal:
     """A copy of `goal` with whatever the command gives. Nothing that it gives is ignored."""
     for word in (name.partition("_")[0] for name in given(command)):
-        if word not in gait.accepts:
+        if ("heading" if word == "turn" else word) not in gait.accepts:
             takes = ", ".join(sorted(gait.accepts)) or f"only its settings, under `gaits.{gait.name}`"
             raise InputError(f"The gait {gait.name} takes no {word}; it takes {takes}.")
     goal = msgspec.structs.replace(goal)
     if command.heading_deg is not None:
         goal.heading_rad = nearest_turn(math.radians(command.heading_deg), senses.heading_rad)
-        goal.heading_given = True
+    goal.heading_given |= sets_heading(command)
     if command.speed_m_s is not None:
         goal.speed_m_s = command.speed_m_s
     if command.angles_deg is not None:

@@ -14,7 +14,7 @@ from robot.core import route
 from robot.core.catalogue import caveat_of
 from robot.core.events import TickEvents
 from robot.core.gait_errors import BlameGait, GaitError, checked
-from robot.core.goals import first_goal, given
+from robot.core.goals import amended, first_goal, turn
 from robot.core.joint_goals import LeftOut, limp_joints, move_goals
 from robot.core.leaving_out import offer, offer_words
 from robot.core.pursuit import pursue
@@ -62,7 +62,7 @@ class Motion:
         """Whether the body may be lifted or rolled. It stays so when the gait that did it ends."""
         if running := self.state.running:
             self.state.spatial = self.setup.catalogue.gaits[running.name].spatial
-        return self.state.spatial
+        return self.state.spatial or self.state.whereabouts.tipped
 
     def is_crawling(self) -> bool:
         """Whether a gait that the embedded model describes is running."""
@@ -79,6 +79,7 @@ class Motion:
     def zero(self) -> None:
         self.setup.estimator.zero(self.estimate)
         self.state.whereabouts.trail = Trail()
+        self.state.zeroed_s = self.now_s
 
     def first_goal(self, command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: float) -> Goal:
         if not command.retrace:
@@ -136,11 +137,15 @@ class Motion:
     def renew(self, lease: Lease) -> None:
         lease.renewed_s = self.now_s
 
-    def steer(self, lease: Lease, command: Steer, goal: Goal | None) -> None:
+    def steer(self, lease: Lease, command: Steer, goal: Goal | None, senses: Senses) -> None:
         self.renew(lease)
         if goal and self.state.running and lease.stage == "moving":
             self.state.running.goal = goal
-        lease.command = msgspec.structs.replace(lease.command, **given(command))
+        lease.command = amended(lease.command, command)
+        if command.path_m:
+            lease.forewarnings = self._forewarnings(lease.command, senses.heading_rad)
+            if lease.stage == "moving":
+                self._start_path(lease, senses)
 
     def stop(self, outcome: Outcome, reason: str) -> None:
         """End the drive, and hold the shape. No drive that was issued before now may start."""
@@ -210,6 +215,9 @@ class Motion:
         """Move the goals on by one tick."""
         state, lease = self.state, self.state.lease
         self.action = None
+        # A gait that needs the belly is about to be stopped, and until then steers by the model.
+        steers_by_model = state.running and self.setup.catalogue.gaits[state.running.name].needs_belly
+        state.whereabouts.tipped = not steers_by_model and bool(tipped_over(self.setup.chassis, senses))
         if self.estimate.tracker and self.estimate.tracker.health == "lost":
             self.book.note(FIXES_LOST, self.events)
         for trouble in lease.forewarnings if lease else ():
@@ -264,7 +272,7 @@ class Motion:
             if lease.command.fresh:
                 # The gait begins on the next tick, from senses that count from the new zero.
                 setup.estimator.restart(self.estimate)
-                state.whereabouts = Whereabouts()
+                state.whereabouts, state.zeroed_s = Whereabouts(), self.now_s
                 lease.command.fresh = False
                 self.events.say("zeroed", "Heading and odometry start afresh")
             else:
@@ -276,10 +284,13 @@ class Motion:
         command = lease.command
         self._start_gait(lease, senses)
         lease.stage, lease.stage_began_s = "moving", self.now_s
-        if command.path_m:
-            lease.path = start_path(command.path_m, senses.position_m, senses.heading_rad)
-            command.path_m = None  # or every snapshot would hold it twice
+        self._start_path(lease, senses)
         self.events.say("began", command.gait, holder=command.holder)
+
+    def _start_path(self, lease: Lease, senses: Senses) -> None:
+        if lease.command.path_m:
+            lease.path = start_path(lease.command.path_m, senses.position_m, senses.heading_rad)
+            lease.command.path_m = None  # or every snapshot would hold it twice
 
     def _start_gait(self, lease: Lease, senses: Senses) -> None:
         state, command = self.state, lease.command
@@ -309,6 +320,8 @@ class Motion:
             self._follow(lease.path, self.state.running, senses)
         elif lease.retracing and self.state.running:
             self._retrace(lease, lease.retracing, self.state.running, senses)
+        elif lease.command.turn_deg_s and self.state.running:
+            turn(self.state.running.goal, lease.command.turn_deg_s, senses)
 
     def _tipped_over(self, lease: Lease, senses: Senses) -> Trouble | None:
         """Between walls that it grips, the robot may lie any way up."""
@@ -381,7 +394,7 @@ class Motion:
         elif state.lease and not goal.hold and not state.shape.blend:
             if action.failure:
                 self._end("failed", str(action.failure))
-            elif action.done and state.lease.command.duration_s is None and state.on_belly_s == self.now_s:
+            elif action.done and state.lease.ends_when_done and state.on_belly_s == self.now_s:
                 self._end("done", str(action.done))
         pursues = goal.heading_given and senses.oriented and not gait.explores
         if (lease := state.lease) and lease.command.duration_s and pursues and not lease.retracing:

@@ -36,6 +36,11 @@ class Lease(msgspec.Struct):
     pursuit: Pursuit | None = None  # of a heading that was given
     retracing: Retracing | None = None
 
+    @property
+    def ends_when_done(self) -> bool:
+        """One with a duration or a turn rate waits for its goal to move on."""
+        return self.command.duration_s is None and self.command.turn_deg_s is None
+
 
 class Running(msgspec.Struct):
     """The gait that moves the joints. It outlasts its drive while it is anchored."""
@@ -64,6 +69,7 @@ class MotionState(msgspec.Struct, kw_only=True):
     spatial: bool = False  # the last gait to run may have left the body lifted or rolled
     on_belly_s: float = 0.0  # when a gait that needs that last found it so
     last_stop_s: float = 0.0
+    zeroed_s: float | None = None
     holding_since_s: float = 0.0
     whereabouts: Whereabouts = msgspec.field(default_factory=Whereabouts)
     own_hold_s: float | None = None  # the last drive's own `safety.hold_s`

@@ -1,57 +1,64 @@
 """The core's state as people read it."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from control.estimation.chassis import Chassis
+from control.path import waypoints_ahead
+from control.senses import Senses
 from drivers.reports import BusReport
 from drivers.trouble import Fault
 from robot.core.core import Core
 from robot.core.leaving_out import offer
-from robot.core.records import Inputs, Outputs
-from robot.link.messages import DriveStatus, JointStatus, LoopStatus, Status, TroubleStatus
+from robot.core.records import Aims, Inputs, Outputs
+from robot.core.state import Lease, MotionState
+from robot.core.tipping import has_roll, lying
+from robot.link.messages import (
+    MOST_SHOWN_WAYPOINTS,
+    DriveStatus,
+    JointStatus,
+    LoopStatus,
+    Status,
+    TroubleStatus,
+)
+
+RESET_WILL_WORK = "That is no longer seen, so `snakebot reset` will now work."
 
 
 def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
     motion, settings, estimates, aims = core.motion.state, core.settings, outputs.estimates, outputs.aims
     readings, goals, body = core.state.readings, motion.shape.goals_rad, core.motion.setup.model.body
-    tracker, troubles, drive = core.state.estimator.tracker, core.state.book.listed(inputs.time_s), None
-    if lease := motion.lease:
-        moving = aims if lease.stage == "moving" else None
-        drive = DriveStatus(
-            holder=lease.command.holder,
-            gait=lease.command.gait,
-            law=lease.command.law or "default",
-            label=lease.command.label,
-            stage=lease.stage,
-            elapsed_s=inputs.time_s - lease.stage_began_s if moving else 0.0,
-            heading_deg=_compass(moving.heading_rad) if moving else lease.command.heading_deg,
-            speed_m_s=lease.command.speed_m_s,
-            phase_rad=moving.phase_rad if moving else None,
-            without=motion.left_out,
-            retrace_m=motion.whereabouts.trail.length_m if lease.retracing else None,
-        )
+    book, tracker, trail = core.state.book, core.state.estimator.tracker, motion.whereabouts.trail
+    troubles = book.listed(inputs.time_s)
+    can_reset = bool(motion.estopped or book.latched) and not book.causes_left()
+    passed = f" {RESET_WILL_WORK}" if can_reset else ""
     return Status(
         time_s=inputs.time_s,
         state=outputs.state,
-        faults=[str(each) for each in troubles if each.severity == "fault"],
+        started_s=core.state.timeliness.started_s,
+        zeroed_s=motion.zeroed_s,
+        faults=[f"{each}{passed}" for each in troubles if each.severity == "fault"],
         warnings=[str(each) for each in troubles if each.severity == "warning"],
         troubles=troubles,
         torque=goals is not None or any(map(_keeps_torque_on, troubles)),
         may_pull=inputs.bus.may_pull if goals is None or motion.left_out else settings.body.ids,
         can_drive_without=offer(core.state.book, settings.body.ids) if outputs.state == "fault" else [],
+        can_reset=can_reset,
         anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
-        head_yaw_deg=_compass(estimates.head_yaw_rad),
+        **_attitude(core.motion.setup.chassis, core.senses),
         speed_m_s=estimates.speed_m_s,
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
         speed_uncertainty=core.motion.setup.estimator.speed_uncertainty(core.state.estimator),
         position_m=estimates.position_m,
         no_position=None if estimates.position_m else motion.whereabouts.no_position,
+        way_m=None if trail.broken else trail.length_m,
         fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),
         power_w=_power_w(inputs.bus),
-        drive=drive,
+        drive=_drive(motion, motion.lease, aims, inputs.time_s) if motion.lease else None,
         joints=JointStatus(
             ids=settings.body.ids,
             axes=list(body.axes),
@@ -71,6 +78,42 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         },
         loop=loop,
     )
+
+
+def _drive(motion: MotionState, lease: Lease, aims: Aims | None, now_s: float) -> DriveStatus:
+    command, moving = lease.command, aims if lease.stage == "moving" else None
+    path_m = waypoints_ahead(lease.path, MOST_SHOWN_WAYPOINTS) if lease.path else command.path_m
+    return DriveStatus(
+        holder=command.holder,
+        gait=command.gait,
+        law=command.law or "default",
+        label=command.label,
+        stage=lease.stage,
+        elapsed_s=now_s - lease.stage_began_s if moving else 0.0,
+        heading_deg=_compass(moving.heading_rad) if moving else command.heading_deg,
+        speed_m_s=command.speed_m_s,
+        phase_rad=moving.phase_rad if moving else None,
+        without=motion.left_out,
+        retrace_m=motion.whereabouts.trail.length_m if lease.retracing else None,
+        turn_deg_s=command.turn_deg_s,
+        path_m=path_m and path_m[:MOST_SHOWN_WAYPOINTS],
+        reach_m=command.reach_m,
+        look_m=command.look_m,
+    )
+
+
+def _attitude(chassis: Chassis, senses: Senses | None) -> dict[str, Any]:
+    """The IMU tells it even when a joint is silent, which is then taken to be where it last was."""
+    if not (senses and senses.oriented):
+        return {}
+    roll_rad = chassis.roll_rad(senses.angles_rad, senses.up) if has_roll(senses) else None
+    return {
+        "head_yaw_deg": _compass(float(senses.head_yaw_rad)),
+        "attitude": tuple(map(float, senses.attitude)),
+        "roll_deg": _compass(roll_rad),
+        "pitch_deg": math.degrees(chassis.slope_rad(senses.angles_rad, senses.up)),
+        "lying": None if roll_rad is None else lying(roll_rad),
+    }
 
 
 def _power_w(bus: BusReport) -> float | None:

@@ -23,11 +23,14 @@ class Whereabouts(msgspec.Struct):
     hemming: Hemming = msgspec.field(default_factory=Hemming)
     no_position: str | None = None  # why, until odometry starts afresh
     unmodelled_m: float = 0.0
+    tipped: bool = False  # on its side or back, where the planar model would invent travel
 
     def follow(
         self, gait: AnyGait, action: Action, senses: Senses, before_m: float | None, *, guessed: bool
     ) -> float:
         """Returns how far this tick took the robot. `before_m` is the last `Action.travelled_m`."""
+        if self.tipped:
+            self.no_position = self.no_position or "it has moved while on its side or back"
         if action.travelled_m is not None:
             moved_m = action.travelled_m - (action.travelled_m if before_m is None else before_m)
         elif action.speed_m_s is not None and not gait.odometry:

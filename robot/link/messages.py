@@ -15,9 +15,11 @@ VERSION = 1
 LEASE_S = 0.7  # a drive ends this long after its holder's last word
 MOST_MESSAGE_BYTES = 1_000_000
 MOST_WAYPOINTS = 10_000
+MOST_SHOWN_WAYPOINTS = 200
 
 State = Literal["starting", "idle", "holding", "driving", "fault", "estop"]
 Outcome = Literal["done", "failed", "stopped", "displaced", "expired", "fault"]
+Lying = Literal["belly", "side", "back"]
 SidePart = Literal["recorder", "web", "camera", "lamp"]
 EventKind = Literal[
     "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
@@ -30,6 +32,7 @@ Metres = Annotated[float, Meta(ge=-1e5, le=1e5)]
 Seconds = Annotated[float, Meta(ge=0, le=1e10)]
 Duration = Annotated[float, Meta(gt=0, le=1e7)]
 Speed = Annotated[float, Meta(ge=-10, le=10)]
+TurnRate = Annotated[float, Meta(ge=-180, le=180)]
 Point = tuple[Metres, Metres, Metres]
 Angles = Annotated[list[Degrees], Meta(max_length=100)]
 ServoIds = Annotated[list[Annotated[int, Meta(ge=0, le=HIGHEST_ID)]], Meta(max_length=100)]
@@ -56,7 +59,9 @@ class Goals(Command, kw_only=True):
 
     holder: Name  # any text that is this client's alone
     heading_deg: Degrees | None = None  # left out of a drive: straight on
+    turn_deg_s: TurnRate | None = None  # moves the heading goal, until a heading is given without it
     speed_m_s: Speed | None = None
+    path_m: Waypoints | None = None  # from where the robot is
     reach_m: Point | None = None
     look_m: Point | None = None
     angles_deg: Angles | None = None
@@ -69,7 +74,6 @@ class Drive(Goals, kw_only=True):
     gait: Name = "serpentine"
     law: Name | None = None
     duration_s: Duration | None = None
-    path_m: Waypoints | None = None
     fresh: bool = False
     detach: bool = False  # the lease never runs out
     label: Name = ""
@@ -219,6 +223,10 @@ class DriveStatus(msgspec.Struct, kw_only=True):
     phase_rad: float | None
     without: list[int] = []
     retrace_m: float | None = None  # how much of the way back is left
+    turn_deg_s: float | None = None
+    path_m: list[tuple[float, float]] | None = None  # the next waypoints, from where the robot is now
+    reach_m: tuple[float, float, float] | None = None
+    look_m: tuple[float, float, float] | None = None
 
 
 class JointStatus(msgspec.Struct):
@@ -242,15 +250,23 @@ class LoopStatus(msgspec.Struct, kw_only=True):
 
 class Status(Notice, kw_only=True):
     state: State
+    started_s: float | None = None  # when the loop started; another value means that it has restarted
+    zeroed_s: float | None = None  # when heading 0 or the origin was last set anew
     faults: list[str] = []
     warnings: list[str] = []
     troubles: list[TroubleStatus] = []  # the two lists above, as data
     torque: bool = False
     may_pull: list[int] = []  # the ids of the servos that have not confirmed that their torque is off
     can_drive_without: list[int] = []  # the ids of failed servos, if they are all that is wrong
+    can_reset: bool = False  # a stop or a fault is latched, and no cause is left to refuse `reset`
     anchored: bool = False
     heading_deg: float | None = None  # from -180 to 180
     head_yaw_deg: float | None = None
+    attitude: tuple[float, float, float, float] | None = None  # head to world: w, x, y, z
+    roll_deg: float | None = None  # the body's: 90 on its right side
+    pitch_deg: float | None = None  # positive with the head uphill
+    lying: Lying | None = None
+    progress: Literal["moving", "stuck", "unknown"] = "unknown"
     speed_m_s: float | None = None
     speed_source: Literal["assumed", "calibrated"]
     speed_uncertainty: float | None = (
@@ -258,6 +274,7 @@ class Status(Notice, kw_only=True):
     )
     position_m: tuple[float, float] | None = None
     no_position: str | None = None  # why odometry has not held since it last started afresh
+    way_m: float | None = None  # the length of the way that `retrace` would go back; None if it is not known
     fixes: Literal["none", "live", "lost"] = "none"
     battery_v: float | None = None
     power_w: float | None = None  # the servos' volts times amperes, if all of them answered on this tick

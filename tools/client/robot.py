@@ -193,9 +193,10 @@ class Robot:
         """Set the lamp, from 0 to 1."""
         self._ask(messages.Lamp, level=level)
 
-    def camera(self, action: Literal["still", "record", "stop"]) -> str:
-        """Take a still, or start or stop recording. Returns the file's path on the robot."""
-        return str(self._ask(messages.Camera, action=action)["file"])
+    def camera(self, action: Literal["still", "record", "stop"]) -> str | None:
+        """Take a still, or start or stop recording. Returns the file's path on the robot, if there is one."""
+        file: str | None = self._ask(messages.Camera, action=action)["file"]
+        return file
 
     def gaits(self) -> list[dict[str, Any]]:
         """Each gait's `name`, `summary`, the goals that it `accepts`, and any `obstacle` on this body."""
