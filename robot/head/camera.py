@@ -16,6 +16,7 @@ from drivers.camera import CameraDriver, Picture
 from drivers.clock import Clock
 from drivers.trouble import DeviceError
 from robot.errors import RunError
+from robot.head.caption import caption_now
 from robot.head.frame_server import FrameServer
 from robot.head.frames import frames_path
 from robot.head.media_store import MediaStore, Saved
@@ -43,7 +44,12 @@ class CameraPart:
         )
         file_bytes = configuration.settings.log.file_mb * 1e6
         self._media = MediaStore(
-            paths.logs.absolute(), self._driver.size_px, camera.rate_hz, file_bytes, clock
+            paths.logs.absolute(),
+            self._driver.size_px,
+            camera.rate_hz,
+            file_bytes,
+            clock,
+            lambda: caption_now(paths.socket),
         )
         self._server = FrameServer(frames_path(paths.socket))
         self._still: queue.SimpleQueue[Picture] | None = None

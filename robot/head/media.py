@@ -1,20 +1,20 @@
 """Stills and video as files. Everything here waits for the disk."""
 
-import json
 import os
 from contextlib import ExitStack
 from pathlib import Path
 
+import msgspec
+
 from drivers.camera import Picture
 from robot.head import matroska
+from robot.head.caption import Caption
 from robot.recorder.folder import open_next
 
-STILL_FORMAT = 1
 
-
-def save_still(folder: Path, frame: Picture) -> Path:
-    """The frame's time goes into the JPEG's comment, after the segment that must come first."""
-    note = json.dumps({"format": STILL_FORMAT, "time_s": frame.time_s}).encode()
+def save_still(folder: Path, frame: Picture, caption: Caption) -> Path:
+    """The caption goes into the JPEG's comment, after the segment that must come first."""
+    note = msgspec.json.encode(msgspec.structs.replace(caption, time_s=frame.time_s))
     comment = b"\xff\xfe" + (len(note) + 2).to_bytes(2) + note
     split = 4 + int.from_bytes(frame.jpeg[4:6])
     file = open_next(folder, ".jpg")
@@ -32,14 +32,14 @@ def save_still(folder: Path, frame: Picture) -> Path:
 class VideoFile:
     """A video, and beside it the time of each frame on the log's clock."""
 
-    def __init__(self, folder: Path, size_px: tuple[int, int], rate_hz: float) -> None:
+    def __init__(self, folder: Path, size_px: tuple[int, int], rate_hz: float, caption: Caption) -> None:
         with ExitStack() as opened:
             self._video = opened.enter_context(open_next(folder, ".mkv"))
             self.path = Path(self._video.name)
             times_path = self.path.with_suffix(".csv")
             try:
                 self._times = opened.enter_context(times_path.open("wb"))
-                self._video.write(matroska.header(size_px, rate_hz))
+                self._video.write(matroska.header(size_px, rate_hz, msgspec.json.encode(caption)))
                 self._times.write(b"frame,time_s\n")
                 self.sync()
             except OSError:

@@ -14,6 +14,7 @@ from typing import Any
 from drivers.camera import Picture
 from drivers.clock import Clock
 from drivers.trouble import DeviceError, Fault, Trouble
+from robot.head.caption import Caption, caption_now
 from robot.head.media import VideoFile, save_still
 
 MOST_QUEUED_BYTES = 16_000_000  # about 20 s of the default picture; SD cards have been seen to stall for 7
@@ -25,14 +26,20 @@ Saved = dict[str, Any]  # a reply's data
 
 class MediaStore:
     def __init__(
-        self, folder: Path, size_px: tuple[int, int], rate_hz: float, file_bytes: float, clock: Clock = time
+        self,
+        folder: Path,
+        size_px: tuple[int, int],
+        rate_hz: float,
+        file_bytes: float,
+        clock: Clock = time,
+        caption: Callable[[], Caption] = caption_now,
     ) -> None:
         self.recording = False
         self.dropped_frames = 0
         self._folder = folder
         self._new_video = partial(VideoFile, folder, size_px, rate_hz)
         self._file_bytes = file_bytes
-        self._clock = clock
+        self._clock, self._caption = clock, caption
         self._disk = ThreadPoolExecutor(max_workers=1)
         self._video: VideoFile | None = None
         self._files: list[str] = []
@@ -64,8 +71,10 @@ class MediaStore:
         return self._failure
 
     def keep_still(self, frame: Picture) -> Future[Saved]:
+        caption = self._caption()  # now, since the robot may move on while the disk is busy
+
         def save() -> Saved:
-            path = save_still(self._folder, frame)
+            path = save_still(self._folder, frame, caption)
             self._failure = None
             return {"file": str(path), "time_s": frame.time_s}
 
@@ -129,7 +138,7 @@ class MediaStore:
         return {}
 
     def _begin_file(self) -> None:
-        self._video = self._new_video()
+        self._video = self._new_video(self._caption())
         self._files.append(str(self._video.path))
 
     def _end_file(self) -> None:

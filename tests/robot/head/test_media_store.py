@@ -16,6 +16,8 @@ from drivers.camera import Picture
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.scene import Scene
 from drivers.trouble import DeviceError
+from robot.head.caption import Caption, read_caption
+from robot.head.matroska import read_clusters
 from robot.head.media_store import MOST_QUEUED_BYTES, MediaStore
 from robot.recorder.folder import being_written
 from tests.support.service import wait_for
@@ -138,5 +140,32 @@ def test_a_full_disk_ends_the_recording_with_a_warning_and_keeps_what_was_writte
 
 def test_a_still_carries_its_time(store, jpeg):
     still = Image.open(store.keep_still(Picture(jpeg, 1234.5)).result()["file"])
-    assert json.loads(still.info["comment"]) == {"format": 1, "time_s": 1234.5}
+    assert json.loads(still.info["comment"]).items() >= {"format": 2, "time_s": 1234.5}.items()
     assert still.tobytes() == Image.open(io.BytesIO(jpeg)).tobytes()
+
+
+def test_a_still_and_a_video_carry_their_time_and_place(tmp_path, jpeg):
+    caption = Caption(time_s=7.0, unix_s=1.8e9, position_m=(1.5, -2.0), way_m=3.0, head_yaw_deg=40.0)
+    store = MediaStore(tmp_path, SIZE_PX, 15, 1e8, caption=lambda: caption)
+    still = Path(store.keep_still(Picture(jpeg, 7.0)).result()["file"])
+    video = Path(store.record().result()["file"])
+    for time_s in (7.0, 7.5, 8.0):
+        store.offer(Picture(jpeg, time_s))
+    store.stop().result()
+    assert read_caption(still) == read_caption(video) == caption
+    told = subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), "-i", video], capture_output=True).stderr
+    assert b'"position_m":[1.5,-2.0]' in told
+    assert list(read_clusters(io.BytesIO(video.read_bytes()[:-1]))) == [(0.0, jpeg), (0.5, jpeg)]
+
+
+@pytest.mark.parametrize(
+    ("written", "time_s"),
+    [
+        (b'{"format": 1, "time_s": 4.5}', 4.5),
+        (b'{"format":3,"time_s":4.5}', None),
+        (b'{"format":\xff}', None),
+    ],
+)
+def test_an_older_caption_is_read_and_a_newer_or_damaged_one_is_not_misread(tmp_path, written, time_s):
+    (tmp_path / "still.jpg").write_bytes(b"\xff\xd8" + written)
+    assert read_caption(tmp_path / "still.jpg").time_s == time_s
