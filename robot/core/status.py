@@ -24,7 +24,7 @@ from robot.link.messages import (
     TroubleStatus,
 )
 
-RESET_WILL_WORK = "That is no longer seen, so `snakebot reset` will now work."
+RESET_WILL_WORK = "`snakebot reset` will now work."
 
 
 def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus) -> Status:
