@@ -10,12 +10,12 @@ from control.feeling.reckoning import along_m
 Move = Literal["going", "lifting", "turning", "backing", "withdrawing"]
 
 # These distances are in the strides of a body that meets nothing.
-POOR, POOR_INCHING = 0.16, 0.02  # in the mean of the last few
+POOR, POOR_INCHING = 0.16, 0.04  # in the mean of the last few
 BACK_OFF, LEAST_WITHDRAWN, FURTHEST_WITHDRAWN = 0.4, 1.3, 3.0
 FRESH_GROUND = 0.8  # this far beyond where it was held up, the tries count anew
 # And these are in body lengths.
 TURN_HELD, TURN_FORCED, REAR_HELD, LIFT_HELD, RIPPLE_HELD, INCHING_HELD = 0.8, 0.25, 0.13, 1.2, 2.5, 1.5
-JUDGED, JUDGED_LIFTING, JUDGED_INCHING, INCHED_ASIDE = 2, 3, 10, 5  # strides
+JUDGED, JUDGED_LIFTING, JUDGED_INCHING, INCHED_ASIDE = 2, 3, 8, 5  # strides
 CLEAR_RAD = math.radians(10)  # a goal that is this far to one side chooses that side
 ROUNDING_RAD = math.radians(45)  # a body that is bent this far is part of the way round a corner
 

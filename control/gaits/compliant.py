@@ -99,8 +99,9 @@ class Compliant(Gait[CompliantSettings, Groping]):
         self._fastest = min(FASTEST_RAD_S, SPARE * vhc.fastest_phase_rate(body.servo, self._amplitude_rad))
         self._free_m_rad = GRIP * apart_m / self._lag_rad
         self._lifting = Lifting(model, math.radians(settings.ripple_deg))
+        self._length_m = float(body.link_lengths_m.sum())
         self._tactics = Tactics(
-            float(body.link_lengths_m.sum()),
+            self._length_m,
             self._free_m_rad * STRIDE_RAD,
             can_lift=self._lifting.able,
             can_inch=not self._lifting.able and count >= inching.FEWEST_JOINTS,
@@ -176,7 +177,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
         if not speed_m_s:
             return 0.0
         if state.search.inches:
-            return min(math.tau * inching.JOINTS_A_SECOND / self._count, self._fastest)
+            return min(math.tau * abs(speed_m_s) / (inching.TAKEN_UP * self._length_m), FASTEST_RAD_S)
         moving_s = state.stride_m_rad * STRIDE_RAD / abs(speed_m_s) - USUAL_PAUSE_S
         return STRIDE_RAD / max(moving_s, STRIDE_RAD / self._fastest)
 
