@@ -16,6 +16,7 @@ from control.estimation.fixes.tracker import Mark, ObservedPose, Tracker
 from control.estimation.footing import Footing, FootingLearner
 from control.estimation.imu_traits import ImuTraits
 from control.estimation.rest import RestWatch
+from control.estimation.silent_joints import SilentJoints
 from control.estimation.warm_up import WarmUp
 from control.model.embedded import EmbeddedModel, Travel
 from control.senses import Senses
@@ -39,6 +40,7 @@ class EstimatorState(msgspec.Struct):
     first_temperature_c: float | None = None  # the IMU's
     force_m_s2: Vector = (0.0, 0.0, 0.0)
     footing: Footing = msgspec.field(default_factory=Footing)
+    silent: SilentJoints | None = None
 
 
 class Estimator:
@@ -135,6 +137,16 @@ class Estimator:
             velocity_m_s=velocity,
             force_m_s2=state.force_m_s2,
         )
+
+    def with_silent_joints(self, state: EstimatorState, angles_rad: Floats, silent: Sequence[int]) -> Floats:
+        """`angles_rad`, with an estimate for each yaw joint among these. The body must lie flat."""
+        body, yaw_rad = self._model.body, state.attitude.yaw_rad
+        if not (joints := [joint for joint in silent if body.axes[joint] == "yaw"]):
+            state.silent = None
+            return angles_rad
+        if state.silent is None or state.silent.joints != joints:
+            state.silent = SilentJoints.start(body, joints, angles_rad, yaw_rad)
+        return state.silent.follow(body, angles_rad, yaw_rad, self._model.step_s)
 
     def zero(self, state: EstimatorState) -> None:
         """Make the present mean link direction heading 0. Odometry keeps its origin and turns with it."""

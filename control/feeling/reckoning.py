@@ -90,10 +90,7 @@ class Reckoning(msgspec.Struct):
         before = now if self.last_pause is None else self.last_pause.view(complex)
         self.last_pause = now.view(float)
         centre_m, head_m, tail_m, _ = (now - before).tolist()
-        # A limp joint's angle may be a guess, and then only the head's place is known.
-        return Moved(
-            along_m(head_m if senses.limp else centre_m, cmath.phase(along + before[-1])), head_m, tail_m
-        )
+        return Moved(along_m(centre_m, cmath.phase(along + before[-1])), head_m, tail_m)
 
 
 def along_m(vector_m: complex, direction_rad: float) -> float:

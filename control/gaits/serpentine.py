@@ -226,10 +226,6 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
 
         angles[self._head] = state.head_rad
         self._take_up(wave, angles)
-        if towing:  # a silent joint is taken to follow its angle, and the steering does not bend it
-            for joint, swing in zip(self._yaw_joints, swings, strict=True):
-                if joint in senses.limp:
-                    angles[joint] = swing
         self._giving.level(state.levels_rad, senses, 0.0 if glance else wave.rate_rad_s * step, angles)
         signals = {
             "phase_rate_rad_s": wave.rate_rad_s,

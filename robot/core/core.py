@@ -128,6 +128,11 @@ class Core:
             readings.do_without([joint for joint, each in enumerate(ids) if each in asked])
         if not readings.complete:
             return None
+        if readings.guessed or self.state.estimator.silent:
+            silent = readings.guessed if motion.state.running and not motion.is_spatial() else []
+            readings.angles_rad = motion.setup.estimator.with_silent_joints(
+                self.state.estimator, readings.angles_rad, silent
+            )
         samples = [
             (sample.time_s, sample.gyro_rad_s, sample.acceleration_m_s2) for sample in inputs.imu.samples
         ]
