@@ -180,7 +180,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
                 step,
             )
         if laws:
-            # A guessed angle makes the model's speed unsure, and the wave must not race for it.
+            # An estimated angle makes the model's speed unsure, and the wave must not race for it.
             hurried = TOWING_HASTE * abs(speed) / self.stride.travel_m_rad if towing else math.inf
             self._pace(state, now, laws, min(self._fastest, hurried))
         elif speed:

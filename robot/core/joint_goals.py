@@ -45,7 +45,7 @@ def move_goals(
     else:
         running.yielding = running.yielding or Yielding.start(len(goals_rad))
         goals_rad = setup.compliance.soften(running.yielding, goals_rad, senses, action.soft)
-        goals_rad[left_out.silent] = asked_rad[left_out.silent]  # these stand in for their angles
+        goals_rad[left_out.silent] = asked_rad[left_out.silent]  # a pitch joint's stands in for its angle
         jammed = setup.compliance.jammed(running.yielding, senses, action.soft, action.phase_rad)
     running.yielded_rad = asked_rad - goals_rad if action.soft or heard else None
     setup.shaper.step(shape, goals_rad, senses.angles_rad)

@@ -83,4 +83,4 @@ def test_on_a_plain_belly_it_finds_that_it_must_inch():
     plain = ("sim.world=mujoco", "sim.along=0.5", "sim.across=0.5")
     simulation = driving(*plain, COARSE, gait="compliant", seconds=60)
     assert "so it inches" in simulation.status().warnings[0]
-    assert simulation.rig.truth().centre_m[0] > 0.4
+    assert simulation.rig.truth().centre_m[0] > 0.6

@@ -8,6 +8,7 @@ import pytest
 from robot.core.core import Core
 from robot.link.messages import Estop, Steer, Stop
 from tests.support.simulated import (
+    WHEELS,
     driving,
     fault_names,
     outcomes,
@@ -189,3 +190,21 @@ def test_the_command_line_takes_ids_as_people_type_them(snakebot):
 @pytest.mark.parametrize("place", ["stuck", "silent"])
 def test_on_wheels_it_holds_its_heading_at_over_half_the_speed(place):
     assert attempt(place, 21).miss is None
+
+
+@pytest.mark.parametrize(
+    ("fault", "without", "speed_m_s"), [("detach:servo=3", [3], -0.1), ("break:servo=6", [7, 8, 9], 0.1)]
+)
+def test_the_heading_that_it_shows_stays_true_though_joints_swing_unheard(fault, without, speed_m_s):
+    simulation = ready(*WHEELS, COARSE)
+    simulation.rig.inject(fault)
+    simulation.run(1.5)
+    limping(simulation, without, seconds=6, speed_m_s=speed_m_s, heading_deg=20)
+    errors_rad = []
+    simulation.run(
+        10,
+        lambda tick: errors_rad.append(
+            tick.outputs.estimates.heading_rad - simulation.rig.truth().heading_rad
+        ),
+    )
+    assert np.degrees(np.sqrt(np.mean(np.square(errors_rad)))) < 7
