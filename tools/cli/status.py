@@ -1,17 +1,23 @@
 """`snakebot status`."""
 
+import os
+import sys
+from urllib.parse import urlsplit
+
 import click
 
 from robot.link.connection import Connection
 from robot.link.messages import Status
 from robot.settings.configuration import Configuration
 from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.qr_code import qr_code
 
 
 @click.command("status")
+@click.option("--qr/--no-qr", default=None, help="Show the link as a QR code too.  [default: in a terminal]")
 @configured
 @json_option
-def command(configuration: Configuration, as_json: bool) -> None:
+def command(configuration: Configuration, as_json: bool, qr: bool | None) -> None:
     """Show the robot's state, faults, heading and speed, and the link to its page.
 
     The heading is the body's mean direction at this instant, which swings by some 5° with each wave.
@@ -25,8 +31,15 @@ def command(configuration: Configuration, as_json: bool) -> None:
         status = connection.status()
     if as_json:
         print_json(status)
-    else:
-        print_table(_rows(status))
+        return
+    print_table(_rows(status))
+    link = status.parts.get("web", {}).get("link")
+    if link and (sys.stdout.isatty() and os.environ.get("TERM") != "dumb" if qr is None else qr):
+        click.echo(
+            qr_code(link) or "This terminal is too narrow for the QR code, or lacks UTF-8.", color=True
+        )
+        if urlsplit(link).hostname in ("127.0.0.1", "::1"):
+            click.echo("Only this computer can open that link. For a phone, set web.host to 0.0.0.0.")
 
 
 def _rows(status: Status) -> list[tuple[str, str]]:
