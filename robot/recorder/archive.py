@@ -130,8 +130,12 @@ class Archive:
         except OSError as error:
             self._abandon(error)
 
-    def close(self) -> None:
+    def close(self, shutdown_s: float | None = None) -> None:
+        """Give the time if the service has ended, and not only this process."""
         try:
+            if self._log and shutdown_s is not None:
+                self._thinner.settle(self._log)
+                self._log.write_shutdown(shutdown_s)
             self._finish_file()
         except OSError as error:
             self._abandon(error)

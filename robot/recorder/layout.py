@@ -10,6 +10,7 @@ from robot.link.messages import CoreCommand, Event, Fix, Reply, State
 FORMAT = 1  # adding a topic or a field with a default leaves this alone
 LIBRARY = "snakebot"  # in the MCAP header
 LABELS = "labels"  # a metadata record of the drives' labels, which spares `log list` reading the file
+SHUTDOWN = "shutdown"  # the name of the note that ends a log when the service does
 
 
 class Context(msgspec.Struct, kw_only=True):

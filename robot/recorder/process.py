@@ -111,7 +111,7 @@ class Recorder:
                         self._archive.write(decoder.decode(line))
             self._archive.sync()
             self._busy_since_s = None
-        self._archive.close()
+        self._archive.close(None if self._intake.is_alive() else time.monotonic())
 
 
 def serve(launch: Launch) -> None:

@@ -9,6 +9,7 @@ import msgspec
 from mcap.writer import Writer
 
 from robot.core.records import Record, Snapshot, Tick
+from robot.link.messages import Event
 from robot.recorder import layout
 from robot.recorder.schemas import viewer_schema
 from robot.recorder.witness import Witness
@@ -124,6 +125,10 @@ class RecordWriter:
         elif record.number != self._next_number:
             self._add(layout.SNAPSHOT, record.time_s, record)
             self._next_number = record.number
+
+    def write_shutdown(self, time_s: float) -> None:
+        note = Event(time_s=time_s, kind="note", text="The service ended", name=layout.SHUTDOWN)
+        self._add(layout.EVENT, time_s, note)
 
     def flush(self) -> None:
         self._topics.flush()

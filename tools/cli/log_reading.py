@@ -1,5 +1,6 @@
 """The `snakebot log` commands that read a log. Each imports numpy late, so that `log list` starts quickly."""
 
+import dataclasses
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,7 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
     print_table([*result.rows(), *troubles])
     for drive in result.drives:
         click.secho(f"\n{printable(drive.title)}", bold=True)
-        click.echo(printable(drive.story))
+        click.echo(printable(drive.story()))
         if drive.verdict:
             click.echo(drive.verdict)
         print_table(drive.rows())
@@ -118,7 +119,7 @@ def export(
 @output_option("The page.  [default: beside the log]")
 @configured
 def report(file: str, output: Path | None, configuration: Configuration) -> None:
-    """Write one HTML page: path, heading, speed, joint tracking, load, voltage, timing and faults.
+    """Write one HTML page: what happened and when, then path, heading, speed, joints, voltage and timing.
 
     \b
     Examples:
@@ -256,13 +257,12 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
     "--offset",
     "offset_s",
     type=NUMBER,
-    required=True,
-    help="The robot's clock, in seconds, when TABLE's reads 0.",
+    help="The robot's clock, in seconds, when TABLE's reads 0.  [default: found from the motion]",
 )
 @click.option(
     "--link",
     type=click.IntRange(min=0),
-    help="The marker's link, from 0 at the head.  [default: the whole body]",
+    help="The marker's link, from 0 at the head.  [default: found with the offset, or else the whole body]",
 )
 @click.option(
     "--frame",
@@ -276,24 +276,55 @@ def _names(_context: click.Context, _option: click.Parameter, text: str | None) 
 )
 @click.option("--columns", metavar="TIME,X,Y[,HEADING]", callback=_names, help="What the header calls them.")
 @output_option("The copy.  [default: NAME-fixes.mcap]")
+@json_option
 @configured
-def add_fixes(file: str, table: Path, output: Path | None, configuration: Configuration, **how: Any) -> None:
+def add_fixes(
+    file: str,
+    table: Path,
+    offset_s: float | None,
+    output: Path | None,
+    as_json: bool,
+    configuration: Configuration,
+    **how: Any,
+) -> None:
     """Copy a log with ground truth from a CSV file of time, x, y and, if there is one, heading in degrees.
 
     \b
     Examples:
+      snakebot log add-fixes run.mcap track.csv --link 4
       snakebot log add-fixes run.mcap tracker.csv --link 0 --offset 1312.4
       snakebot log add-fixes run.mcap mocap.csv --link 4 --offset 1312.4 --frame 1.2,-0.5,90 --up y --unit mm
     """
+    from tools.logs.clock_offset import find_offset
     from tools.logs.truth import recorded_chain
 
     log, source = _open(file, configuration), rewrite.FixFile(table, **how)
     if source.link is not None and source.link >= (links := len(recorded_chain(log).lengths_m)):
         raise InputError(f"--link {source.link}: this robot's links are 0 (the head) to {links - 1}.")
     output = output or log.path.with_name(f"{log.path.stem}-fixes.mcap")
+    rows, match = source.read(), None
     with replacing(output, log.path, table) as scratch:
-        added, given = rewrite.add_fixes(log, source, scratch)
-    _tell(f"Wrote {output}, with the {added} of {given} fixes that fall within the log.", log)
+        if offset_s is None:
+            match = find_offset(log, rows, source.link)
+            offset_s, source = match.offset_s, dataclasses.replace(source, link=match.link)
+        added = rewrite.add_fixes(log, source, rows, offset_s, scratch)
+    if as_json:
+        found = {
+            "offset_s": offset_s,
+            "offset_uncertainty_s": match and match.uncertainty_s,
+            "link": source.link,
+        }
+        print_json({"file": output, "added": added, "given": len(rows), **found})
+        return
+    if match:
+        click.echo(
+            f"The offset is {offset_s:.3f} ± {match.uncertainty_s:.2f} s. There the log explains "
+            f"{match.explained:.0%} of the table's motion, and every other offset fits clearly worse."
+        )
+    if match and how["link"] is None:
+        marker = "the whole body" if match.link is None else f"link {match.link}"
+        click.echo(f"The table moves most like {marker}, and is taken as that; --link says otherwise.")
+    _tell(f"Wrote {output}, with the {added} of {len(rows)} fixes that fall within the log.", log)
 
 
 COMMANDS = [summary, export, report, plot, replay, repair, add_fixes]

@@ -39,6 +39,10 @@ class Envelope:
         self._high[bins] = np.fmax(self._high[bins], np.fmax.reduceat(values, starts))
         return self
 
+    def extremes(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest of each column."""
+        return np.fmin.reduce(self._low), np.fmax.reduce(self._high)
+
     def traces(self) -> list[tuple[Floats, Floats]]:
         """Times and values for each column: a line through both extremes of each slice, NaN where it breaks."""
         traces = []
@@ -62,6 +66,7 @@ class Curve(NamedTuple):
     y: Floats
     colour: str  # as CSS gives one, or the name of a variable in report.css
     dash: tuple[int, ...] = ()
+    joint: int | None = None  # from 1, if the reader can pick it out
 
 
 def joint_colour(joint: int, joints: int) -> str:

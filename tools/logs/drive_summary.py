@@ -71,11 +71,11 @@ class DriveSummary(Figures, kw_only=True, dict=True):
         ]
         return f"Drive {self.number}{label}: {', '.join(goal for goal in goals if goal)}"
 
-    @property
-    def story(self) -> str:
+    def story(self, start_s: float = 0.0) -> str:
+        """Its time counts from `start_s` on the robot's clock."""
         end = f"{self.outcome}: {self.reason.rstrip('.')}" if self.outcome else "its end is not in this file"
         part = "" if self.whole or not self.outcome else "; its beginning is not in this file"
-        return f"Began at {self.began_s:.2f} s; {self.duration_s:.1f} s recorded; {end}{part}."
+        return f"Began at {self.began_s - start_s:.2f} s; {self.duration_s:.1f} s recorded; {end}{part}."
 
     @property
     def verdict(self) -> str | None:

@@ -15,17 +15,22 @@ from robot.settings.dotted_keys import flatten
 from tools.logs.arrays import TickBlock
 from tools.logs.charts import BINS, Curve, Envelope, chart, joint_colour
 from tools.logs.drive_summary import DriveSummary
+from tools.logs.markup import prose
 from tools.logs.reader import Log
+from tools.logs.report_opening import faulty_joints, joints_table, what_happened
 from tools.logs.runs import SOURCES, STEERING, LoggedDrive
 from tools.logs.summary import LogSurvey
+from tools.logs.timeline import Timeline
 
-MOST_DRAWN_DRIVES = 30
+MOST_DRAWN_DRIVES, MOST_FAULTY_DRAWN = 30, 3
+LAST_TICK_S = 0.15  # the fault that ends a drive comes on the tick after its last
 DEGREES = math.degrees(1)
 ESTIMATED, MEASURED, GOAL = "--estimated", "--measured", "--quiet"
 COLOURS = {"estimated": ESTIMATED, "measured": MEASURED, "truth": "--truth"}
 DASHED = (5, 5)
-SINCE_BEGAN, ON_CLOCK = "time since the gait began (s)", "robot's clock (s)"
+SINCE_START = "time from the start of the log (s)"
 EACH_JOINT = {  # the title, the scale and the least span of each one's chart
+    "tracking_error_rad": ("Error of each joint (°)", DEGREES, 2.0),
     "load": ("Load (% of full duty)", 100.0, 10.0),
     "voltage_v": ("Voltage at each servo (V)", 1.0, 1.5),
     "temperature_c": ("Temperature (°C)", 1.0, 10.0),
@@ -46,26 +51,28 @@ def report(log: Log) -> str:
         for name in (*EACH_JOINT, *TIMING, *ERRORS, "power_w"):
             envelopes[name].add(block.signals["time_s"], block.signals[name])
 
-    survey = LogSurvey(log, take)
-    drives = [_drive(run, figures) for run, figures in survey.drives(("goal_rad", "tracking_error_rad"))]
+    survey, timeline = LogSurvey(log, take), Timeline(log)
     summary = survey.summary
+    drives = [
+        _drive(run, figures, summary.start_s or 0.0, timeline)
+        for run, figures in survey.drives(("goal_rad", "tracking_error_rad"))
+    ]
     software = ", ".join(f"{name} {version}" for name, version in log.context.software.items())
     sections = [
         f"<h1>{escape(log.path.name)}</h1>",
-        f'<p class="quiet">{escape(software)}</p>',
         f'<p class="flaw">{escape(log.flaw)}</p>' if log.flaw else "",
+        what_happened(timeline, summary),
         '<noscript><p class="flaw">The charts need JavaScript.</p></noscript>',
-        _table(summary.rows()),
-        "<h2>Faults</h2>",
-        "".join(f'<p class="flaw">{escape(fault)}</p>' for fault in summary.faults) or "<p>None.</p>",
-        "".join(f"<p>Warning: {escape(warning)}</p>" for warning in summary.warnings),
-        *(drives or ["<h2>Drives</h2><p>None, so there is no path, heading, speed or joint tracking.</p>"]),
+        joints_table(timeline, envelopes),
         "<h2>The whole log</h2>",
-        _whole_log(envelopes, [event.time_s for event in survey.events if event.kind == "fault"]),
-        "<h2>Events</h2>",
-        _table((f"{event.time_s:.2f}\N{NO-BREAK SPACE}s", event.kind, event.text) for event in survey.events),
-        f"<p>{survey.events_left_out} more are in <code>log export --table events</code>.</p>"
-        * bool(survey.events_left_out),
+        _whole_log(
+            envelopes,
+            summary.start_s or 0.0,
+            [one.time_s for one in timeline.happenings if one.kind == "fault"],
+        ),
+        *(drives or ["<h2>Drives</h2><p>None, so there is no path, heading, speed or joint tracking.</p>"]),
+        "<h2>The recording</h2>",
+        _table([*summary.rows(), ("software", software)]),
         "<details><summary>Settings at start-up</summary>",
         _table(flatten({**log.context.settings, "sim": log.context.sim or {}}).items()),
         "</details>",
@@ -96,9 +103,9 @@ def _digest(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
-    text = f'<h2>{escape(figures.title)}</h2><p class="quiet">{escape(figures.story)}</p>'
-    text += f'<p class="flaw">{escape(figures.verdict)}</p>' if figures.verdict else ""
+def _drive(run: LoggedDrive, figures: DriveSummary, start_s: float, timeline: Timeline) -> str:
+    text = f'<h2>{prose(figures.title)}</h2><p class="quiet">{prose(figures.story(start_s))}</p>'
+    text += f'<p class="flaw">{prose(figures.verdict)}</p>' if figures.verdict else ""
     text += _table(figures.rows())
     if figures.number > MOST_DRAWN_DRIVES:
         return (
@@ -106,7 +113,7 @@ def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
             + f'<p class="quiet">Only {MOST_DRAWN_DRIVES} drives are drawn; try <code>log plot</code>.</p>'
         )
     track = run.track
-    times_s = track["time_s"] - run.span.began_s
+    times_s = track["time_s"] - start_s
     alarms = [times_s[-1]] if figures.outcome == "fault" else []
 
     def line(label: str, values: Floats, colour: str) -> Curve:
@@ -118,24 +125,27 @@ def _drive(run: LoggedDrive, figures: DriveSummary) -> str:
         choices = [("goal", goal, GOAL)]
         choices += [(source, prefix + name, COLOURS[source]) for source, prefix in reversed(SOURCES.items())]
         lines = [line(label, track[key] * scale, colour) for label, key, colour in choices if key in track]
-        return chart(title, SINCE_BEGAN, lines, alarms=alarms)
+        return chart(title, SINCE_START, lines, alarms=alarms)
 
-    worst = int(np.nan_to_num(run.tracking_rms_rad).argmax())
-    joint = [
-        line("goal", track["goal_rad"][:, worst] * DEGREES, GOAL),
-        line("measured", track["angle_rad"][:, worst] * DEGREES, MEASURED),
-    ]
+    def one_joint(joint: int, why: str) -> str:
+        goal, angle = (track[name][:, joint - 1] * DEGREES for name in ("goal_rad", "angle_rad"))
+        lines = [line("goal", goal, GOAL), line("measured", angle, MEASURED)]
+        return chart(f"Joint {joint}, which {why} (°)", SINCE_START, lines, alarms=alarms)
+
+    faulty = faulty_joints(timeline, track["time_s"][0], track["time_s"][-1] + LAST_TICK_S)
+    singled = {int(np.nan_to_num(run.tracking_rms_rad).argmax()) + 1: "tracks worst"}
+    singled |= dict.fromkeys(faulty[:MOST_FAULTY_DRAWN], "had a fault")
     errors = _joint_lines(Envelope().add(times_s, track["tracking_error_rad"]), DEGREES)
     return text + _charts(
         chart("Path, y (m)", "x (m)", _paths(run), to_scale=True),
         against_goal("Heading (°)", "heading_rad", "heading_goal_rad", DEGREES),
         against_goal("Speed (m/s)", "speed_m_s", "speed_goal_m_s", 1.0),
         against_goal("Head yaw (°)", "head_yaw_rad", "", DEGREES),
-        chart("Steering (°)", SINCE_BEGAN, [line("offset", track[STEERING] * DEGREES, ESTIMATED)])
+        chart("Steering (°)", SINCE_START, [line("offset", track[STEERING] * DEGREES, ESTIMATED)])
         if STEERING in track
         else "",
-        chart("Joint tracking error (°)", SINCE_BEGAN, errors, alarms=alarms),
-        chart(f"Joint {worst + 1}, which tracks worst (°)", SINCE_BEGAN, joint, alarms=alarms),
+        chart("Joint tracking error (°)", SINCE_START, errors, alarms=alarms),
+        *(one_joint(joint, why) for joint, why in singled.items()),
     )
 
 
@@ -154,12 +164,15 @@ def _paths(run: LoggedDrive) -> list[Curve]:
     return lines
 
 
-def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> str:
+def _whole_log(envelopes: defaultdict[str, Envelope], start_s: float, faults_s: list[float]) -> str:
     def lines(name: str, label: str, colour: str, scale: float = 1.0) -> list[Curve]:
         return [Curve(label, times_s, values * scale, colour) for times_s, values in envelopes[name].traces()]
 
     def draw(title: str, drawn: list[Curve], least_span: float) -> str:
-        return chart(title, ON_CLOCK, drawn, alarms=faults_s, least_span=least_span)
+        drawn = [curve._replace(x=curve.x - start_s) for curve in drawn]
+        return chart(
+            title, SINCE_START, drawn, alarms=[at_s - start_s for at_s in faults_s], least_span=least_span
+        )
 
     timing = [line for name, style in TIMING.items() for line in lines(name, *style, 1e3)]
     errors = [
@@ -181,7 +194,13 @@ def _whole_log(envelopes: defaultdict[str, Envelope], faults_s: list[float]) -> 
 def _joint_lines(envelope: Envelope, scale: float) -> list[Curve]:
     traces = envelope.traces()
     return [
-        Curve(str(at + 1) if at else "joint 1", times_s, values * scale, joint_colour(at, len(traces)))
+        Curve(
+            str(at + 1) if at else "joint 1",
+            times_s,
+            values * scale,
+            joint_colour(at, len(traces)),
+            joint=at + 1,
+        )
         for at, (times_s, values) in enumerate(traces)
     ]
 
@@ -191,5 +210,5 @@ def _charts(*charts: str) -> str:
 
 
 def _table(rows: Iterable[Sequence[object]]) -> str:
-    cells = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in rows)
-    return "<table>" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
+    cells = ("".join(f"<td>{prose(str(cell))}</td>" for cell in row) for row in rows)
+    return '<table class="facts">' + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"

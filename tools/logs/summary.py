@@ -11,7 +11,7 @@ from tools.logs.drive_summary import DriveSummary, judge_drive
 from tools.logs.reader import Log
 from tools.logs.runs import LoggedDrive, read_runs
 
-MOST_EVENTS = 2000
+MOST_TROUBLES = 2000
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -44,12 +44,10 @@ class Summary(msgspec.Struct, kw_only=True):
 
 
 class LogSurvey:
-    """One pass over a log. `summary` and `events` are whole once `drives` has been run through."""
+    """One pass over a log. `summary` is whole once `drives` has been run through."""
 
     def __init__(self, log: Log, each_block: Callable[[TickBlock], None] | None = None) -> None:
         self.summary = Summary(file=str(log.path), simulated=log.context.sim is not None)
-        self.events: list[Event] = []  # the first of them, and every fault up to the same limit
-        self.events_left_out = 0
         self._log = log
         self._each_block = each_block
         self._first_number = self._last_number = 0
@@ -83,13 +81,8 @@ class LogSurvey:
             self._reach(message.first_number + message.ticks - 1, message.time_s)
             return
         told = {"fault": self.summary.faults, "warning": self.summary.warnings}.get(message.kind)
-        new = told is not None and len(told) < MOST_EVENTS and message.text not in told
-        if told is not None and new:
+        if told is not None and len(told) < MOST_TROUBLES and message.text not in told:
             told.append(message.text)
-        if len(self.events) < MOST_EVENTS or (new and message.kind == "fault"):
-            self.events.append(message)
-        else:
-            self.events_left_out += 1
 
     def _reach(self, number: int, time_s: float) -> None:
         """Widen the log's span to this tick. They come out of order, as ticks wait to fill a block."""

@@ -59,15 +59,8 @@ def measure(track: Arrays, opening: Arrays, fixes: Arrays, chain: Chain) -> Arra
     def at_fixes(values: Floats) -> Floats:
         return fill(seen_s, track["time_s"], values)
 
-    # Each segment's direction and each marker's place, relative to the body's mean direction and centre.
-    yaw_angles = np.array([at_fixes(one) for one in track["angle_rad"].T[np.diff(chain.segment_of) == 1]])
-    bends = yaw_angles.T @ chain.spread.T if len(yaw_angles) else np.zeros((len(seen_s), 1))
-    bends -= (bends @ chain.link_shares)[:, None]
-    on_link = np.isfinite(fixes["link"])
-    link = np.where(on_link, fixes["link"], 0).astype(int)
-    marker_bend = np.where(on_link, bends[np.arange(len(link)), chain.segment_of[link]], 0)
-    marker_arm = np.where(on_link, (chain.arms_m[link] * np.exp(1j * bends)).sum(axis=1), 0)
-
+    angles_rad = np.array([at_fixes(one) for one in track["angle_rad"].T]).T
+    bends, marker_bend, marker_arm = marker_offsets(chain, angles_rad, fixes["link"])
     believed_heading = at_fixes(track["heading_rad"])
     believed_centre = at_fixes(track["x_m"]) + 1j * at_fixes(track["y_m"])
     marker = fixes["x_m"] + 1j * fixes["y_m"]
@@ -95,6 +88,19 @@ def measure(track: Arrays, opening: Arrays, fixes: Arrays, chain: Chain) -> Arra
             centre += _at_start(seen_s, np.nan_to_num(believed_centre) - centre)
         measured |= _travel(times_s, seen_s, centre, facing)
     return {PREFIX + name: values for name, values in measured.items()}
+
+
+def marker_offsets(chain: Chain, angles_rad: Floats, links: Floats) -> tuple[Floats, Floats, Points]:
+    """Each segment's direction, and the marker's direction and place, from the body's mean direction and centre.
+
+    Each row of joint angles has its own link, which is NaN if the marker stands for the whole body.
+    """
+    bends = angles_rad[:, np.diff(chain.segment_of) == 1] @ chain.spread.T
+    bends -= (bends @ chain.link_shares)[:, None]
+    on_link = np.isfinite(links)
+    link = np.where(on_link, links, 0).astype(int)
+    marker_bend = np.where(on_link, bends[np.arange(len(link)), chain.segment_of[link]], 0)
+    return bends, marker_bend, np.where(on_link, (chain.arms_m[link] * np.exp(1j * bends)).sum(axis=1), 0)
 
 
 def fill(times_s: Floats, known_s: Floats, values: Floats, longest_gap_s: float | None = None) -> Floats:

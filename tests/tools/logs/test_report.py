@@ -7,12 +7,27 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from robot.core.records import Snapshot
 from tests.support.logs import ODD_LABEL, eventful, log_command, write_log
 from tools.logs.charts import Curve, Envelope, chart
 from tools.logs.report import page
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 BLUE, RED, DARK_MODE_BLUE = [0x1F, 0x6F, 0xD0], [0xCF, 0x22, 0x2E], [0x62, 0xA4, 0xF5]
+PICKED = [0x8A, 0x2B, 0xE2]
+# Words, and numbers with their units, that lie on two lines. A path or a hyphen may break.
+FIND_SPLIT_WORDS = r"""() => {
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), split = [];
+  while (walker.nextNode()) {
+    const node = walker.currentNode, range = new Range();
+    for (const word of node.data.matchAll(/\d[\d.]*\s(?:m\/s|ms|[smJ%])(?!\w)|[\w.°]+/g)) {
+      range.setStart(node, word.index);
+      range.setEnd(node, word.index + word[0].length);
+      if (new Set([...range.getClientRects()].map((box) => box.top)).size > 1) split.push(word[0]);
+    }
+  }
+  return split;
+}"""
 MARKUP = '"></div></script><script>document.body.remove()</script><!--'
 FIND_PIXELS = """(canvas, colour) => {
   const { data, width } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
@@ -65,6 +80,12 @@ def test_the_report_is_one_page_with_every_chart_that_fits_a_phone(show, tmp_pat
     assert all(said in tab.inner_text("body") for said in ("servo 3", ODD_LABEL))
     for title in ("Path", "Heading", "Speed", "Head yaw", "Power", "Loop timing"):
         assert pixels(tab.locator("figure", has_text=title).first, BLUE).size > 400, title
+    assert pixels(tab.locator("figure", has_text="Load"), PICKED).size > 200
+    expect(tab.locator("figure", has_text="Load").locator(".u-series:visible")).to_have_text(
+        ["joint 3", "fault"]
+    )
+    tab.get_by_role("button", name="3, faulty", pressed=True).click()
+    assert pixels(tab.locator("figure", has_text="Load"), PICKED).size == 0
     for title in ("Joint tracking", "Load", "Voltage"):
         assert pixels(tab.locator("figure", has_text=title).first, [195, 102, 34]).size > 200, (
             title
@@ -72,6 +93,24 @@ def test_the_report_is_one_page_with_every_chart_that_fits_a_phone(show, tmp_pat
     assert pixels(tab.locator("figure", has_text="Load"), RED).size > 100
     tab.set_viewport_size({"width": 360, "height": 640})
     tab.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+    tab.get_by_text("Settings at start-up").click()
+    assert tab.evaluate(FIND_SPLIT_WORDS) == []
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+@pytest.mark.slow
+def test_the_report_opens_with_what_happened_counted_from_the_logs_start(show, tmp_path):
+    run = eventful()
+    late = next(at for at, one in enumerate(run.records) if isinstance(one, Snapshot) and one.time_s > 2.9)
+    log_command("report", write_log(tmp_path / "run.mcap", run, run.records[late:]))
+    tab = show((tmp_path / "run.html").read_text(encoding="utf-8"))
+    expect(tab.locator("h2").first).to_have_text("What happened")
+    began = tab.locator(".timeline li", has_text="Began").first.locator("time").inner_text()
+    assert float(began.split()[0]) == pytest.approx(5 - run.records[late].time_s, abs=0.1)
+    tab.get_by_role("button", name="7", exact=True).click()
+    tab.locator(".timeline").get_by_role("button", name="Joint 3", pressed=False).first.click()
+    expect(tab.locator(".joints [aria-pressed=true]")).to_have_text("3, faulty")
+    expect(tab.locator(".charts").first).to_be_in_viewport()
 
 
 def test_ten_hours_keep_a_peak_of_one_tick_and_show_a_gap_and_a_fault(show):
