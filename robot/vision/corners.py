@@ -21,10 +21,11 @@ Grey = NDArray[np.uint8]
 
 CELLS = 8  # along the black square
 MARGIN_CELLS = (0.4, 0.65)  # how much white is looked at: less of a small tag's, into which the scene blurs
-WIDEST_PX = 56  # a larger tag is shrunk first, which bounds the work
+WIDEST_PX, QUICK_WIDEST_PX = 56, 32  # a larger tag is shrunk first, which bounds the work
 SMOOTHING_PX = 0.7
+USUAL_BLUR_PX = 1.2
 MOST_STEPS = 10
-SETTLED_PX = 0.03
+SETTLED_PX, QUICK_SETTLED_PX = 0.03, 0.25
 LEAST_CONTRAST = 0.2  # as a share of the white
 MOST_MISFIT = 0.17  # RMS, as a share of the contrast
 MOST_CELL_MISFIT = 0.4  # the mean over any one cell; more means that something covers it
@@ -33,15 +34,22 @@ LIGHT = (np.linspace(0, 1, 256) ** 2.2).astype(np.float32)
 
 _HALF = CELLS / 2
 _SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * _HALF
+_SQUARE_POINTS = np.vstack([_SQUARE.T, np.ones(4)])
 _EDGES = np.arange(-_HALF, _HALF + 1, dtype=np.float32)[:, None]
 
 
-def fit_corners(grey: Grey, cells: Grey, rough: Floats, lens: Lens | None = None) -> Floats | None:
-    """The corners of the tag with these `cells`, given them to within half a cell. None if it is not there."""
+def fit_corners(
+    grey: Grey, cells: Grey, rough: Floats, lens: Lens | None = None, *, quick: bool = False
+) -> Floats | None:
+    """The corners of the tag with these `cells`, given them to within half a cell. None if it is not there.
+
+    `quick` is for every frame of a video: it looks at fewer pixels, and stops sooner.
+    """
+    widest_px, settled_px = (QUICK_WIDEST_PX, QUICK_SETTLED_PX) if quick else (WIDEST_PX, SETTLED_PX)
     sides_px = np.linalg.norm(rough - np.roll(rough, 1, axis=0), axis=1)
     if not cv2.isContourConvex(rough.astype(np.float32)) or sides_px.min() < CELLS:
         return None
-    shrink = max(1, min(int(np.ceil(sides_px.mean() / WIDEST_PX)), int(sides_px.min() / (3 * CELLS))))
+    shrink = max(1, min(int(np.ceil(sides_px.mean() / widest_px)), int(sides_px.min() / (3 * CELLS))))
     pixels, levels = _patch(grey, rough, shrink)
     if lens:
         pixels, rough = to_rays(lens, pixels), to_rays(lens, rough)
@@ -54,12 +62,10 @@ def fit_corners(grey: Grey, cells: Grey, rough: Floats, lens: Lens | None = None
     on_tag = np.abs(_mapped(to_tag, points)).max(axis=0) < _HALF + margin
     if on_tag.sum() < CELLS**2:
         return None
-    fitted = _fit(points[:, on_tag], levels[on_tag], cells, to_tag, cell_px)
+    fitted = _fit(points[:, on_tag], levels[on_tag], cells, to_tag, cell_px, shrink, settled_px)
     if fitted is None:
         return None
-    corners = (
-        _mapped(np.linalg.inv(fitted).astype(float), np.vstack([_SQUARE.T, np.ones(4)])).T * span + middle
-    )
+    corners = _mapped(np.linalg.inv(fitted).astype(float), _SQUARE_POINTS).T * span + middle
     corners = to_pixels(lens, corners) if lens else corners
     return corners if ((corners >= 0) & (corners <= np.array(grey.shape[::-1]) - 1)).all() else None
 
@@ -85,12 +91,18 @@ def _patch(grey: Grey, rough: Floats, shrink: int) -> tuple[Floats, NDArray[np.f
 
 
 def _fit(
-    points: Floats, levels: NDArray[np.float32], cells: Grey, to_tag: Floats, cell_px: float
+    points: Floats,
+    levels: NDArray[np.float32],
+    cells: Grey,
+    to_tag: Floats,
+    cell_px: float,
+    shrink: int,
+    settled_px: float,
 ) -> Floats | None:
     # Blackness is a sum of quadrants, one at each crossing of the grid, and a blurred quadrant is separable.
     quadrants = np.diff(np.diff(np.pad(1 - cells.astype(np.float32), 1), axis=0), axis=1)
-    blur = np.full(2, min(1.4 / cell_px, 0.5))
-    black, bright = np.percentile(levels, [10, 90]).tolist()
+    blur = np.full(2, min(np.hypot(SMOOTHING_PX, USUAL_BLUR_PX / shrink) / cell_px, 0.5))
+    black, bright = np.sort(levels)[[len(levels) // 10, -len(levels) // 10]].tolist()
     bright += 1e-6
     levels = levels / bright
     tone = np.array([black / bright, 1 - black / bright, 0, 0, 0], np.float32)
@@ -121,13 +133,13 @@ def _fit(
         normal = (slopes @ slopes.T).astype(float)
         step = np.linalg.solve(normal + np.diag(1e-5 * normal.diagonal() + 1e-6), slopes @ misfit)
         change = np.eye(3) + np.append(step[:8], 0).reshape(3, 3)
-        moved = np.abs(_mapped(change, np.vstack([_SQUARE.T, np.ones(4)])) - _SQUARE.T).max()
+        moved = np.abs(_mapped(change, _SQUARE_POINTS) - _SQUARE.T).max()
         if not moved < 1.5:
             return None
         to_tag = change @ to_tag
         blur = np.clip(blur * np.exp(np.clip(step[8:10], -0.5, 0.5)), 0.4 / cell_px, 1)
         tone += step[10:]
-        if moved * cell_px < SETTLED_PX:
+        if moved * cell_px < settled_px:
             return to_tag if _matches(x, y, (misfit - step @ slopes) / max(tone[1], LEAST_CONTRAST)) else None
     return None
 

@@ -1,6 +1,12 @@
 """OpenCV, which is optional. Import it from here, so that its absence is an InputError that names the cure."""
 
+import os
+
 from robot.errors import InputError
+
+# It would print its own complaints about a file, ahead of ours.
+os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 try:
     import cv2

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from control.body import Floats
 from robot.settings.lens import Lens
@@ -76,23 +77,24 @@ def _read(grey: Grey, outline: Floats) -> tuple[int, Floats] | None:
     square = np.array([[0, 0], [side, 0], [side, side], [0, side]]) - 0.5
     samples = cv2.warpPerspective(grey, homography(outline, square), (side, side))
     light = LIGHT[np.asarray(samples, np.uint8)].reshape(CELLS, _SAMPLES, CELLS, _SAMPLES).mean(axis=(1, 3))
-    likeness = _patterns() @ _standardised(light)
+    likeness = _patterns() @ _standardised(light)[0]
     tag, turns = divmod(int(likeness.argmax()), 4)
     return (tag, np.roll(outline, turns, axis=0)) if likeness.max() > LEAST_LIKENESS else None
 
 
 @functools.cache
-def _patterns() -> Floats:
+def _patterns() -> NDArray[np.float32]:
     """A row for each tag at each quarter turn anticlockwise."""
-    return np.array(
-        [_standardised(np.rot90(tag_cells(tag), turns)) for tag in range(TAG_COUNT) for turns in range(4)]
-    )
+    cells = np.array([tag_cells(tag) for tag in range(TAG_COUNT)])
+    turned = np.stack([np.rot90(cells, turns, (1, 2)) for turns in range(4)], axis=1)
+    return _standardised(turned.reshape(-1, CELLS, CELLS))
 
 
-def _standardised(cells: Any) -> Floats:
-    """The cells within the black border, such that a dot product is a correlation."""
-    bits = cells[1:-1, 1:-1].ravel() - np.mean(cells[1:-1, 1:-1])
-    return np.asarray(bits / (np.linalg.norm(bits) + 1e-9), float)
+def _standardised(cells: NDArray[Any]) -> NDArray[np.float32]:
+    """A row of the cells within each black border, such that a dot product is a correlation."""
+    bits = cells[..., 1:-1, 1:-1].reshape(-1, (CELLS - 2) ** 2).astype(np.float32)
+    bits -= bits.mean(axis=1, keepdims=True)
+    return np.asarray(bits / (np.linalg.norm(bits, axis=1, keepdims=True) + 1e-9), np.float32)
 
 
 @functools.lru_cache(maxsize=64)

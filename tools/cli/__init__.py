@@ -27,6 +27,8 @@ COMMANDS = {
     "camera": "camera:command",
     "lamp": "lamp:command",
     "log": "log:command",
+    "tags": "tags:command",
+    "track": "track:command",
     "reproduce": "reproduce:command",
     "tune": "tune:command",
     "experiment": "experiment:command",
