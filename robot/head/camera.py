@@ -17,6 +17,7 @@ from drivers.clock import Clock
 from drivers.trouble import DeviceError
 from robot.errors import RunError
 from robot.head.caption import caption_now
+from robot.head.field import field_deg
 from robot.head.frame_server import FrameServer
 from robot.head.frames import frames_path
 from robot.head.media_store import MediaStore, Saved
@@ -42,6 +43,7 @@ class CameraPart:
         self._driver = CameraDriver(
             size_px, camera.rate_hz, camera.upside_down, self._pass_on, library, clock
         )
+        self._field_deg = field_deg(camera.lens, *self._driver.size_px)
         file_bytes = configuration.settings.log.file_mb * 1e6
         self._media = MediaStore(
             paths.logs.absolute(),
@@ -71,6 +73,7 @@ class CameraPart:
             "recording": self._media.file,
             "width_px": self._driver.size_px[0],
             "height_px": self._driver.size_px[1],
+            "field_deg": self._field_deg,
             "dropped_frames": self._media.dropped_frames,
         }
         return data, trouble or self._media.trouble

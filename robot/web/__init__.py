@@ -1,1 +1,1 @@
-"""The cockpit page, the WebSocket and the camera stream, on one port."""
+"""The cockpit page, the WebSocket, the camera stream and the downloads, on one port."""

@@ -13,10 +13,10 @@ from aiohttp import WSCloseCode, WSMsgType, web
 from robot.link.messages import MOST_MESSAGE_BYTES, Reply
 from robot.web.gate import Gate
 from robot.web.outbox import Outbox
-from robot.web.visitor import COMMON_HEADERS, Visitor
+from robot.web.pace import DownloadPace
+from robot.web.visitor import COMMON_HEADERS, DEAF_S, Visitor
 
 PING_S = 5.0
-DEAF_S = 30.0  # a client that takes nothing, or answers no ping, for this long is cut off
 STOPS_ONLY_S = 3.0
 FAREWELL_S = 1.0
 MOST_FRAME_BYTES = 2 * MOST_MESSAGE_BYTES  # up to here a refusal is a reply; past it, the connection closes
@@ -27,14 +27,14 @@ SERVICE_IS_GONE = b"the robot's service is not answering"
 class Relay(web.WebSocketResponse[Literal[False]]):
     """Only `_deliver` ever waits for the client to read, so even one that does not can stop the robot."""
 
-    def __init__(self, request: web.BaseRequest, visitor: Visitor) -> None:
+    def __init__(self, request: web.BaseRequest, visitor: Visitor, pace: DownloadPace) -> None:
         size = MOST_FRAME_BYTES + 1  # the least that is refused
         super().__init__(
             autoping=False, compress=False, decode_text=False, max_msg_size=size, writer_limit=sys.maxsize
         )
         self.headers["Server"] = COMMON_HEADERS["Server"]
         self._visitor, self._output, self._outbox = visitor, request.writer, Outbox()
-        self._unanswered_pings, self._parting = 0, False
+        self._pace, self._unanswered_pings, self._parting = pace, 0, False
 
     async def run(self, command_socket: Path, stops_only: str | None) -> None:
         """Until the client has left and all that it sent has been passed on."""
@@ -83,6 +83,7 @@ class Relay(web.WebSocketResponse[Literal[False]]):
                     self._outbox.add(msgspec.json.encode(verdict))
                 else:
                     robot.write(verdict)
+                    self._pace.notice(verdict)
                     await robot.drain()
             await asyncio.sleep(0)  # in a flood nothing above yields, and the other clients need their turn
 

@@ -65,15 +65,15 @@ async def _wait_until_closed(replies: asyncio.StreamReader) -> None:
 
 async def _host(configuration: Configuration, tell: Callable[[Report], Awaitable[None]]) -> None:
     """Try for the port until it is ours. Then follow the address, since Wi-Fi may come up after us."""
-    web = configuration.settings.web
+    web, paths = configuration.settings.web, configuration.paths
     while True:
         try:
-            token = load_token(configuration.paths.state)
+            token = load_token(paths.state)
         except (OSError, InputError) as error:
             await tell(_warning(Fault.WEB_TOKEN, str(error), "The page is off until that is mended"))
             continue
         try:
-            server = await Site(token, configuration.paths.socket).listen(web.host, web.port)
+            server = await Site(token, paths.socket, paths.logs).listen(web.host, web.port)
             break
         except (OSError, ValueError) as error:
             seen = f"cannot listen on {web.host} port {web.port} ({error})"

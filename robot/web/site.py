@@ -12,6 +12,8 @@ from urllib.parse import parse_qs
 from aiohttp import web
 
 from robot.head.frames import frames_path
+from robot.web.files import Files
+from robot.web.pace import DownloadPace
 from robot.web.relay import Relay
 from robot.web.video import stream_video
 from robot.web.visitor import COMMON_HEADERS, Visitor, refuse
@@ -26,15 +28,17 @@ CONTENT_TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".svg": "image/svg+xml",
 }
-GUARDED = ("/", "/ws", "/camera.mjpg")  # the rest is the page's own code, the same on every robot
+GUARDED = ("/", "/ws", "/camera.mjpg", "/files")  # the rest is the page's own code, the same on every robot
 NO_TOKEN = "The token is missing or wrong. Open the link that `snakebot status` prints on the robot."
 
 
 class Site:
-    def __init__(self, token: str, command_socket: Path) -> None:
+    def __init__(self, token: str, command_socket: Path, logs: Path) -> None:
         self._token = token.encode()
         self._command_socket = command_socket
-        # Only what is listed here is served, so no request names a file.
+        self._pace = DownloadPace()
+        self._recorded = Files(logs, self._pace)
+        # Only what is listed here is served, so no request names a file of the page's.
         files = (path for path in PAGE.rglob("*") if path.suffix in CONTENT_TYPES)
         self._files = {f"/{path.relative_to(PAGE)}": path for path in files}
         self._files["/"] = self._files.pop("/index.html")
@@ -51,10 +55,12 @@ class Site:
     async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         visitor = cast(Visitor, request.protocol)
         path, _, query = request.raw_path.partition("?")
-        token = parse_qs(query).get("token", [""])[0].encode(errors="replace")
+        asked = {name: values[0] for name, values in parse_qs(query).items()}
+        token = asked.get("token", "").encode(errors="replace")
+        place = "/files" if path.startswith("/files/") else path
         if not _is_own_origin(request):
             return refuse(403, "Pages from other origins may not use the robot.")
-        if path in GUARDED and not hmac.compare_digest(token, self._token):
+        if place in GUARDED and not hmac.compare_digest(token, self._token):
             return refuse(401, NO_TOKEN)
         if path == "/ws":
             return await asyncio.shield(self._talk(request, visitor))  # a stop outlives its connection
@@ -63,13 +69,17 @@ class Site:
             if not visitor.admit(self._viewers, MOST_VIEWERS):
                 return refuse(503, f"The camera has {MOST_VIEWERS} viewers; close one.")
             await stream_video(request, frames_path(self._command_socket))
+        if place == "/files":
+            return await self._recorded.answer(
+                request, visitor, path.removeprefix(place), asked.get("before", "")
+            )
         if file := self._files.get(path):
             headers = COMMON_HEADERS | {"Content-Type": CONTENT_TYPES[file.suffix]}
             return web.Response(body=file.read_bytes(), headers=headers)
         return refuse(404, "There is nothing at this address.")
 
     async def _talk(self, request: web.BaseRequest, visitor: Visitor) -> web.StreamResponse:
-        relay = Relay(request, visitor)
+        relay = Relay(request, visitor, self._pace)
         try:
             await relay.prepare(request)
         except (web.HTTPBadRequest, ValueError):

@@ -8,6 +8,7 @@ from aiohttp import web
 
 MOST_WAITING = 64  # connections that are yet to ask, loading the page, or allowed only to stop
 WAITING_S = 10.0
+DEAF_S = 30.0  # a client that takes nothing, or answers no ping, for this long is cut off
 COMMON_HEADERS = {
     "Connection": "close",
     "Cache-Control": "no-store",

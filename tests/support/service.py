@@ -1,5 +1,6 @@
 """Running the real command, and the real service, from tests."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -38,10 +39,20 @@ class Service:
         parts = {"web.enabled": web, "camera.enabled": camera, "light.enabled": light, "web.port": 0}
         sets = [f"--set={key}={value}" for key, value in parts.items()]
         self.paths = load().paths
-        self._output = output
-        with output.open("w") as file:
+        self._output, self._environment = output, dict(os.environ)
+        self._command = [*SNAKEBOT, "run", *(["--mock"] if mock else []), *sets, *map(str, arguments)]
+        self._start("w")
+
+    def restart(self, *arguments):
+        self.close()
+        self._start("a", *arguments)
+        self.wait_until_started()
+
+    def _start(self, output_mode, *arguments):
+        with self._output.open(output_mode) as file:
             self.process = subprocess.Popen(
-                [*SNAKEBOT, "run", *(["--mock"] if mock else []), *sets, *map(str, arguments)],
+                [*self._command, *arguments],
+                env=self._environment,
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=subprocess.STDOUT,

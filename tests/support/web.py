@@ -1,6 +1,7 @@
 """A mock robot shared by a file's tests, and a Wi-Fi link that can stall. All on the loopback address."""
 
 import contextlib
+import http.client
 import socket
 import tempfile
 import threading
@@ -15,7 +16,7 @@ from tests.support.service import Service
 
 
 @contextlib.contextmanager
-def shared_service(**parts):
+def shared_service(*arguments, **parts):
     """For a module's fixture, which is set up before each test's private folders are."""
     with tempfile.TemporaryDirectory(prefix="snake") as folder:
         with pytest.MonkeyPatch.context() as patch:
@@ -24,7 +25,7 @@ def shared_service(**parts):
             for name in ("SNAKEBOT_CONFIG", "NOTIFY_SOCKET"):
                 patch.delenv(name, raising=False)
             settings = ["--set=imu.rest_s=0.5", "--set=log.enabled=false", "--set=loop.rate_hz=50"]
-            service = Service(Path(folder) / "output.txt", *settings, web=True, **parts)
+            service = Service(Path(folder) / "output.txt", *settings, *arguments, web=True, **parts)
         try:
             service.wait_until_started()
             yield service
@@ -45,6 +46,13 @@ def made_idle(service):
 def link_of(service):
     status = service.wait_for_status(lambda status: status.parts.get("web", {}).get("link"), "the link")
     return status.parts["web"]["link"]
+
+
+def get(link, path, token=True, **headers):
+    parts = urlsplit(link)
+    connection = http.client.HTTPConnection(parts.hostname, parts.port, timeout=60)
+    connection.request("GET", f"{path}?{parts.query}" if token else path, headers=headers)
+    return connection.getresponse()
 
 
 class WiFi:
@@ -85,7 +93,11 @@ class WiFi:
         with contextlib.suppress(OSError):
             while True:
                 near, _ = self._listener.accept()
-                far = socket.create_connection(("127.0.0.1", self._port))
+                try:
+                    far = socket.create_connection(("127.0.0.1", self._port))
+                except ConnectionError:  # the service is restarting
+                    near.close()
+                    continue
                 self._sockets += [near, far]
                 for route in ((near, far, self.uplink), (far, near, self.downlink)):
                     route[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -1,6 +1,6 @@
 // Heading and speed against their goals, over the last minute.
 
-import { $, colour, figure, wrapDegrees } from "./common.js";
+import { $, colour, drawingDue, figure, wrapDegrees } from "./common.js";
 
 const WINDOW_S = 60;
 const SAMPLE_S = 0.25;
@@ -11,6 +11,7 @@ const SPEED_STEPS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 5, 10];
 class Chart {
   #columns = [[], [], []];
   #plot;
+  #due;
 
   /** `leastSpan` keeps noise from filling the height. */
   constructor(box, leastSpan, steps, label) {
@@ -23,27 +24,37 @@ class Chart {
     const options = {
       width: 100,
       height: 100,
-      padding: [8, 12, 0, 0],
+      padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { show: false },
       scales: { x: { time: false, range: [-WINDOW_S, 0] }, y: { range } },
       axes: [
-        { ...axis, size: 22, incrs: [10, 20, 30, 60], values: (_, ticks) => ticks.map((s) => (s ? figure(s, 0, " s") : "now")) },
+        {
+          ...axis,
+          size: 22,
+          space: 44,
+          incrs: [10, 20, 30, 60],
+          values: (_, ticks) => ticks.map((s) => (s ? figure(s, 0, " s") : "now")),
+        },
         { ...axis, size: 46, space: 24, incrs: steps, values: (_, ticks) => ticks.map(label) },
       ],
       series: [{}, { ...line, stroke: colour("good") }, { ...line, stroke: colour("goal"), dash: [6, 6] }],
     };
     this.#plot = new uPlot(options, this.#columns, box);
     new ResizeObserver(() => this.#plot.setSize({ width: box.clientWidth, height: box.clientHeight })).observe(box);
+    this.#due = drawingDue(box);
+  }
+
+  clear() {
+    this.#columns.forEach((column) => column.splice(0));
   }
 
   add(time, value, goal) {
     const [times, values, goals] = this.#columns;
-    if (time < times.at(-1)) this.#columns.forEach((column) => column.splice(0)); // the robot rebooted
     if (time - times.at(-1) > GAP_S) this.#push(time - SAMPLE_S, null, null);
     this.#push(time, value, goal);
     while (times[0] < time - WINDOW_S) this.#columns.forEach((column) => column.shift());
-    if (!document.hidden) this.#plot.setData([times.map((earlier) => earlier - time), values, goals]);
+    if (!document.hidden && this.#due()) this.#plot.setData([times.map((earlier) => earlier - time), values, goals]);
   }
 
   #push(...row) {
@@ -57,6 +68,8 @@ export function drawCharts(link) {
   let [sampled, unwrapped] = [-Infinity, 0];
   // The line runs on past ±180°, so that it does not jump; only its labels wrap.
   const nearest = (degrees) => (degrees == null ? null : unwrapped + wrapDegrees(degrees - unwrapped));
+  link.on("rebased", () => headings.clear());
+  link.on("restart", () => speeds.clear());
   link.on("status", ({ time_s, heading_deg, speed_m_s, drive }) => {
     if (Math.abs(time_s - sampled) < SAMPLE_S) return;
     sampled = time_s;

@@ -1,6 +1,7 @@
-// The compass: drag the knob to set the heading goal. Like the map, it has 0 up and turns left for positive.
+// The compass: tap it or drag the knob to set the heading goal. Like the map, it has 0 up and turns left for positive.
 
 import { $, figure, radians, setText } from "./common.js";
+import { onGesture } from "./gesture.js";
 
 const STEP_DEG = 5;
 const DEAD_CENTRE = 0.15; // of the width; a touch here points nowhere in particular
@@ -23,19 +24,13 @@ export class Dial {
         addMark("text", { x, y }).textContent = figure(degrees);
       }
     }
-    const dial = $("dial");
-    const turn = (event) => {
-      if (!this.#enabled || !dial.hasPointerCapture(event.pointerId)) return;
-      const box = dial.getBoundingClientRect();
-      const [left, up] = [box.x + box.width / 2 - event.clientX, box.y + box.height / 2 - event.clientY];
-      if (Math.hypot(left, up) < DEAD_CENTRE * box.width) return;
+    const turn = ({ clientX, clientY }) => {
+      const box = $("dial").getBoundingClientRect();
+      const [left, up] = [box.x + box.width / 2 - clientX, box.y + box.height / 2 - clientY];
+      if (!this.#enabled || Math.hypot(left, up) < DEAD_CENTRE * box.width) return;
       onTurn(STEP_DEG * Math.round(Math.atan2(left, up) / radians(STEP_DEG)));
     };
-    dial.onpointerdown = (event) => {
-      dial.setPointerCapture(event.pointerId);
-      turn(event);
-    };
-    dial.onpointermove = turn;
+    onGesture($("dial"), { tap: turn, drag: () => turn });
   }
 
   show(heading, goal, enabled) {
@@ -43,7 +38,10 @@ export class Dial {
     $("dial").setAttribute("aria-disabled", !enabled);
     $("dial").setAttribute("aria-valuenow", Math.round(goal ?? 0));
     setText($("dial-value"), figure(goal, 0, "°"));
-    for (const [id, degrees] of [["needle", heading], ["knob", goal]]) {
+    for (const [id, degrees] of [
+      ["needle", heading],
+      ["knob", goal],
+    ]) {
       $(id).setAttribute("visibility", degrees == null ? "hidden" : "visible");
       $(id).setAttribute("transform", `rotate(${-(degrees ?? 0)})`);
     }

@@ -1,68 +1,94 @@
-// The camera's picture, stills and recording, and the lamp.
+// Stills, recording and the lamp.
 
-import { $, setText, toast } from "./common.js";
-import { address } from "./link.js";
+import { $, now, setText, showText } from "./common.js";
+import { onSlide } from "./gesture.js";
+import { tell } from "./notices.js";
 
-const RETRY_MS = 2000;
-const NOTES = { starting: "The camera is starting", failed: "The camera has failed", off: "The camera is off" };
+const LAMP_SETTLES_S = 2;
+const DOUBLE_PRESS_S = 0.7; // the second of two presses on Finish must not begin a recording
+
+const fileName = (path) => path.split("/").at(-1);
 
 export class Head {
   #link;
-  #wanted = true;
-  #resting = false; // after the stream was refused or broke
-  #streams = 0;
+  #captures;
+  #video = null; // the one being recorded
+  #stalled = false;
+  #pressed = -Infinity;
   #lampBusy = false;
   #lampTouched = -Infinity;
+  #lampOn = 1; // the level that switching it on goes to
 
-  constructor(link) {
-    this.#link = link;
-    $("watch").onclick = () => $("watch").setAttribute("aria-pressed", (this.#wanted = !this.#wanted));
-    $("picture").onclick = () => $("picture").classList.toggle("large");
-    $("still").onclick = () => this.#film("still", "Saved");
-    $("record").onclick = () =>
-      $("recording").hidden ? this.#film("record", "Recording to") : this.#film("stop", "Saved");
-    $("lamp").oninput = () => this.#dim();
-    $("camera").onerror = () => {
-      this.#resting = true;
-      setTimeout(() => (this.#resting = false), RETRY_MS);
-    };
-    link.on("lost", () => this.#stream(false));
-    document.addEventListener("visibilitychange", () => this.show());
+  constructor(link, captures) {
+    [this.#link, this.#captures] = [link, captures];
+    link.on("status", ({ parts }) => this.#follow(parts.camera ?? {}));
+    $("still").onclick = () => this.takeStill();
+    $("record").onclick = (event) => event.detail < 2 && this.#record();
+    onSlide($("lamp"), () => this.#dim());
   }
 
   show() {
-    const { fresh, connected, status } = this.#link;
+    const { responsive, status } = this.#link;
     const { camera, lamp } = status?.parts ?? {};
     const running = camera?.state === "running";
-    // The camera encodes only while someone watches, so let go when nobody can see.
-    this.#stream(running && connected && this.#wanted && !this.#resting && !document.hidden);
-    setText($("camera-note"), NOTES[camera?.state] ?? (running ? "No video" : "No camera"));
-    $("picture").classList.toggle("blank", $("camera").hidden && !camera?.recording);
-    $("recording").hidden = !camera?.recording;
+    showText($("recording"), camera?.recording && (running ? "● REC" : "● REC, no picture"));
     setText($("record"), camera?.recording ? "Finish" : "Record");
-    $("still").disabled = $("record").disabled = !(fresh && running);
-    $("watch").disabled = !running;
-    $("lamp").disabled = !fresh || lamp?.level == null;
-    if (performance.now() - this.#lampTouched > RETRY_MS) $("lamp").value = lamp?.level ?? 0;
+    $("still").disabled = !(responsive && running);
+    $("record").disabled = !(responsive && (running || camera?.recording));
+    $("lamp").disabled = !responsive || lamp?.level == null;
+    if (now() - this.#lampTouched > LAMP_SETTLES_S) $("lamp").value = lamp?.level ?? 0;
   }
 
-  #stream(on) {
-    const image = $("camera");
-    if (on === !image.hidden) return;
-    image.hidden = !on;
-    // A new address each time, or the browser would show the last picture of the old stream.
-    if (on) image.src = `${address("camera.mjpg")}&stream=${++this.#streams}`;
-    else image.src = "icon.svg"; // only another source makes every browser hang up
+  async takeStill() {
+    const reply = await this.#link.order({ type: "camera", action: "still" });
+    if (!reply) return;
+    this.#say(`The still ${fileName(reply.data.file)} is under Captures.`);
+    this.#captures.load();
   }
 
-  async #film(action, verb) {
-    const reply = await this.#link.order({ type: "camera", action });
-    if (reply) toast(`${verb} ${reply.data.file} on the robot`);
+  switchLamp() {
+    const level = $("lamp").valueAsNumber;
+    [$("lamp").value, this.#lampOn] = level ? [0, level] : [this.#lampOn, this.#lampOn];
+    this.#dim();
+  }
+
+  async #record() {
+    if (now() - this.#pressed < DOUBLE_PRESS_S) return;
+    const finishing = $("record").textContent === "Finish";
+    this.#pressed = Infinity;
+    await this.#link.order({ type: "camera", action: finishing ? "stop" : "record" });
+    this.#pressed = now();
+  }
+
+  /** By the status and not by replies, since a recording also ends when the camera, the disk or the service fails. */
+  #follow({ recording, state }) {
+    const stalled = state !== "running";
+    if (this.#video && recording !== this.#video) this.#confirm(this.#video);
+    if (recording && (recording !== this.#video || stalled !== this.#stalled)) {
+      this.#say(
+        stalled
+          ? `The camera has stalled. The video so far is ${recording}, under Captures.`
+          : `Recording ${recording}.`,
+      );
+    }
+    [this.#video, this.#stalled] = [recording, stalled];
+  }
+
+  async #confirm(video) {
+    const listed = (await this.#captures.load())?.find(({ name }) => name === video);
+    if (listed?.duration_s != null) this.#say(`The video ${video} is under Captures.`);
+    else if (listed) this.#say(`The video ${video} has ended with no picture in it.`);
+    else this.#say(`The recording of ${video} has ended. Look for it under Captures.`);
+  }
+
+  #say(text) {
+    showText($("capture-note"), text);
+    tell(text);
   }
 
   /** One command at a time, ending with wherever the slider was left. */
   async #dim() {
-    this.#lampTouched = performance.now();
+    this.#lampTouched = now();
     if (this.#lampBusy) return;
     this.#lampBusy = true;
     const level = $("lamp").valueAsNumber;

@@ -1,14 +1,15 @@
 // The WebSocket: reconnects, knows how old its data is, and keeps trying to deliver a stop.
 
-import { toast } from "./common.js";
+import { now } from "./common.js";
+import { refuse } from "./notices.js";
 
-export const STALE_S = 0.7; // the length of a lease
+const STALE_S = 0.7; // the length of a lease
+const SILENT_S = 2;
 const GIVE_UP_S = 4;
 const RETRY_MS = 500;
 const RATE_HZ = 20;
 const CLOCK_DRIFT = 2e-4;
-
-const now = () => performance.now() / 1000;
+const NOT_SENT = "Not sent: the robot's news is late. Its computer, the Wi-Fi or this device is busy. Press again.";
 
 /** An address on the robot, with the token that this page was opened with. */
 export const address = (path) => new URL(path + location.search, location.href);
@@ -17,10 +18,13 @@ export class Link {
   status = null;
   robotTime = 0; // the latest heard
   problem = ""; // why there is no connection, if that is known
-  owed = new Set(); // stops that the robot has yet to answer
+  owed = new Map(); // the stops that the robot has yet to answer, and since when
+  estops = 0; // how many it has told of
 
   #socket = null;
-  #listeners = { open: [], lost: [], status: [], event: [] };
+  // After `rebased`, earlier headings and positions no longer hold. `restart` brings that too.
+  #listeners = { open: [], lost: [], restart: [], rebased: [], status: [], event: [] };
+  #run = null; // the last status of a loop that had started
   #waiting = new Map();
   #lastId = 0;
   #heard = 0;
@@ -49,6 +53,16 @@ export class Link {
     return this.connected && this.age < STALE_S;
   }
 
+  /** Buttons stay enabled through a moment's staleness, since a tap on a disabled one is lost without a word. */
+  get responsive() {
+    return this.connected && this.age < SILENT_S;
+  }
+
+  /** Whether a drive may be asked for. */
+  get ready() {
+    return this.responsive && ["idle", "holding", "driving"].includes(this.status.state);
+  }
+
   /** Resolves with the reply, or with a refusal marked `lost` if none can come. */
   request(command) {
     if (!this.connected) return Promise.resolve({ refusal: "There is no link to the robot.", lost: true });
@@ -59,19 +73,19 @@ export class Link {
 
   /** For what a person asks: not sent into a stalled link, and a refusal is shown. Null unless it was done. */
   async order(command) {
-    const reply = this.fresh ? await this.request(command) : { refusal: "Not sent: the robot is not answering." };
+    const reply = this.fresh ? await this.request(command) : { refusal: NOT_SENT };
     if (!reply.refusal) return reply;
-    toast(reply.refusal, true);
+    refuse(reply.refusal);
     return null;
   }
 
   /** Send `stop` or `estop` now, and again on each new connection until it is answered. */
   async insist(type) {
-    this.owed.add(type);
+    if (!this.owed.has(type)) this.owed.set(type, now());
     const reply = await this.request({ type });
     if (reply.lost) return;
     this.owed.delete(type);
-    if (reply.refusal) toast(reply.refusal, true);
+    if (reply.refusal) refuse(reply.refusal);
   }
 
   #connect() {
@@ -91,7 +105,7 @@ export class Link {
   async #begin() {
     this.#clockOffset = -Infinity; // the robot may have rebooted
     this.robotTime = 0;
-    this.owed.forEach((type) => this.insist(type));
+    this.owed.forEach((_, type) => this.insist(type));
     const reply = await this.request({ type: "subscribe", rate_hz: RATE_HZ });
     if (reply.lost) return;
     this.problem = reply.refusal ?? "";
@@ -101,7 +115,7 @@ export class Link {
   /** A browser does not say why a handshake failed. */
   async #checkToken() {
     const response = await fetch(address(""), { signal: AbortSignal.timeout(2000) }).catch(() => null);
-    this.problem = response?.status === 401 ? "the token has changed; open the link from `snakebot status`" : "";
+    this.problem = response?.status === 401 ? "the token has changed; ask the robot's owner for the new link" : "";
   }
 
   #drop() {
@@ -125,10 +139,21 @@ export class Link {
     } else if (notice.type === "status") {
       this.status = notice;
       this.#statusTime = notice.time_s - this.#clockOffset;
+      this.#compare(notice);
       this.#tell("status", notice);
     } else if (notice.type === "event") {
+      if (notice.kind === "state" && notice.text === "estop") this.estops++;
       this.#tell("event", notice);
     }
+  }
+
+  /** By the status and not by events, which a page that was out of reach has missed. */
+  #compare(status) {
+    if (status.started_s == null) return;
+    const before = this.#run ?? status;
+    this.#run = status;
+    if (status.started_s !== before.started_s) this.#tell("restart");
+    if (status.started_s !== before.started_s || status.zeroed_s !== before.zeroed_s) this.#tell("rebased");
   }
 
   #tell(name, notice) {

@@ -1,193 +1,191 @@
 // The view from above: body, track, goal and waypoints. x (heading 0) points up the screen, and y left.
 
-import { $, clamp, colour, figure, radians, setText } from "./common.js";
-import { bodyLength, bodyPoints } from "./shape.js";
+import { $, clamp, colour, figure, isPressed, radians, setText } from "./common.js";
+import { onGesture } from "./gesture.js";
+import { Sheet } from "./sheet.js";
 
 const TRACK_STEP_M = 0.01;
 const MOST_TRACK_POINTS = 6000;
-const MOST_WAYPOINTS = 200;
-const TAP_PX = 8;
 const GRID_STEPS_M = [0.1, 0.25, 0.5, 1, 2, 5, 10, 20];
+const SOURCES = { none: "by odometry", live: "with outside fixes", lost: "outside fixes lost" };
 
 export class MapView {
-  waypoints = [];
-
-  #canvas = $("map");
-  #pen = this.#canvas.getContext("2d");
-  #track = [];
-  #robot = [0, 0];
+  #sheet = new Sheet($("map"));
+  #link;
+  #shape;
+  #route;
+  #target;
+  #track = []; // with a null wherever part of it was not seen
   #panned = null; // the middle of the view, when it does not follow the robot
   #zoom = 1;
-  #scale = 100; // pixels a metre
-  #size = [1, 1];
-  #planning = false;
-  #pathStart = null; // set while the robot follows the waypoints
 
-  constructor(link) {
+  constructor(link, shape, route, target) {
+    [this.#link, this.#shape, this.#route, this.#target] = [link, shape, route, target];
     link.on("status", (status) => this.#follow(status));
-    link.on("event", (event) => {
-      if (event.kind === "zeroed") [this.#track, this.waypoints, this.#panned] = [[], [], null];
-      if (event.kind !== "ended" || !this.#pathStart) return;
-      if (event.outcome === "done") this.waypoints = [];
-      this.#pathStart = null;
-    });
-    $("plan").onclick = () => this.#plan(!this.#planning);
-    $("undo").onclick = () => this.waypoints.pop();
-    $("clear").onclick = () => (this.waypoints.length ? (this.waypoints = []) : (this.#track = []));
+    link.on("lost", () => this.#track.at(-1) && this.#track.push(null));
+    link.on("rebased", () => this.#forget());
+    $("plan").onclick = () => this.plan(!isPressed($("plan")));
+    $("clear").onclick = () => (route.points.length ? route.clear() : (this.#track = []));
     $("centre").onclick = () => (this.#panned = null);
     $("zoom-in").onclick = () => this.#zoomBy(1.5);
     $("zoom-out").onclick = () => this.#zoomBy(1 / 1.5);
-    this.#canvas.onwheel = (event) => {
+    $("map").onwheel = (event) => {
+      if (!event.ctrlKey && document.documentElement.scrollHeight > innerHeight) return; // the page's, to scroll
       event.preventDefault();
       this.#zoomBy(Math.exp(-clamp(event.deltaY, -100, 100) / 500));
     };
-    new ResizeObserver(() => (this.#size = [this.#canvas.clientWidth, this.#canvas.clientHeight])).observe(this.#canvas);
-    this.#canvas.onpointerdown = (event) => this.#grab(event);
+    onGesture($("map"), {
+      tap: ({ offsetX, offsetY }) => isPressed($("plan")) && route.add(this.#toWorld([offsetX, offsetY])),
+      drag: (down) => {
+        const [x, y] = this.#middle;
+        return ({ clientX, clientY }) =>
+          (this.#panned = [x + (clientY - down.clientY) / this.#scale, y + (clientX - down.clientX) / this.#scale]);
+      },
+    });
   }
 
   allowWaypoints(allowed) {
-    $("plan").disabled = !allowed;
-    if (!allowed && this.#planning) this.#plan(false);
+    $("plan").disabled = !(allowed && this.#route.editable);
+    if ($("plan").disabled && isPressed($("plan"))) this.plan(false);
   }
 
-  /** A path starts where the robot is. */
-  pathFromRobot() {
-    return [this.#robot, ...this.waypoints].map(([x, y]) => [x - this.#robot[0], y - this.#robot[1]]);
+  plan(planning) {
+    $("plan").setAttribute("aria-pressed", planning);
+    $("map").classList.toggle("planning", planning);
+    if (planning) this.#zoom = Math.min(this.#zoom, 0.45); // room for a path longer than the robot
   }
 
-  /** The robot has set off along the waypoints. */
-  setOff() {
-    this.#plan(false);
-    this.#pathStart = this.#robot;
-  }
-
-  show(status) {
-    if (!Math.min(...this.#size)) return;
-    const [width, height] = this.#size.map((pixels) => Math.round(pixels * devicePixelRatio));
-    if (this.#canvas.width !== width || this.#canvas.height !== height) Object.assign(this.#canvas, { width, height });
-    this.#pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    this.#pen.clearRect(0, 0, ...this.#size);
-    this.#pen.lineCap = this.#pen.lineJoin = "round";
-    this.#scale = (this.#zoom * Math.min(...this.#size)) / (1.5 * bodyLength(status));
-
-    const gridStep = this.#drawGrid();
-    this.#drawGoal(status);
-    this.#stroke(this.#track, colour("track"), 2);
-    this.#drawBody(status);
-    this.#drawWaypoints();
-
-    $("undo").hidden = !this.waypoints.length;
+  show() {
+    const status = this.#link.status;
+    if (!status) return;
+    // A robot that has lost its place, or is moving unmeasured, is drawn alone: a grid or a track would place it.
+    const placed = Boolean(status.position_m) || !(status.no_position || status.drive || !this.#track.length);
+    const gridStep = GRID_STEPS_M.find((metres) => metres * this.#scale > 40) ?? GRID_STEPS_M.at(-1);
+    const scale = placed
+      ? `Grid ${gridStep} m, x up, y left`
+      : status.attitude
+        ? "Heading 0 is up"
+        : "Its direction is unknown too";
+    setText($("map-note"), `${whereabouts(status, placed)}\n${isPressed($("plan")) ? "Tap to add a waypoint" : scale}`);
+    $("undo").hidden = !this.#route.points.length;
+    $("undo").disabled = $("clear").disabled = !this.#route.editable;
+    setText($("clear"), this.#route.points.length ? "Clear" : "Clear track");
     $("centre").hidden = !this.#panned;
-    const place = status.position_m?.map((metres) => figure(metres, 2));
-    const source = { none: "by odometry", live: "with outside fixes", lost: "outside fixes lost" }[status.fixes];
-    const where = place ? `x ${place[0]}, y ${place[1]} m, ${source}` : `No position estimate${status.no_position ? `: ${status.no_position}` : ""}`;
-    setText($("map-note"), `${where}\n${this.#planning ? "Tap to add a waypoint" : `Grid ${gridStep} m, x up, y left`}`);
+    if (!this.#sheet.begin()) return;
+
+    const [x, y] = this.#route.robot;
+    const besideRobot = (point) => this.#toScreen([x + point[0], y + point[1]]);
+    if (placed) {
+      this.#drawGrid(gridStep);
+      this.#stroke(this.#track, colour("track"), 2);
+    }
+    this.#drawGoal(status.drive);
+    this.#drawBody(status, this.#shape.points.map(besideRobot));
+    this.#drawWaypoints();
+    this.#target.draw(this.#sheet, besideRobot);
   }
 
   get #middle() {
-    return this.#panned ?? this.#robot;
+    return this.#panned ?? this.#route.robot;
   }
 
-  #follow(status) {
-    if (!status.position_m) return;
-    this.#robot = status.position_m;
+  /** Pixels a metre. */
+  get #scale() {
+    return (this.#zoom * Math.min(...this.#sheet.size)) / (1.5 * this.#shape.length);
+  }
+
+  #follow({ position_m, no_position }) {
+    if (no_position && this.#track.length) this.#forget();
     const last = this.#track.at(-1);
-    if (last && Math.hypot(last[0] - this.#robot[0], last[1] - this.#robot[1]) < TRACK_STEP_M) return;
-    if (this.#track.push(this.#robot) > MOST_TRACK_POINTS) this.#track.shift();
+    if (!position_m || (last && Math.hypot(last[0] - position_m[0], last[1] - position_m[1]) < TRACK_STEP_M)) return;
+    if (this.#track.push(position_m) > MOST_TRACK_POINTS) this.#track.shift();
   }
 
-  #plan(planning) {
-    this.#planning = planning;
-    $("plan").setAttribute("aria-pressed", planning);
-    this.#canvas.classList.toggle("planning", planning);
-    if (planning) this.#zoom = Math.min(this.#zoom, 0.45); // room for a path longer than the robot
+  #forget() {
+    [this.#track, this.#panned] = [[], null];
   }
 
   #zoomBy(factor) {
     this.#zoom = clamp(this.#zoom * factor, 0.02, 4);
   }
 
-  /** A drag pans, and a tap adds a waypoint. */
-  #grab(down) {
-    const from = this.#middle;
-    let dragged = false;
-    this.#canvas.setPointerCapture(down.pointerId);
-    this.#canvas.onpointermove = (move) => {
-      const [right, below] = [move.clientX - down.clientX, move.clientY - down.clientY];
-      dragged ||= Math.hypot(right, below) > TAP_PX;
-      if (dragged) this.#panned = [from[0] + below / this.#scale, from[1] + right / this.#scale];
-    };
-    this.#canvas.onpointerup = () => {
-      if (dragged || !this.#planning || this.waypoints.length >= MOST_WAYPOINTS) return;
-      this.waypoints.push(this.#toWorld([down.offsetX, down.offsetY]));
-    };
-    this.#canvas.onlostpointercapture = () => (this.#canvas.onpointermove = this.#canvas.onpointerup = null);
-  }
-
   #toScreen([x, y]) {
-    const [middleX, middleY] = this.#middle;
-    return [this.#size[0] / 2 - (y - middleY) * this.#scale, this.#size[1] / 2 - (x - middleX) * this.#scale];
+    const [[middleX, middleY], [width, height], scale] = [this.#middle, this.#sheet.size, this.#scale];
+    return [width / 2 - (y - middleY) * scale, height / 2 - (x - middleX) * scale];
   }
 
   #toWorld([across, down]) {
-    const [middleX, middleY] = this.#middle;
-    return [middleX + (this.#size[1] / 2 - down) / this.#scale, middleY + (this.#size[0] / 2 - across) / this.#scale];
+    const [[middleX, middleY], [width, height], scale] = [this.#middle, this.#sheet.size, this.#scale];
+    return [middleX + (height / 2 - down) / scale, middleY + (width / 2 - across) / scale];
   }
 
-  #stroke(points, style, width, dashes = []) {
-    Object.assign(this.#pen, { strokeStyle: style, lineWidth: width });
-    this.#pen.setLineDash(dashes);
-    this.#pen.beginPath();
-    points.forEach((point) => this.#pen.lineTo(...this.#toScreen(point)));
-    this.#pen.stroke();
+  #stroke(points, ...look) {
+    this.#sheet.stroke(
+      points.map((point) => point && this.#toScreen(point)),
+      ...look,
+    );
   }
 
-  #dot(point, style, radius) {
-    this.#pen.fillStyle = style;
-    this.#pen.beginPath();
-    this.#pen.arc(...this.#toScreen(point), radius, 0, 2 * Math.PI);
-    this.#pen.fill();
-  }
-
-  #drawGrid() {
-    const step = GRID_STEPS_M.find((metres) => metres * this.#scale > 40) ?? GRID_STEPS_M.at(-1);
-    const [[top, left], [bottom, right]] = [this.#toWorld([0, 0]), this.#toWorld(this.#size)];
-    const [axis, line] = [colour("line"), colour("raised")];
+  #drawGrid(step) {
+    const [[top, left], [bottom, right]] = [this.#toWorld([0, 0]), this.#toWorld(this.#sheet.size)];
+    const look = (index) => (index ? [colour("raised"), 1] : [colour("line"), 2]);
     for (let index = Math.ceil(bottom / step); index * step < top; index++) {
-      this.#stroke([[index * step, left], [index * step, right]], index ? line : axis, index ? 1 : 2);
+      this.#stroke(
+        [
+          [index * step, left],
+          [index * step, right],
+        ],
+        ...look(index),
+      );
     }
     for (let index = Math.ceil(right / step); index * step < left; index++) {
-      this.#stroke([[top, index * step], [bottom, index * step]], index ? line : axis, index ? 1 : 2);
+      this.#stroke(
+        [
+          [top, index * step],
+          [bottom, index * step],
+        ],
+        ...look(index),
+      );
     }
-    return step;
   }
 
-  #drawGoal(status) {
-    if (status.drive?.heading_deg == null || this.#pathStart) return;
-    const [x, y] = this.#robot;
-    const [direction, far] = [radians(status.drive.heading_deg), Math.max(...this.#size) / this.#scale];
-    this.#stroke([[x, y], [x + far * Math.cos(direction), y + far * Math.sin(direction)]], colour("goal"), 1.5, [5, 7]);
+  #drawGoal(drive) {
+    if (drive?.heading_deg == null || drive.path_m) return;
+    const [x, y] = this.#route.robot;
+    const [direction, far] = [radians(drive.heading_deg), Math.max(...this.#sheet.size) / this.#scale];
+    this.#stroke(
+      [
+        [x, y],
+        [x + far * Math.cos(direction), y + far * Math.sin(direction)],
+      ],
+      colour("goal"),
+      1.5,
+      [5, 7],
+    );
   }
 
-  #drawBody(status) {
-    const points = bodyPoints(status, this.#robot);
+  #drawBody({ torque, lying, joints }, points) {
     const width = clamp(0.05 * this.#scale, 4, 26);
-    const [measured, unknown, gap] = [colour("good"), colour("bad"), colour("card")];
-    this.#stroke(points, status.torque ? measured : colour("quiet"), width);
-    status.joints.angles_deg.forEach((angle, joint) => {
-      this.#dot(points[joint + 1], angle == null ? unknown : gap, angle == null ? 0.6 * width : 0.2 * width);
+    const paint = { side: "flank", back: "belly" }[lying] ?? (torque ? "good" : "quiet");
+    this.#sheet.stroke(points, colour(paint), width);
+    joints.angles_deg.forEach((angle, joint) => {
+      this.#sheet.dot(points[joint + 1], colour(angle == null ? "bad" : "card"), (angle == null ? 0.6 : 0.2) * width);
     });
-    this.#dot(points[0], colour("text"), 0.72 * width);
+    this.#sheet.dot(points[0], colour("text"), 0.72 * width);
   }
 
   #drawWaypoints() {
-    const goal = colour("goal");
-    this.#stroke([this.#pathStart ?? this.#robot, ...this.waypoints], goal, 1.5, [5, 7]);
-    Object.assign(this.#pen, { font: "bold 11px system-ui", textAlign: "center", textBaseline: "middle" });
-    this.waypoints.forEach((point, index) => {
-      this.#dot(point, goal, 9);
-      this.#pen.fillStyle = colour("page");
-      this.#pen.fillText(index + 1, ...this.#toScreen(point));
+    const { robot, points, passed } = this.#route;
+    this.#stroke([robot, ...points], colour("goal"), 1.5, [5, 7]);
+    points.forEach((point, index) => {
+      this.#sheet.dot(this.#toScreen(point), colour("goal"), 9);
+      this.#sheet.write(passed + index + 1, this.#toScreen(point), colour("page"));
     });
   }
+}
+
+function whereabouts({ position_m, no_position, fixes }, placed) {
+  if (position_m) return `x ${figure(position_m[0], 2)}, y ${figure(position_m[1], 2)} m, ${SOURCES[fixes]}`;
+  if (placed) return "Position unknown: drawn where it last was";
+  return `Position unknown${no_position ? `: ${no_position}` : ""}`;
 }

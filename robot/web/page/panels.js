@@ -1,11 +1,13 @@
-// Everything that is only read: state, alerts, figures, joints, loop timing and events.
+// Everything that is only read: state, figures, joints, loop timing and events.
 
 import { $, clamp, element, figure, setText } from "./common.js";
+import { listEvent } from "./notices.js";
+import { driverOf } from "./pilot.js";
 
 const FIGURES_EVERY_S = 0.2; // any faster cannot be read, and drains a phone
 const BAR_DEG = 90;
+const MOST_IN_A_COLUMN = 10; // joints, on a laptop
 const TIMING_WINDOW_S = 5;
-const MOST_EVENTS = 100;
 
 export class Panels {
   #link;
@@ -14,8 +16,7 @@ export class Panels {
 
   constructor(link) {
     this.#link = link;
-    $("warnings").onclick = () => $("warnings").classList.toggle("open");
-    link.on("event", addEvent);
+    link.on("event", listEvent);
     link.on("status", ({ time_s, loop }) => {
       this.#timings = this.#timings.filter((old) => Math.abs(time_s - old.time_s) < TIMING_WINDOW_S);
       this.#timings.push({ time_s, ...loop });
@@ -23,7 +24,6 @@ export class Panels {
   }
 
   show() {
-    this.#showLink();
     const status = this.#link.status;
     if (!status) return;
     showState(status);
@@ -40,39 +40,25 @@ export class Panels {
     ]);
     if (!$("signals").parentElement.open) return;
     const details = Object.entries({ ...status.counters, ...status.signals });
-    showFacts($("signals"), details.map(([name, value]) => [name, figure(value, Number.isInteger(value) ? 0 : 3)]));
-  }
-
-  #showLink() {
-    const { fresh, connected, status, age, problem, owed } = this.#link;
-    document.body.classList.toggle("stale", !fresh);
-    setText($("link"), fresh ? "live" : connected ? "stale" : status ? "reconnecting" : "connecting");
-    const lines = [];
-    if (owed.has("estop")) lines.push("The emergency stop has NOT been confirmed. Still trying; cut the power if you can.");
-    else if (owed.size) lines.push("The stop has NOT been confirmed. Still trying.");
-    if (problem) lines.push(`No link: ${problem}.`);
-    if (status) lines.push(`The robot is not answering: what is shown is ${figure(age)} s old.`);
-    $("offline").hidden = fresh || !lines.length;
-    setText($("offline"), lines.join(" "));
+    showFacts(
+      $("signals"),
+      details.map(([name, value]) => [name.replaceAll("_", " "), figure(value, Number.isInteger(value) ? 0 : 3)]),
+    );
   }
 }
 
-function showState({ state, drive, torque, anchored, faults, warnings }) {
+function showState({ state, drive, torque, anchored }) {
   $("state").dataset.state = state;
   setText($("state"), state === "estop" ? "emergency stop" : state);
-  const stages = { straightening: "straightening", resting: "measuring the gyro: keep still" };
-  const doing = drive
-    ? [drive.gait, stages[drive.stage] ?? figure(drive.elapsed_s, 0, " s"), drive.label]
-    : [torque ? "torque on" : "torque off"];
-  setText($("doing"), [...doing, anchored && "anchored"].filter(Boolean).join(" · "));
-  showList($("faults"), state === "estop" && !faults.length ? ["The emergency stop is latched."] : faults);
-  showList($("warnings"), warnings);
+  setText($("driver"), drive ? `${driverOf(drive)} drives` : "");
+  const doing = drive ? [...driveWords(drive), drive.label] : [torque ? "torque on" : "torque off"];
+  setText($("doing"), [anchored && "anchored", ...doing].filter(Boolean).join(" · "));
 }
 
-function showList(box, texts) {
-  box.hidden = !texts.length;
-  const list = box.firstElementChild;
-  if (list.textContent !== texts.join("")) list.replaceChildren(...texts.map((text) => element("li", text)));
+function driveWords({ gait, stage, elapsed_s, retrace_m }) {
+  if (stage !== "moving") return [stage === "resting" ? "measuring the gyro: keep still" : stage];
+  if (retrace_m != null) return [`${figure(retrace_m, 1, " m")} to retrace`];
+  return [figure(elapsed_s, 0, " s"), gait];
 }
 
 function showReadouts(status) {
@@ -87,12 +73,18 @@ function showReadouts(status) {
     $(id).dataset.unit = value == null ? "" : unit;
   }
   const known = status.speed_uncertainty ? ` ±${Math.round(100 * status.speed_uncertainty)} %` : "";
-  setText($("speed-title"), `Speed, ${status.speed_source}${known}`);
+  setText($("speed-note"), `${status.speed_source}${known}`);
+  setText($("progress"), status.progress);
+  $("progress").classList.toggle("wrong", status.progress === "stuck");
+  setText($("way"), figure(status.way_m, 1, " m"));
 }
 
 function showJoints({ ids, axes, angles_deg, goals_deg, loads, temperatures_c }) {
   const body = $("joints");
-  if (body.rows.length !== ids.length) body.replaceChildren(...ids.map(() => $("joint-row").content.cloneNode(true)));
+  if (body.rows.length !== ids.length) {
+    body.replaceChildren(...ids.map(() => $("joint-row").content.cloneNode(true)));
+    body.style.setProperty("--rows", ids.length > MOST_IN_A_COLUMN ? Math.ceil(ids.length / 2) : ids.length);
+  }
   const along = (degrees) => 50 - 50 * clamp(degrees / BAR_DEG, -1, 1); // positive is left, as on the map
   ids.forEach((id, joint) => {
     const [name, angleBar, angle, loadBar, load, heat] = body.rows[joint].cells;
@@ -115,11 +107,4 @@ function showFacts(list, facts) {
     list.replaceChildren(...facts.map(() => element("div", element("dt"), element("dd"))));
   }
   facts.forEach((fact, row) => fact.forEach((text, column) => setText(list.children[row].children[column], text)));
-}
-
-function addEvent({ kind, text }) {
-  const item = element("li", element("time", new Date().toTimeString().slice(0, 8)), element("b", kind), text);
-  item.dataset.kind = kind;
-  $("events").prepend(item);
-  $("events").children[MOST_EVENTS]?.remove();
 }

@@ -12,7 +12,7 @@ import asyncio, pathlib, sys
 from robot.web.site import Site
 
 async def visit():
-    server = await Site("token", pathlib.Path("unused")).listen(sys.argv[1], 0)
+    server = await Site("token", *[pathlib.Path("unused")] * 2).listen(sys.argv[1], 0)
     for address in ("127.0.0.1", "::1"):
         try:
             reader, writer = await asyncio.open_connection(address, server.sockets[0].getsockname()[1])

@@ -1,87 +1,25 @@
-"""The page in headless Chromium, against a running mock robot."""
+"""The page in headless Chromium, against a running mock robot: its controls, and every way to stop."""
 
 import re
-import shutil
 import time
-from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from robot.link.messages import LEASE_S, Report
+from tests.support.browser import BROWSER_TEST, PHONE, count_pixels
 from tests.support.service import wait_for
-from tests.support.web import WiFi, link_of, made_idle, shared_service
+from tests.support.web import shared_service
 from tools.client import Robot
 from tools.sim.remote import RemoteRobot
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
-COUNT_PIXELS = """([red, green, blue]) => {
-  const map = document.getElementById("map");
-  const pixels = new Uint32Array(map.getContext("2d").getImageData(0, 0, map.width, map.height).data.buffer);
-  return pixels.filter((pixel) => (pixel & 0xffffff) === (red | (green << 8) | (blue << 16))).length;
-}"""
-BODY_GREEN = [0x4C, 0xD9, 0xA4]
-
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it"),
-]
-expect.set_options(timeout=60_000)
+pytestmark = BROWSER_TEST
 
 
 @pytest.fixture(scope="module")
 def running():
     with shared_service(camera=True, light=True) as service:
         yield service
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest.fixture
-def service(running):
-    return made_idle(running)
-
-
-@pytest.fixture
-def wifi(service):
-    with WiFi(link_of(service)) as wifi:
-        yield wifi
-
-
-@pytest.fixture
-def visit(browser, wifi):
-    """Opens the page. No test may leave a script error, or load anything from elsewhere."""
-    pages, errors, hosts = [], [], set()
-
-    def visit(**device):
-        page = browser.new_page(**(device or {"viewport": {"width": 1280, "height": 720}}))
-        pages.append(page)
-        page.set_default_timeout(60_000)
-        page.on("pageerror", lambda error: errors.append(error.stack))
-        page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-        page.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
-        page.goto(wifi.link, wait_until="domcontentloaded")
-        expect(page.locator("#go")).to_be_enabled()
-        return page
-
-    yield visit
-    for page in pages:
-        page.context.close()
-    assert errors == []
-    assert hosts == {urlsplit(wifi.link).netloc}
 
 
 def drive_until(service, go, condition=lambda drive: drive.stage == "moving"):
@@ -110,6 +48,7 @@ def repeat_until(service, act, condition):
 def assert_stops_for_good(service, page, recover):
     service.wait_for_status(lambda status: status.state == "holding", "the robot to stop")
     recover()
+    expect(page.locator("#link")).to_have_text("live")
     expect(page.locator("#go")).to_be_enabled()
     time.sleep(LEASE_S)
     assert service.status().state == "holding"
@@ -122,7 +61,7 @@ def test_on_a_laptop_it_draws_steers_by_keys_and_stops(service, visit):
     expect(page.locator("#battery")).to_have_text(re.compile(r"1\d\.\d"))
     expect(page.locator("#timing")).to_contain_text("50 Hz")
     wait_for(lambda: page.locator("#camera").evaluate("image => image.naturalWidth") == 640, "a picture")
-    assert page.evaluate(COUNT_PIXELS, BODY_GREEN) == 0  # a limp body is grey
+    assert count_pixels(page, "map", "good") == 0  # a limp body is grey
 
     def go():
         page.keyboard.press("g")
@@ -134,7 +73,7 @@ def test_on_a_laptop_it_draws_steers_by_keys_and_stops(service, visit):
     for _ in range(6):
         page.keyboard.press("ArrowLeft")
     drive_until(service, go, lambda drive: abs((drive.heading_deg or 0) - before - 30) < 5)
-    wait_for(lambda: page.evaluate(COUNT_PIXELS, BODY_GREEN) > 1000, "the body on the map")
+    wait_for(lambda: count_pixels(page, "map", "good") > 400, "the body on the map")
 
     page.locator("#go").focus()
     page.keyboard.press("Space")
@@ -184,7 +123,7 @@ def test_waypoints_tapped_on_the_map_are_followed(service, visit):
     page.click("#plan")
     expect(page.locator("#map-note")).to_contain_text("Tap to add")
     box = page.locator("#map").bounding_box()
-    for left, up in ((100, 100), (100, 150), (0, -100)):
+    for left, up in ((45, 45), (45, 70), (0, -45)):
         page.click("#map", position={"x": box["width"] / 2 - left, "y": box["height"] / 2 - up})
     page.click("#undo")
     expect(page.locator("#go")).to_have_text("Follow 2 points")

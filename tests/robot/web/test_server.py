@@ -26,7 +26,7 @@ from robot.head.frames import LENGTH, frames_path
 from robot.link.messages import LEASE_S, MOST_MESSAGE_BYTES
 from robot.web import relay, site, visitor
 from tests.support.service import wait_for
-from tests.support.web import WiFi, link_of, made_idle, shared_service
+from tests.support.web import WiFi, get, link_of, made_idle, shared_service
 from tools.client import Robot
 
 pytestmark = pytest.mark.slow
@@ -36,16 +36,6 @@ pytestmark = pytest.mark.slow
 def running():
     with shared_service(camera=True) as service:
         yield service
-
-
-@pytest.fixture
-def service(running):
-    return made_idle(running)
-
-
-@pytest.fixture
-def link(service):
-    return link_of(service)
 
 
 class StillLoop(asyncio.SelectorEventLoop):
@@ -62,7 +52,7 @@ class StillSite:
 
     def __init__(self, loop, command_socket):
         self._loop = loop
-        listening = site.Site("the-token", command_socket).listen("127.0.0.1", 0)
+        listening = site.Site("the-token", command_socket, command_socket.parent).listen("127.0.0.1", 0)
         self.server = asyncio.run_coroutine_threadsafe(listening, loop).result()
         self.link = f"http://127.0.0.1:{self.server.sockets[0].getsockname()[1]}/?token=the-token"
 
@@ -151,13 +141,6 @@ def next_of(client, kind):
 def ask(client, **command):
     client.send(json.dumps(command))
     return next_of(client, "reply")
-
-
-def get(link, path, token=True, **headers):
-    parts = urlsplit(link)
-    connection = http.client.HTTPConnection(parts.hostname, parts.port, timeout=60)
-    connection.request("GET", f"{path}?{parts.query}" if token else path, headers=headers)
-    return connection.getresponse()
 
 
 def wait_for_estop(service):
