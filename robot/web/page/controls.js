@@ -75,14 +75,14 @@ export class Controls {
     const target = this.#target.fields;
     if (!target || !this.#gaits.chosen || (!more.without && (!this.#link.ready || this.#underWay))) return;
     if (drive?.retrace_m != null && !isOwn(drive.holder) && this.#sameGaitDrive) {
-      return this.#pilot.start({ retrace: true, without: drive.without }, {}); // going on by its gait would lead back in
+      // Going on by its gait would lead back in.
+      return this.#pilot.start({ retrace: true, without: drive.without }, {});
     }
     const fields = { ...this.#gaits.fields, ...target, without: drive?.without ?? [], ...more };
     if (this.#gaits.accepts("speed")) fields.speed_m_s = this.#speed ?? this.#sameGaitDrive?.speed_m_s;
     if (this.#waypoints) fields.path_m = this.#route.fromRobot;
     else if (this.#gaits.accepts("heading")) fields.heading_deg = this.#heading ?? drive?.heading_deg;
-    const onRefused = () => ([this.#heading, this.#speed] = [null, null]);
-    const purpose = { ...this.#choice, onRefused };
+    const purpose = { ...this.#choice, onRefused: () => this.#takeUpGoals() };
     if ((await this.#pilot.start(fields, purpose)) && fields.path_m) this.#map.plan(false);
   }
 
@@ -92,14 +92,14 @@ export class Controls {
     if (!target || !this.#gaits.chosen) return;
     [this.#heading, this.#speed] = [null, this.speed];
     const fields = { ...this.#gaits.fields, ...target, without: drive?.without ?? [], ...goals };
-    this.#pilot.start(fields, { ...this.#choice, path: false, gamepad: true });
+    this.#pilot.start(fields, { ...this.#choice, path: false, gamepad: true, onRefused: () => this.#takeUpTarget() });
   }
 
   /** Faces along `direction`, if this page's drive can do that as it goes. Returns whether it can. */
   look(direction) {
     const { purpose } = this.#pilot;
-    if (!this.#steering || !this.#gaits.chosen.aiming || !this.#gaits.accepts("look") || purpose.aim === "reach")
-      return false;
+    const able = this.#steering && this.#gaits.chosen.aiming && this.#gaits.accepts("look");
+    if (!able || purpose.aim === "reach") return false;
     this.#target.set("look", this.#target.towards(direction, this.#gaits.chosen));
     purpose.aim = "look";
     this.#pilot.steer(this.#target.fields);
@@ -158,14 +158,26 @@ export class Controls {
   /** When someone else begins to drive, what was chosen here no longer stands. */
   #watch(drive) {
     if (!drive || isOwn(drive.holder) || !this.#gaits.chosen) return;
-    const aim = ["reach", "look"].find((each) => drive[`${each}_m`]);
-    const seen = JSON.stringify([drive.holder, drive.gait, aim && drive[`${aim}_m`]]);
+    const seen = JSON.stringify([drive.holder, drive.gait, drive.reach_m, drive.look_m]);
     if (seen === this.#watched) return;
     this.#watched = seen;
     this.#gaits.choose(drive.gait, drive.law);
-    [this.#heading, this.#speed] = [null, null];
-    if (aim && this.#sameGaitDrive) this.#target.set(aim, drive[`${aim}_m`]);
     if (!drive.path_m) this.#route.clear();
+    this.#takeUpGoals();
+  }
+
+  /** Show those of the drive under way, in place of any that were chosen here. */
+  #takeUpGoals() {
+    [this.#heading, this.#speed] = [null, null];
+    this.#takeUpTarget();
+  }
+
+  #takeUpTarget() {
+    const drive = this.#sameGaitDrive;
+    if (!drive) return;
+    const aim = ["reach", "look"].find((each) => drive[`${each}_m`]) ?? "";
+    this.#target.set(aim, drive[`${aim}_m`]);
+    if (isOwn(drive.holder) && this.#steering) this.#pilot.purpose.aim = aim;
   }
 
   #steer(changes) {

@@ -79,7 +79,6 @@ def test_a_rolled_body_is_drawn_as_it_lies_and_a_faulted_one_keeps_its_direction
 
 def test_on_its_back_it_says_so_levels_the_picture_and_offers_to_right_it(service, mock, visit):
     page = visit(detach=True)
-    start_afresh(service, page)
     before = page.locator("#body").screenshot()
     start(service, page)
     mock.handle(requests.HoldHead((180, 0, 0)))
@@ -89,7 +88,14 @@ def test_on_its_back_it_says_so_levels_the_picture_and_offers_to_right_it(servic
     assert page.locator("#body").screenshot() != before
     assert service.status().state == "fault"
     assert start(service, page, "#right-it").gait == "upright"
-    page.click("#stop")
+
+
+def test_straightening_on_its_back_leaves_the_position_unknown(service, mock, visit):
+    page = visit(detach=True)
+    start_afresh(service, page)
+    mock.handle(requests.HoldHead((180, 0, 0)))
+    expect(page.locator("#lying")).to_have_text("On its back")
+    insist(page, lambda: page.click("#straighten"), lambda: service.status().no_position)
     expect(page.locator("#map-note")).to_contain_text("Position unknown: it has moved while on its side")
 
 
@@ -164,7 +170,15 @@ def test_a_tap_on_the_picture_starts_nothing_and_the_head_then_looks_there(servi
     holder = start(service, page).holder
     expect(page.locator("#go")).to_have_text("Under way")
     page.click("#view", position=tap)
-    assert driven(service, lambda drive: drive.look_m).holder == holder
+    drive = driven(service, lambda drive: drive.look_m)
+    assert drive.holder == holder
+
+    near = page.locator("#target input")
+    near.nth(1).fill("0")
+    near.nth(0).fill("0.1")
+    near.nth(0).blur()
+    expect(page.locator("#events li[data-kind=refused]").first).to_contain_text("too near")
+    expect(near.nth(0)).to_have_value(f"{drive.look_m[0]:g}")
 
 
 def test_it_says_plainly_when_the_robot_is_stuck(visit):
