@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import msgspec
 
@@ -14,6 +14,7 @@ from control.turning import Turning
 
 SettingsT = TypeVar("SettingsT", bound=Section)
 StateT = TypeVar("StateT", bound=msgspec.Struct)
+Headway = Literal["moving", "stuck", "unknown"]
 
 
 class Goal(msgspec.Struct, kw_only=True):
@@ -53,6 +54,7 @@ class Action(msgspec.Struct):
     travelled_m: float | None = (
         None  # since the gait began, at a positive speed; a finer count than `speed_m_s`
     )
+    progress: Headway = "unknown"  # from a gait that measures it, and sees to freeing itself
 
 
 class Aiming(msgspec.Struct, frozen=True):

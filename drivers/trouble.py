@@ -72,12 +72,15 @@ class Fault(StrEnum):
     VIDEO_DISK = auto(), Response.WARN
     WEB_PORT = auto(), Response.WARN
     WEB_TOKEN = auto(), Response.WARN
+    STUCK = auto(), Response.WARN
     LAMP_FAILED = auto(), Response.WARN
     CAMERA_LIBRARY = auto(), Response.WARN
     CAMERA_MISSING = auto(), Response.WARN
     CAMERA_FAILED = auto(), Response.WARN
     CAMERA_STALLED = auto(), Response.WARN
     CAMERA_HUNG = auto(), Response.WARN
+    VISION_FAILED = auto(), Response.WARN
+    LENS_ASSUMED = auto(), Response.WARN
 
 
 class Trouble(msgspec.Struct, frozen=True):

@@ -12,6 +12,7 @@ from control.estimation.attitude import Attitude, multiply
 from control.estimation.chassis import Chassis, ChassisState
 from control.estimation.fixes import pair
 from control.estimation.fixes.correction import Correction
+from control.estimation.fixes.landmarks import Landmark
 from control.estimation.fixes.tracker import Mark, ObservedPose, Tracker
 from control.estimation.footing import Footing, FootingLearner
 from control.estimation.imu_traits import ImuTraits
@@ -74,11 +75,13 @@ class Estimator:
         spatial: bool,
         imu_temperature_c: float | None = None,
         crawling: bool = False,
+        stuck: bool = False,
     ) -> Senses:
         """Take in one tick's measurements. `angles_rad` is kept, and must not be changed afterwards.
 
         The planar model does not describe a `spatial` gait, so speed and odometry stand still under one.
         An unknown ground is learnt only while `crawling`: a robot that is handled or between walls would mislead.
+        While it is `stuck`, the position stands still.
         """
         attitude, travel = state.attitude, state.travel
         rates = self._follow_joints(state, time_s, angles_rad)
@@ -101,8 +104,9 @@ class Estimator:
             if first or spatial:
                 travel.directions_rad, travel.velocity_m_s, travel.dry = directions, (0.0, 0.0), None
             else:
-                scale = state.footing.scale if self._learner else 1.0
+                scale, from_m = state.footing.scale if self._learner else 1.0, travel.position_m
                 self._embedded.advance(travel, directions, time_s - state.travel_time_s, scale)
+                travel.position_m = from_m if stuck else travel.position_m
             state.travel_time_s = time_s
             if first:
                 self.zero(state)
@@ -165,9 +169,15 @@ class Estimator:
 
     def fix(self, state: EstimatorState, observed: ObservedPose) -> None:
         """Take in an outside fix. What it corrects shows from the next tick on, gradually."""
-        if state.tracker is None:
-            state.tracker = Tracker(self._mark(state), Correction(state.travel.position_m))
-        state.tracker.take(observed, self._embedded.chain)
+        self._tracker(state).take(observed, self._embedded.chain)
+
+    def sight(self, state: EstimatorState, seen_s: float, landmark: Landmark) -> None:
+        """Likewise for a tag that the head's camera saw."""
+        self._tracker(state).take_landmark(seen_s, landmark, self._embedded.chain)
+
+    def take_back(self, state: EstimatorState, shift_m: complex) -> None:
+        """Odometry has counted this, which the robot did not go."""
+        state.travel.position_m = pair(complex(*state.travel.position_m) - shift_m)
 
     def forget_bias(self, state: EstimatorState) -> None:
         """Measure the gyro's bias anew, in the rest that follows."""
@@ -180,6 +190,10 @@ class Estimator:
     def speed_uncertainty(self, state: EstimatorState) -> float | None:
         """About one standard deviation, as a share of the speed. Nothing is known of a ground that was stated."""
         return state.footing.uncertainty if self._learner else self._model.ground.uncertainty
+
+    def _tracker(self, state: EstimatorState) -> Tracker:
+        state.tracker = state.tracker or Tracker(self._mark(state), Correction(state.travel.position_m))
+        return state.tracker
 
     def _mark(self, state: EstimatorState) -> Mark:
         travel = state.travel

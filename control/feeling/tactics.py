@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from control.feeling.reckoning import along_m
+from control.gait import Headway
 
 Move = Literal["going", "lifting", "turning", "backing", "withdrawing"]
 
@@ -90,6 +91,11 @@ class Tactics:
 
     def is_held_up(self, search: WaySearch) -> bool:
         return search.move != "going" and search.past_m < self._stride_m
+
+    def headway(self, search: WaySearch) -> Headway:
+        if search.move in ("lifting", "turning", "backing") and self.is_held_up(search) and not search.inches:
+            return "stuck"
+        return "moving" if search.strides or search.gone_m > self._stride_m else "unknown"
 
     def rears(self, search: WaySearch) -> bool:
         return search.move == "lifting" and search.past_m < REAR_HELD * self._length_m

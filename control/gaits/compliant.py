@@ -170,6 +170,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
             warning=self._warning(search),
             failure=self._failure(state, senses.step_s),
             soft=Softness(),
+            progress=self._tactics.headway(search) if asked else "unknown",
             travelled_m=state.measured_m + way * state.last_m_rad * state.strides.phase_rad,
         )
 

@@ -65,6 +65,8 @@ class MockCamera:
     ) -> None:
         self.attitude = attitude
         self.surroundings: Callable[[], Surroundings | None] = lambda: None
+        # Given the size, this makes what takes finer pictures than `Scene` does.
+        self.photographer: Callable[[tuple[int, int]], Callable[[], Image.Image]] | None = None
         self.faults = faults
         self.clock = clock
         self.acquired = False
@@ -168,6 +170,7 @@ class _Picamera2:
         _, _, field_width, field_height = self.camera.mode["crop_limits"]
         # The mode's field is cut to the picture's shape.
         scene = Scene((width, height), min(field_width, field_height * width / height) / SENSOR_PX[0])
+        photograph = self.camera.photographer and self.camera.photographer((width, height))
         exposed = 0
         period_s = self._configuration["controls"]["FrameDurationLimits"][0] / 1e6
         transform = self._configuration["transform"]
@@ -180,7 +183,11 @@ class _Picamera2:
                 if self.post_callback:
                     self.post_callback(None)
                 for encoder in self._encoders:
-                    picture = scene.draw(self.camera.attitude(), self.camera.surroundings())
+                    picture = (
+                        photograph()
+                        if photograph
+                        else scene.draw(self.camera.attitude(), self.camera.surroundings())
+                    )
                     if transform.hflip:
                         picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
                     if transform.vflip:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from drivers.imu.mounting import apply, chip_to_head, transposed
@@ -34,13 +35,16 @@ class Tiles(NamedTuple):
     def far_to_near(
         self, eye_m: Floats, middle_m: Floats, reach_m: float
     ) -> Iterator[tuple[Floats, tuple[int, int, int]]]:
-        """Those that face the eye and lie within `reach_m` of `middle_m`."""
+        for tile in self.facing(eye_m, middle_m, reach_m).tolist():
+            red, green, blue = map(round, self.colours[tile].tolist())
+            yield self.corners_m[tile], (red, green, blue)
+
+    def facing(self, eye_m: Floats, middle_m: Floats, reach_m: float) -> NDArray[np.intp]:
+        """Those that face the eye and lie within `reach_m` of `middle_m`, from far to near."""
         centres_m = self.corners_m.mean(axis=1)
         facing = ((eye_m - centres_m) * self.normals).sum(axis=1) > 0
         shown = np.flatnonzero(facing & (np.linalg.norm(centres_m - middle_m, axis=1) < reach_m))
-        for tile in shown[np.argsort(-np.linalg.norm(centres_m[shown] - eye_m, axis=1))].tolist():
-            red, green, blue = map(round, self.colours[tile].tolist())
-            yield self.corners_m[tile], (red, green, blue)
+        return shown[np.argsort(-np.linalg.norm(centres_m[shown] - eye_m, axis=1))]
 
 
 class Surroundings(NamedTuple):
@@ -90,7 +94,7 @@ class Scene:
         pen = ImageDraw.Draw(picture)
         to_head = transposed(chip_to_head(attitude))  # the head lies in the world as a chip does in the head
         for corners, colour in self._polygons + ([] if surroundings else self._posts):
-            if seen := _ahead([apply(to_head, *corner) for corner in corners]):
+            if seen := in_front([apply(to_head, *corner) for corner in corners]):
                 pen.polygon([self._project(corner) for corner in seen], fill=colour)
         for place, label in [] if surroundings else self._labels:
             if (point := apply(to_head, *place))[0] > 1:
@@ -101,7 +105,7 @@ class Scene:
             for corners_m, colour in surroundings.tiles.far_to_near(
                 lens_m, lens_m + SIGHT_M / 2 * turn[0], SIGHT_M / 2 + 0.2
             ):
-                if seen := _ahead(((corners_m - lens_m) @ turn.T / LENS_HEIGHT_M).tolist()):
+                if seen := in_front(((corners_m - lens_m) @ turn.T / LENS_HEIGHT_M).tolist()):
                     pen.polygon([self._project(corner) for corner in seen], fill=colour)
         return picture
 
@@ -119,7 +123,7 @@ class Scene:
         return mask.resize((width, width * mask.height // mask.width), Image.Resampling.BICUBIC)
 
 
-def _ahead(corners: list[Point]) -> list[Point]:
+def in_front(corners: list[Point]) -> list[Point]:
     """The part of a polygon that lies in front of the lens."""
     kept = []
     for last, corner in zip(corners[-1:] + corners[:-1], corners, strict=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, assert_never
 
+from control.estimation.fixes.landmarks import Landmark
 from control.estimation.fixes.tracker import ObservedPose
 from control.gait import AnyGait, Goal
 from control.senses import Senses
@@ -25,6 +26,7 @@ from robot.link.messages import (
     Relax,
     Reply,
     Reset,
+    Sight,
     Steer,
     Stop,
     Tune,
@@ -84,6 +86,8 @@ def _dispatch(
             return _tune(motion, command)
         case Fix():
             _fix(motion, command, senses)
+        case Sight():
+            _sight(motion, command, senses)
         case Gaits():
             return {"gaits": motion.tuning.between_drives.listing}
         case _:
@@ -245,6 +249,16 @@ def _fix(motion: Motion, command: Fix, senses: Senses | None) -> None:
         heading_rad = None if command.heading_deg is None else math.radians(command.heading_deg)
         observed = ObservedPose(seen_s, command.position_m, heading_rad, command.link)
         motion.setup.estimator.fix(motion.estimate, observed)
+
+
+def _sight(motion: Motion, command: Sight, senses: Senses | None) -> None:
+    if senses and command.travel_m is not None and motion.is_crawling():
+        motion.state.whereabouts.progress.see(command.travel_m, command.over_s, senses.speed_m_s)
+    if senses and senses.oriented and not (motion.is_spatial() or motion.readings.guessed):
+        for tag in command.tags:
+            angles_rad = math.radians(tag.head_yaw_deg), math.radians(tag.doubt_deg)
+            landmark = Landmark(complex(*tag.place_m), complex(*tag.offset_m), *angles_rad)
+            motion.setup.estimator.sight(motion.estimate, command.time_s, landmark)
 
 
 def _listed(changes: dict[str, Any]) -> str:

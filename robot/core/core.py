@@ -15,6 +15,7 @@ from robot.core.events import TickEvents
 from robot.core.guards import lost_grip
 from robot.core.leaving_out import reminder, unexcused
 from robot.core.motion import Motion
+from robot.core.progress import STUCK
 from robot.core.readings import Readings
 from robot.core.records import Estimates, Inputs, Outputs
 from robot.core.shaping import ShapeState
@@ -136,6 +137,7 @@ class Core:
         samples = [
             (sample.time_s, sample.gyro_rad_s, sample.acceleration_m_s2) for sample in inputs.imu.samples
         ]
+        stuck = motion.state.whereabouts.progress.verdict == "stuck"
         return motion.setup.estimator.step(
             self.state.estimator,
             inputs.time_s,
@@ -144,7 +146,8 @@ class Core:
             samples,
             motion.is_spatial(),
             inputs.imu.temperature_c,
-            motion.is_crawling() and not (readings.guessed or motion.is_hemmed_in()),
+            motion.is_crawling() and not (readings.guessed or motion.is_hemmed_in() or stuck),
+            stuck,
         )
 
     def _is_ready(self, bus: BusReport, command: CoreCommand) -> bool:
@@ -166,6 +169,8 @@ class Core:
             troubles.append(Trouble(Fault.GAIT_WARNING, f"gait {gait}", seen, "It carries on as best it can"))
         if motion.is_hemmed_in():
             troubles.append(HEMMED_IN)
+        elif motion.is_stuck():
+            troubles.append(STUCK)
         if left_out := motion.state.left_out:
             troubles = [*unexcused(troubles, left_out), reminder(left_out, inputs.bus)]
         faults = []
@@ -202,15 +207,15 @@ class Core:
         modelled = (not motion.state.running or motion.is_crawling()) and not readings.guessed
         modelled = modelled and not motion.is_hemmed_in()
         placed = modelled and (not motion.state.whereabouts.no_position or motion.is_fixed())
+        if modelled:
+            speed_m_s: float | None = 0.0 if motion.is_stuck() else float(senses.speed_m_s)
+        else:
+            speed_m_s = motion.action.speed_m_s if motion.action else None
         return Estimates(
             angles_rad=angles,
             heading_rad=float(senses.heading_rad),
             head_yaw_rad=float(senses.head_yaw_rad),
-            speed_m_s=float(senses.speed_m_s)
-            if modelled
-            else motion.action.speed_m_s
-            if motion.action
-            else None,
+            speed_m_s=speed_m_s,
             position_m=(float(senses.position_m[0]), float(senses.position_m[1])) if placed else None,
         )
 

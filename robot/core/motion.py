@@ -17,6 +17,7 @@ from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import amended, first_goal, turn
 from robot.core.joint_goals import LeftOut, limp_joints, move_goals
 from robot.core.leaving_out import offer, offer_words
+from robot.core.progress import ADVICE, Progress
 from robot.core.pursuit import pursue
 from robot.core.records import Aims
 from robot.core.retracing import Retracing, is_level
@@ -71,6 +72,10 @@ class Motion:
 
     def is_hemmed_in(self) -> bool:
         return self.is_crawling() and self.state.whereabouts.hemming.hemmed_in
+
+    def is_stuck(self) -> bool:
+        """Whether such a gait is going nowhere."""
+        return self.state.whereabouts.progress.verdict == "stuck" and self.is_crawling()
 
     def is_fixed(self) -> bool:
         """Whether outside fixes are correcting the position."""
@@ -306,13 +311,17 @@ class Motion:
         state.strained, state.shape.eased_rad = False, None
         if not before:
             state.whereabouts.hemming = Hemming()
+        state.whereabouts.progress = Progress()
 
     def _watch_progress(self, lease: Lease, senses: Senses) -> None:
         duration_s = lease.command.duration_s
+        over = duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6
         if trouble := self._tipped_over(lease, senses):
             if self.now_s - max(self.state.on_belly_s, lease.stage_began_s) >= TIPPED_FOR_S:
                 self._report(trouble)
-        elif duration_s is not None and self.now_s - lease.stage_began_s >= duration_s - 1e-6:
+        elif self.is_stuck() and (over or self.state.whereabouts.progress.hopeless):
+            self._end("failed", f"It is stuck: it crawls, and goes nowhere. {ADVICE}")
+        elif over:
             zigzags = self.setup.catalogue.gaits[lease.command.gait].zigzags
             miss = lease.pursuit and lease.pursuit.miss(on_path=lease.path is not None, zigzags=zigzags)
             self._end("failed" if miss else "done", miss or f"Drove for {duration_s:g} s")
@@ -363,6 +372,11 @@ class Motion:
             gait, action, senses, running.travelled_m, guessed=bool(self.readings.guessed)
         )
         running.travelled_m = action.travelled_m
+        moved_m = 0.0 if self.is_stuck() else moved_m
+        if false := whereabouts.judge(gait, action, senses, running.goal, self.estimate.travel.position_m):
+            moved_m -= false.along_m
+            if not self.is_fixed():  # or fixes have been taking it back all along
+                self.setup.estimator.take_back(self.estimate, false.shift_m)
         if not (lease and lease.retracing):
             whereabouts.record(gait, action, senses, running.goal, moved_m)
         elif lease.stage == "moving":
@@ -434,5 +448,9 @@ class Motion:
         state = self.state
         state.running = state.gait_warning = None
         state.shape.hold()
+        if (
+            state.whereabouts.progress.verdict == "moving"
+        ):  # that it is stuck stays so, until it is driven again
+            state.whereabouts.progress = Progress()
         if not state.lease:
             self.tuning = self.tuning.for_drive({})

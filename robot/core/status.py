@@ -49,6 +49,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
         **_attitude(core.motion.setup.chassis, core.senses),
+        progress=motion.whereabouts.progress.verdict,
         speed_m_s=estimates.speed_m_s,
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
         speed_uncertainty=core.motion.setup.estimator.speed_uncertainty(core.state.estimator),
@@ -58,7 +59,9 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         fixes=tracker.health if tracker else "none",
         battery_v=readings.battery_v(),
         power_w=_power_w(inputs.bus),
-        drive=_drive(motion, motion.lease, aims, inputs.time_s) if motion.lease else None,
+        drive=_drive(motion, motion.lease, aims, inputs.time_s, core.motion.is_crawling())
+        if motion.lease
+        else None,
         joints=JointStatus(
             ids=settings.body.ids,
             axes=list(body.axes),
@@ -80,7 +83,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
     )
 
 
-def _drive(motion: MotionState, lease: Lease, aims: Aims | None, now_s: float) -> DriveStatus:
+def _drive(motion: MotionState, lease: Lease, aims: Aims | None, now_s: float, watched: bool) -> DriveStatus:
     command, moving = lease.command, aims if lease.stage == "moving" else None
     path_m = waypoints_ahead(lease.path, MOST_SHOWN_WAYPOINTS) if lease.path else command.path_m
     return DriveStatus(
@@ -99,6 +102,7 @@ def _drive(motion: MotionState, lease: Lease, aims: Aims | None, now_s: float) -
         path_m=path_m and path_m[:MOST_SHOWN_WAYPOINTS],
         reach_m=command.reach_m,
         look_m=command.look_m,
+        watched=watched,
     )
 
 

@@ -2,10 +2,12 @@
 
 import msgspec
 
+from control.estimation.fixes import Pair
 from control.estimation.hemming import Hemming
 from control.gait import Action, AnyGait, Goal
 from control.senses import Senses
 from drivers.trouble import Fault, Trouble
+from robot.core.progress import FalseCount, Progress
 from robot.core.trail import Trail
 
 USUAL_CRAWL = "serpentine"
@@ -21,6 +23,7 @@ HEMMED_IN = Trouble(
 class Whereabouts(msgspec.Struct):
     trail: Trail = msgspec.field(default_factory=Trail)
     hemming: Hemming = msgspec.field(default_factory=Hemming)
+    progress: Progress = msgspec.field(default_factory=Progress)
     no_position: str | None = None  # why, until odometry starts afresh
     unmodelled_m: float = 0.0
     tipped: bool = False  # on its side or back, where the planar model would invent travel
@@ -39,6 +42,20 @@ class Whereabouts(msgspec.Struct):
             return self._follow_model(gait, senses, guessed=guessed)
         self._count_unmodelled(moved_m, f"the gait {gait.name} has moved it")
         return moved_m
+
+    def judge(
+        self, gait: AnyGait, action: Action, senses: Senses, goal: Goal, reckoned_m: Pair
+    ) -> FalseCount | None:
+        """Find whether it gets anywhere."""
+        if not gait.odometry or action.phase_rad is None or goal.speed_m_s == 0:
+            self.progress = Progress(action.progress)
+            return None
+        if (backwards := (goal.speed_m_s or 0.0) < 0) != self.progress.backwards:
+            self.progress = Progress(backwards=backwards)
+        believed_m, squeezed = senses.speed_m_s * senses.step_s, self.hemming.hemmed_in
+        return self.progress.follow(
+            believed_m, reckoned_m, action.phase_rad, senses.step_s, squeezed=squeezed
+        )
 
     def record(self, gait: AnyGait, action: Action, senses: Senses, goal: Goal, moved_m: float) -> None:
         if not gait.goes_straight and "heading" in gait.accepts:

@@ -108,7 +108,7 @@ class CameraPart:
         self._driver.close()
 
     def _pass_on(self, frame: Picture) -> None:
-        self._server.publish(frame.jpeg)
+        self._server.publish(frame)
         self._media.offer(frame)
         if still := self._still:
             still.put(frame)

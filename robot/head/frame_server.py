@@ -6,7 +6,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from robot.head.frames import LENGTH
+from drivers.camera import Picture
+from robot.head.frames import ASK_TIMED, LENGTH, TIME
 
 MOST_READERS = 32
 
@@ -15,7 +16,7 @@ class FrameServer:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._changed = threading.Condition()
-        self._newest = b""
+        self._newest = Picture(b"", 0.0)
         self._count = 0
         self._readers: set[socket.socket] = set()
         path.unlink(missing_ok=True)  # left by a process that was killed
@@ -28,10 +29,10 @@ class FrameServer:
     def watched(self) -> bool:
         return bool(self._readers)
 
-    def publish(self, jpeg: bytes) -> None:
+    def publish(self, picture: Picture) -> None:
         """Never waits for a reader."""
         with self._changed:
-            self._newest = jpeg
+            self._newest = picture
             self._count += 1
             self._changed.notify_all()
 
@@ -55,12 +56,13 @@ class FrameServer:
 
     def _answer(self, reader: socket.socket, seen: int) -> None:
         with reader, suppress(OSError):
-            while reader.recv(1) and (newer := self._await_newer(reader, seen)):
-                seen, jpeg = newer
-                reader.sendall(LENGTH.pack(len(jpeg)) + jpeg)
+            while (asked := reader.recv(1)) and (newer := self._await_newer(reader, seen)):
+                seen, (jpeg, time_s) = newer
+                timed = TIME.pack(time_s) if asked == ASK_TIMED else b""
+                reader.sendall(timed + LENGTH.pack(len(jpeg)) + jpeg)
         self._readers.discard(reader)
 
-    def _await_newer(self, reader: socket.socket, seen: int) -> tuple[int, bytes] | None:
+    def _await_newer(self, reader: socket.socket, seen: int) -> tuple[int, Picture] | None:
         with self._changed:
             while not self._changed.wait_for(lambda: self._count > seen, timeout=1):
                 if select.select([reader], [], [], 0)[0]:  # a waiting reader says nothing, so it has left

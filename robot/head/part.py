@@ -1,13 +1,15 @@
-"""What the camera's process and the lamp's have in common: telling how they are, and answering commands."""
+"""What the processes of the head have in common: telling how they are, and answering commands."""
 
 import signal
 import time
-from typing import Any, Literal, NoReturn, Protocol, TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from drivers.trouble import DeviceError, Trouble
 from robot.errors import RunError
 from robot.link.connection import Connection, NoServiceError
-from robot.link.messages import Camera, Lamp, Reply, Report
+from robot.link.messages import Camera, Lamp, Reply, Report, SidePart
 
 POLL_S = 0.2
 FROZEN_S = 40  # longer than a camera may take to open
@@ -37,17 +39,23 @@ class Absent:
         raise DeviceError(self._trouble)
 
 
-def attend(connection: Connection, name: Literal["camera", "lamp"], part: Part[Any]) -> NoReturn:
+def attend(connection: Connection, name: SidePart, part: Part[Any]) -> NoReturn:
     """Serve until the process is told to leave, or its library freezes it."""
-    try:
+    with ending_with_service():
         _serve(connection, name, part)
+
+
+@contextmanager
+def ending_with_service() -> Iterator[None]:
+    try:
+        yield
     except NoServiceError:
         # The service is ending, and its signal is on the way. Take it now, and not half-way through leaving.
         signal.raise_signal(signal.SIGTERM)
         raise
 
 
-def _serve(connection: Connection, name: Literal["camera", "lamp"], part: Part[Any]) -> NoReturn:
+def _serve(connection: Connection, name: SidePart, part: Part[Any]) -> NoReturn:
     told: Condition | None = None
     reply: Reply | None = None
     while True:

@@ -16,11 +16,12 @@ LEASE_S = 0.7  # a drive ends this long after its holder's last word
 MOST_MESSAGE_BYTES = 1_000_000
 MOST_WAYPOINTS = 10_000
 MOST_SHOWN_WAYPOINTS = 200
+MOST_SEEN_TAGS = 4
 
 State = Literal["starting", "idle", "holding", "driving", "fault", "estop"]
 Outcome = Literal["done", "failed", "stopped", "displaced", "expired", "fault"]
 Lying = Literal["belly", "side", "back"]
-SidePart = Literal["recorder", "web", "camera", "lamp"]
+SidePart = Literal["recorder", "web", "camera", "lamp", "vision"]
 EventKind = Literal[
     "state", "fault", "warning", "cleared", "accepted", "began", "ended", "tuned", "zeroed", "note"
 ]
@@ -129,6 +130,23 @@ class Fix(Command, kw_only=True):
     use: bool = True  # false records it without correcting anything
 
 
+class SeenTag(msgspec.Struct, kw_only=True):
+    tag: int
+    place_m: tuple[Metres, Metres]  # as the tags file has it
+    offset_m: tuple[Metres, Metres]  # from the nose, on the level: ahead and left
+    head_yaw_deg: Degrees  # in the tags' frame, by the tag's slant
+    doubt_deg: Annotated[float, Meta(ge=0, le=180)]  # of that
+
+
+class Sight(Command, kw_only=True):
+    """What the service's own vision has made of one picture."""
+
+    time_s: Seconds  # of the picture
+    travel_m: Metres | None = None  # along the heading, at the most, in the `over_s` before it
+    over_s: Annotated[float, Meta(ge=0, le=10)] = 0.0
+    tags: Annotated[list[SeenTag], Meta(max_length=MOST_SEEN_TAGS)] = []
+
+
 class Lamp(Command, kw_only=True):
     level: Annotated[float, Meta(ge=0, le=1)]
 
@@ -163,7 +181,7 @@ class Report(Command, kw_only=True):
     warning: str | None = None  # words alone, for what has no name
 
 
-CoreCommand = Drive | Steer | Stop | Relax | Estop | Reset | Zero | Tune | Fix | Gaits
+CoreCommand = Drive | Steer | Stop | Relax | Estop | Reset | Zero | Tune | Fix | Sight | Gaits
 ClientCommand = CoreCommand | Lamp | Camera | Ask | Subscribe
 
 
@@ -227,6 +245,7 @@ class DriveStatus(msgspec.Struct, kw_only=True):
     path_m: list[tuple[float, float]] | None = None  # the next waypoints, from where the robot is now
     reach_m: tuple[float, float, float] | None = None
     look_m: tuple[float, float, float] | None = None
+    watched: bool = False  # the camera is wanted, to tell whether it gets anywhere
 
 
 class JointStatus(msgspec.Struct):

@@ -1,13 +1,20 @@
 """The factory from which each of the service's processes gets its devices."""
 
 import importlib
+import importlib.util
 from collections.abc import Callable
 from typing import Any
 
 from drivers.imu.chip import I2c, open_smbus
 from robot.settings.configuration import Configuration
+from robot.settings.sections import CameraSettings
 
 Importer = Callable[[str], Any]
+
+
+def runs_vision(camera: CameraSettings) -> bool:
+    """Without OpenCV it is quietly left out, unless tags need it: it then says what is missing."""
+    return camera.enabled and camera.vision and bool(camera.tags or importlib.util.find_spec("cv2"))
 
 
 class Devices:

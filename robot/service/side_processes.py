@@ -1,4 +1,4 @@
-"""Keeping the side processes alive: the recorder, the web server, the camera and the lamp."""
+"""Keeping the side processes alive: the recorder, the web server, the camera, vision and the lamp."""
 
 import queue
 import subprocess

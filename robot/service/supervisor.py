@@ -30,6 +30,7 @@ from robot.link.messages import (
     takes_torque_off,
 )
 from robot.service.background import BackgroundJobs
+from robot.service.devices import runs_vision
 from robot.service.latch import Latch, latch_unsaved
 from robot.service.launch import Launch, spawn
 from robot.service.notify import notify, point_out_port
@@ -126,6 +127,8 @@ class Supervisor:
             self._side_processes.keep("web", "robot.web.server", launch)
         if settings.camera.enabled:
             self._side_processes.keep("camera", "robot.head.camera", launch)
+        if runs_vision(settings.camera):
+            self._side_processes.keep("vision", "robot.vision.process", launch)
         if settings.light.enabled:
             self._side_processes.keep("lamp", "robot.head.lamp", launch)
 

@@ -156,6 +156,13 @@ class CameraSettings(Section, frozen=True):
     upside_down: Annotated[bool, about("Turn the picture by half a turn")] = False
     lens: Annotated[Lens | None, about("The lens; `calibrate camera` measures it")] = None
     tags: Annotated[str | None, about("The tags file, whose `walls` the camera takes fixes from")] = None
+    vision: Annotated[bool, about("[Measure](vision.md) by the camera, if OpenCV is installed")] = True
+    vision_share: Annotated[float, within(0.02, 1, "The most of one core that this may take")] = 0.25
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        """The camera takes only even sizes."""
+        return self.width_px // 2 * 2, self.height_px // 2 * 2
 
 
 class LightSettings(Section, frozen=True):

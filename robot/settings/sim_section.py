@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from control.section import Section, about, within
 from robot.settings.sections import Length, Mass
+from robot.settings.sim_camera import SimCamera
 from robot.settings.sim_imu import SimImu
 from robot.settings.sim_scene import MOST_THINGS, Thing
 
@@ -110,6 +111,7 @@ class SimSettings(Section, frozen=True):
     body: SimBody = SimBody()
     servo: SimServo = SimServo()
     imu: SimImu = SimImu()
+    camera: SimCamera = SimCamera()
     from_shop: Annotated[
         bool, about("Every servo has id 1, horns are at random, some joints reversed, the IMU upside down")
     ] = False

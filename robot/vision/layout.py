@@ -14,7 +14,7 @@ from control.section import Section, within
 from robot.errors import InputError, SettingError
 from robot.settings.configuration import take_format
 from robot.settings.dotted_keys import with_changes
-from robot.settings.sections import MOST_JOINTS
+from robot.settings.sections import MOST_JOINTS, CameraSettings
 from robot.settings.yaml_file import read_yaml
 
 TAGS_FORMAT = 1
@@ -75,6 +75,17 @@ def read_layout(path: Path) -> TagLayout:
         return _layout(tree)
     except SettingError as error:
         raise InputError(f"{path}: {error}.") from None
+
+
+def wall_tags(camera: CameraSettings) -> dict[int, WallTag]:
+    """Those of `camera.tags`, by id. Raises InputError."""
+    if camera.tags is None:
+        return {}
+    if walls := read_layout(Path(camera.tags)).walls:
+        return walls
+    raise InputError(
+        f"camera.tags: {camera.tags} lists no `walls`, which are all that the head's camera can use."
+    )
 
 
 def _layout(tree: dict[str, Any]) -> TagLayout:

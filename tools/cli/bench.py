@@ -14,7 +14,7 @@ from tools.lab.bench.rows import Row
 FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
-LONG_PARTS = ("stress", "soak")
+LONG_PARTS = ("stress", "soak", "vision")
 BODIES = ("planar", "orthogonal", "paper")
 FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
 
@@ -74,6 +74,7 @@ def command(
     sim     the simulator's speed
     stress  ten web clients, and a recorder that stalls and is killed (a minute)
     soak    memory over simulated hours; Ctrl-C ends it early
+    vision  the loop's lateness with vision and without, and what vision takes
     fleet   how well it drives many different robots in MuJoCo, on all cores (hours; give it alone)
     terrain posts, ducts, pipes, steps and failed servos, likewise (twenty minutes on two cores)
 

@@ -63,6 +63,8 @@ def _rows(status: Status) -> list[tuple[str, str]]:
         speed += f", goal {drive.speed_m_s:g} m/s"
     known = f", known to ±{100 * status.speed_uncertainty:.0f} %" if status.speed_uncertainty else ""
     rows += [("Heading", heading), ("Speed", f"{speed} ({status.speed_source} ground{known})")]
+    if drive or status.progress != "unknown":
+        rows.append(("Progress", status.progress))
     if status.position_m:
         rows.append(("Position", "{:.2f}, {:.2f} m".format(*status.position_m)))
     elif status.no_position:

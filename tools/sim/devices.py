@@ -3,17 +3,22 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from drivers.imu.chip import I2c
 from drivers.mock.lamp import BROKEN, MockLamp
 from drivers.trouble import DeviceError, Fault, Trouble
-from robot.errors import RunError
+from robot.errors import InputError, RunError
 from robot.recorder.witness import Sighting, Witness
-from robot.service.devices import Devices, Importer
+from robot.service.devices import Devices, Importer, runs_vision
 from robot.settings.configuration import Configuration
 from robot.settings.paths import Paths
 from tools.sim.remote import RemoteI2c, RemoteRobot, is_serving
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 START_PATIENCE_S = 10.0
 MOVING_LOOK_S, LIMP_LOOK_S = 0.05, 0.5  # between two sightings for the log
@@ -39,13 +44,16 @@ class MockDevices(Devices):
             raise _without_extra(Fault.CAMERA_LIBRARY, "camera", error) from None
         watcher = _MockWatcher(configuration.paths)
         camera = MockCamera(watcher.attitude, watcher.faults)
-        if configuration.sim.scene:
+        if runs_vision(configuration.settings.camera):
+            with suppress(InputError):  # vision reports a missing OpenCV or a bad tags file
+                camera.photographer = _photographer(configuration, watcher)
+        if configuration.sim.scene and not camera.photographer:
             from robot.core.model import build_model  # late, as most mock robots stand on a bare floor
             from tools.sim.scenery.loading import scene_solids
             from tools.sim.scenery.tiles import scene_tiles
 
             tiles = scene_tiles(scene_solids(configuration.sim, build_model(configuration.settings).body))
-            camera.surroundings = lambda: Surroundings(tiles, watcher.nose_m) if watcher.nose_m else None
+            camera.surroundings = lambda: Surroundings(tiles, watcher.nose_m)
         return camera.import_module
 
     def lamp_importer(self, configuration: Configuration) -> Importer:
@@ -63,6 +71,31 @@ class MockDevices(Devices):
 
 def devices_for(mock: bool) -> Devices:
     return MockDevices() if mock else Devices()
+
+
+def _photographer(
+    configuration: Configuration, watcher: "_MockWatcher"
+) -> "Callable[[tuple[int, int]], Callable[[], Image.Image]]":
+    """Vision would find the robot stuck before the plain backdrop, which is always as far away."""
+    from PIL import Image
+
+    from robot.vision.layout import wall_tags
+    from tools.sim.optics.photographer import Photographer
+
+    walls = wall_tags(configuration.settings.camera)
+
+    def open_at(size_px: tuple[int, int]) -> Callable[[], Image.Image]:
+        photographer = Photographer(configuration, walls, size_px)
+
+        def photograph() -> Image.Image:
+            attitude = watcher.attitude()
+            return Image.fromarray(
+                photographer.photograph(watcher.nose_m, attitude, time.monotonic(), grey=False)
+            )
+
+        return photograph
+
+    return open_at
 
 
 def _keep_sight(paths: Paths, witness: Witness) -> None:
@@ -91,7 +124,7 @@ class _MockWatcher:
         self._lock = threading.Lock()
         self._robot: RemoteRobot | None = None
         self._head_deg = (0.0, 0.0, 0.0)
-        self.nose_m: tuple[float, float, float] | None = None
+        self.nose_m = (0.0, 0.0, 0.03)
         self._faults: list[str] = []
         self._seen_s = -math.inf
         # A fault that is injected from the start must be known before the device is opened.

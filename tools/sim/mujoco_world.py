@@ -136,9 +136,13 @@ class MujocoWorld:
         forward_z, left_z, up_z = self._data.xmat[1, 6:].tolist()
         roll, pitch = math.atan2(left_z, up_z), math.atan2(-forward_z, math.hypot(left_z, up_z))
         angles = self.angles_rad.copy()
-        to_nose_m = self._attitudes[0, ::3] * (self.body.link_lengths_m[0] / 2)
-        nose_m = tuple((self._centres_m[0] + to_nose_m).tolist())
-        return Truth((x, y), self._heading_rad, self._head_yaw_rad, angles, torques, roll, pitch, nose_m)
+        return Truth(
+            (x, y), self._heading_rad, self._head_yaw_rad, angles, torques, roll, pitch, self.nose_m()
+        )
+
+    def nose_m(self) -> Vector:
+        x, y, z = (self._centres_m[0] + self._attitudes[0, ::3] * (self.body.link_lengths_m[0] / 2)).tolist()
+        return x, y, z
 
     def link_poses(self) -> tuple[Floats, Floats]:
         """Each link's centre (n × 3) and attitude (n × 3 × 3, columns forward, left and up), head first."""

@@ -130,6 +130,12 @@ class PlanarWorld:
         along, across = (motion(0) - coasting(0)) / self.step_s, (motion(1) - coasting(1)) / self.step_s
         return (0.0, 0.0, self._rates.item(0)), (along, across, self._pressing_m_s2)
 
+    def nose_m(self) -> Vector:
+        pointing = np.exp(1j * self._coordinates[self._segments])
+        nose_m = complex(self._arms[0] @ pointing + pointing[0] * self._body.link_lengths_m[0] / 2)
+        x, y = self._coordinates[self._centre].tolist()
+        return x + nose_m.real, y + nose_m.imag, self._body.link_width_m / 2
+
     def truth(self) -> Truth:
         x, y = self._coordinates[self._centre].tolist()
         return Truth(

@@ -82,7 +82,7 @@ class MockState(msgspec.Struct):
     faults: list[str]  # the kinds in force now
     hands_busy: bool
     skipped_s: float = 0.0  # time that the world has left out, because the machine could not keep up
-    nose_m: tuple[float, float, float] | None = None  # in the MuJoCo world
+    nose_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
 
 
 class Answer(msgspec.Struct, omit_defaults=True):

@@ -84,6 +84,10 @@ class Rig:
         """Roll, pitch and yaw, with what the hands add."""
         return to_angles(multiply(self._lying(), self._head.turn))
 
+    def head_attitude_deg(self) -> Vector:
+        roll, pitch, yaw = map(math.degrees, self.head_attitude_rad())
+        return roll, pitch, yaw
+
     def inject(self, text: str) -> None:
         """A fault as `--inject` takes it. Its time counts from now."""
         self.faults.schedule([self.faults.parse(text)], self._clock.monotonic())

@@ -184,7 +184,6 @@ class Server:
 
     def _look(self) -> MockState:
         rig, truth = self._rig, self._rig.truth()
-        roll, pitch, yaw = map(math.degrees, rig.head_attitude_rad())
         servos = [
             MockServoState(
                 id=servo.id,
@@ -203,11 +202,11 @@ class Server:
             time_s=rig.time_s - self._started_s,
             centre_m=truth.centre_m,
             heading_deg=math.degrees(truth.heading_rad),
-            head_deg=(roll, pitch, yaw),
+            head_deg=rig.head_attitude_deg(),
             servos=servos,
             imu_mounting_deg=rig.imu_mounting_deg,
             faults=rig.faults.in_force,
             hands_busy=rig.hands_busy,
             skipped_s=self._skipped_s,
-            nose_m=truth.nose_m,
+            nose_m=rig.world.nose_m(),
         )

@@ -1,6 +1,7 @@
 """The whole firmware against the mock robot, on a simulated clock."""
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.st3035.figures import ServoRatings
@@ -8,9 +9,13 @@ from robot.core.core import Core
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
 from robot.recorder.witness import Sighting, Witness
+from robot.service.devices import runs_vision
 from robot.service.loop import Loop, servo_chain
 from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
+
+if TYPE_CHECKING:
+    from tools.sim.eye import Eye
 
 START_PATIENCE_S = 10.0
 IDLE_A = ServoRatings().idle_current_a
@@ -33,6 +38,7 @@ class Simulation:
         with naming_sources(configuration.layers):
             self.core = Core(settings, self.clock.now_s, surfaces=configuration.calibration.frictions)
             self.rig = Rig(settings, configuration.sim, self.clock)
+            self.eye = _eye(configuration, self.rig)
         self.chain = servo_chain(settings, self.rig.open_port, self.clock, "mock")
         self._loop = Loop(self.core, self.clock, self.chain, self.rig.start_sampler().collect, self)
         self.zero_rad = 0.0  # the true direction of the firmware's heading 0
@@ -43,6 +49,8 @@ class Simulation:
         for event in tick.outputs.events:
             if event.kind == "zeroed":
                 self.zero_rad = self.rig.truth().heading_rad
+        if self.eye and tick.inputs.time_s >= self.eye.status_due_s:
+            self._waiting += self.eye.look(self.status())
         return tick
 
     def start(self) -> None:
@@ -81,3 +89,17 @@ class Simulation:
         if self._on_record:
             self._on_record(record)
         return True
+
+
+def _eye(configuration: Configuration, rig: Rig) -> "Eye | None":
+    """Pictures take longer than the physics, so unasked it takes them only where there is something to see."""
+    camera, sim = configuration.settings.camera, configuration.sim
+    if sim.camera.enabled is None:
+        wanted = runs_vision(camera) and bool(camera.tags or sim.scene)
+    else:
+        wanted = sim.camera.enabled
+    if not wanted:
+        return None
+    from tools.sim.eye import Eye  # late: it brings OpenCV
+
+    return Eye(configuration, rig)

@@ -37,4 +37,6 @@ class World(Protocol):
     def head_motion(self) -> tuple[Vector, Vector]:
         """The head's angular velocity and specific force in its own frame: what a perfect IMU reads."""
 
+    def nose_m(self) -> Vector: ...
+
     def truth(self) -> Truth: ...

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
@@ -10,7 +11,8 @@ from control.body import Floats
 from control.estimation.fixes import Pair, pair
 from control.scalars import clamp
 
-X, Y, TURN, DRIFT, SCALE, SLIP = range(6)
+OWN_STATES = 6
+X, Y, TURN, DRIFT, SCALE, SLIP, GYRO_SCALE = range(OWN_STATES + 1)
 # Variances: at first, and what each gains in a second of motion, a second of rest and a metre of travel.
 AT_FIRST = np.array([0.02, 0.02, math.radians(1.5), math.radians(0.2), 0.4, 0.03]) ** 2
 BY_MOVING_S = np.array([0.004, 0.004, math.radians(0.1), math.radians(0.005), 0.0, 0.0]) ** 2
@@ -58,6 +60,9 @@ class Correction(msgspec.Struct):
     drift_rad_s: float = 0.0  # how fast that grows while the robot moves
     log_scale: float = 0.0
     slip_rad: float = 0.0
+    others: list[
+        float
+    ] = []  # constants that a kind of fix has had added; the first is the gyro's scale error
     covariance: Floats = msgspec.field(default_factory=lambda: np.diag(AT_FIRST))
     places: OutlierGate = msgspec.field(default_factory=lambda: OutlierGate(0.04**2, 0.01**2))
     headings: OutlierGate = msgspec.field(
@@ -65,16 +70,20 @@ class Correction(msgspec.Struct):
     )
     # Since the covariance was last brought up to date:
     moved_m: Pair = (0.0, 0.0)
+    turned_rad: float = 0.0
     moving_s: float = 0.0
     resting_s: float = 0.0
 
     def true_step(self, reckoned: complex) -> complex:
         return reckoned * cmath.exp(complex(self.log_scale, self.turn_rad + self.slip_rad))
 
-    def advance(self, reckoned: complex, elapsed_s: float, moving: bool) -> None:
+    def advance(self, reckoned: complex, turned_rad: float, elapsed_s: float, moving: bool) -> None:
         step = self.true_step(reckoned)
         self.position_m = pair(complex(*self.position_m) + step)
         self.moved_m = pair(complex(*self.moved_m) + step)
+        if self.others:
+            self.turn_rad += self.others[0] * turned_rad
+            self.turned_rad += turned_rad
         if moving:  # at rest the gyro's bias is being measured, so it has no drift
             self.turn_rad += self.drift_rad_s * elapsed_s
             self.moving_s += elapsed_s
@@ -83,64 +92,78 @@ class Correction(msgspec.Struct):
 
     def spread(self) -> None:
         moved, moving_s = complex(*self.moved_m), self.moving_s
-        change = np.eye(6)
-        change[:2] = _sensitivity(moved, 0j, moving_s / 2)
+        change = np.eye(len(self.covariance))
+        change[:2] = self._rows(sensitivity(moved, 0j, moving_s / 2))
         change[TURN, DRIFT] = moving_s
+        if self.others:
+            change[TURN, GYRO_SCALE] = self.turned_rad
         resting_s = min(self.resting_s, LONGEST_REST_S)
         gained = BY_MOVING_S * moving_s + BY_RESTING_S * resting_s + BY_METRE * abs(moved)
-        self.covariance = change @ self.covariance @ change.T + np.diag(gained)
-        self.moved_m, self.moving_s, self.resting_s = (0.0, 0.0), 0.0, 0.0
+        self.covariance = change @ self.covariance @ change.T
+        self.covariance[:OWN_STATES, :OWN_STATES] += np.diag(gained)
+        self.moved_m, self.turned_rad, self.moving_s, self.resting_s = (0.0, 0.0), 0.0, 0.0, 0.0
 
     def take_place(self, miss: complex, since: complex, arm: complex, seen_s: float) -> bool:
         """Whether it was believed. The marker was at `arm` from the centre, which has moved by `since`."""
-        rows = _sensitivity(-since, arm, 0.0)
+        rows = self._rows(sensitivity(-since, arm, 0.0))
         if not self.places.admits(miss, float(np.vdot(rows @ self.covariance, rows)), 2):
             if not self.places.insists(miss, seen_s):
                 return False
-            self._doubt([X, Y], abs(miss))
-        self._update(rows, pair(miss), self.places.variance)
+            self.doubt([X, Y], abs(miss))
+        self.update(rows, pair(miss), [self.places.variance] * 2)
         return True
 
     def take_heading(self, miss_rad: float, moving_s: float, seen_s: float) -> bool:
         """Whether it was believed. The robot has been moving for `moving_s` since."""
-        row = np.array([0.0, 0.0, 1.0, -moving_s, 0.0, 0.0])
+        row = np.array([0.0, 0.0, 1.0, -moving_s, 0.0, 0.0, *[0.0] * len(self.others)])
         if not self.headings.admits(miss_rad, float(row @ self.covariance @ row), 1):
             if not self.headings.insists(cmath.rect(1.0, miss_rad) - 1, seen_s):
                 return False
-            self._doubt([TURN], abs(miss_rad))
-        self._update(row[None], (miss_rad,), self.headings.variance)
+            self.doubt([TURN], abs(miss_rad))
+        self.update(row[None], [miss_rad], [self.headings.variance])
         return True
 
     def rebase(self, shift: complex, heading_rad: float) -> None:
         """The robot now counts from this place and this heading, and dead reckoning has been zeroed too."""
         self.spread()
         back = cmath.rect(1.0, -heading_rad)
-        change = np.eye(6)
+        change, self.others = np.eye(OWN_STATES, len(self.covariance)), []
         change[:2, :2] = (back.real, -back.imag), (back.imag, back.real)
         self.covariance = change @ self.covariance @ change.T
         self.position_m, self.turn_rad = pair((complex(*self.position_m) - shift) * back), 0.0
 
-    def _doubt(self, states: list[int], miss: float) -> None:
+    def widen(self, values: list[float], variances: Floats) -> None:
+        """Add constants, which last until `rebase`."""
+        self.others = values
+        self.covariance = np.pad(self.covariance, (0, len(values)))
+        self.covariance[OWN_STATES:, OWN_STATES:] = np.diag(variances)
+
+    def doubt(self, states: list[int], miss: float) -> None:
         """The filter was too sure of itself. The jump goes to these states, and the rest are learnt anew."""
-        self.covariance = np.diag(AT_FIRST)
+        self.covariance[:OWN_STATES] = self.covariance[:, :OWN_STATES] = 0.0
+        self.covariance[:OWN_STATES, :OWN_STATES] = np.diag(AT_FIRST)
         self.covariance[states, states] += (10 * miss) ** 2
 
-    def _update(self, rows: Floats, misses: tuple[float, ...], variance: float) -> None:
-        errors = np.zeros(6)
-        for row, miss in zip(rows, misses, strict=True):
+    def update(self, rows: Floats, misses: Sequence[float], variances: Sequence[float]) -> None:
+        errors = np.zeros(len(self.covariance))
+        for row, miss, variance in zip(rows, misses, variances, strict=True):
             shared = self.covariance @ row
             total = row @ shared + variance
             errors += shared * ((miss - row @ errors) / total)
             self.covariance = self.covariance - shared * shared[:, None] / total
-        x, y, turn, drift, scale, slip = errors.tolist()
+        x, y, turn, drift, scale, slip, *others = errors.tolist()
         self.position_m = (self.position_m[0] + x, self.position_m[1] + y)
         self.turn_rad += turn
         self.drift_rad_s += drift
         self.log_scale = clamp(self.log_scale + scale, MOST_LOG_SCALE)
         self.slip_rad += slip
+        self.others = [value + error for value, error in zip(self.others, others, strict=True)]
+
+    def _rows(self, by_state: tuple[complex, ...]) -> Floats:
+        by_state += (0j,) * len(self.others)
+        return np.array([[one.real for one in by_state], [one.imag for one in by_state]])
 
 
-def _sensitivity(travel: complex, arm: complex, drifting_s: float) -> Floats:
-    """How each error moves the x and y of a point that lies `travel`, and then `arm`, from the centre."""
-    by_state = (1, 1j, 1j * (travel + arm), 1j * travel * drifting_s, travel, 1j * travel)
-    return np.array([[one.real for one in by_state], [one.imag for one in by_state]])
+def sensitivity(travel: complex, arm: complex, drifting_s: float) -> tuple[complex, ...]:
+    """How each error moves a point that lies `travel`, and then `arm`, from the centre."""
+    return 1, 1j, 1j * (travel + arm), 1j * travel * drifting_s, travel, 1j * travel

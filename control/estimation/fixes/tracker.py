@@ -3,6 +3,8 @@
 import bisect
 import cmath
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -10,8 +12,9 @@ import numpy as np
 
 from control.body import Floats
 from control.estimation.fixes import Pair, pair
-from control.estimation.fixes.correction import Correction
+from control.estimation.fixes.correction import TURN, Correction
 from control.estimation.fixes.frame import ObserverFrame
+from control.estimation.fixes.landmarks import Landmark, TagFrame, Viewpoint
 from control.model.chain import Chain
 from control.scalars import approach, smoothed
 
@@ -19,6 +22,7 @@ OLDEST_S = 20.0
 MARK_EVERY_S = 0.05
 USE_EVERY_S = 0.04  # faster fixes of one kind tell nothing more, and would cost the loop time
 PATIENCE_S, PATIENCE_GAPS, LONGEST_GAP_S = 2.0, 3.0, 60.0
+TAG_PATIENCE_S = 10.0
 # A correction is shown gradually, so that no joint jumps.
 EASE_RAD_S = 1.5
 MOST_TURN_RAD_S = math.radians(6)
@@ -59,6 +63,8 @@ class Tracker(msgspec.Struct):
     place_due_s: float = 0.0
     heading_due_s: float = 0.0
     rejected: int = 0
+    tags: TagFrame | None = None
+    tag_believed_s: float = 0.0
 
     @property
     def turn_rad(self) -> float:
@@ -71,7 +77,9 @@ class Tracker(msgspec.Struct):
 
     @property
     def health(self) -> Literal["none", "live", "lost"]:
-        if self.frame is None:
+        if self.tags and self.now.time_s - self.tag_believed_s <= TAG_PATIENCE_S:
+            return "live"
+        if self.frame is None:  # it is no trouble that no tag is in view
             return "none"
         patience_s = max(PATIENCE_S, PATIENCE_GAPS * self.gap_s)
         return "live" if self.now.time_s - self.believed_s <= patience_s else "lost"
@@ -79,7 +87,8 @@ class Tracker(msgspec.Struct):
     def follow(self, mark: Mark, moving: bool) -> None:
         """Take in one tick of dead reckoning."""
         elapsed_s = mark.time_s - self.now.time_s
-        self.correction.advance(complex(*mark.position_m) - complex(*self.now.position_m), elapsed_s, moving)
+        moved_m = complex(*mark.position_m) - complex(*self.now.position_m)
+        self.correction.advance(moved_m, mark.heading_rad - self.now.heading_rad, elapsed_s, moving)
         if not self.trail or self.now.time_s - self.trail[-1].time_s >= MARK_EVERY_S - 1e-6:
             self.trail.append(self.now)
             while self.trail[0].time_s < self.now.time_s - self.trail_s:
@@ -94,7 +103,7 @@ class Tracker(msgspec.Struct):
         )
 
     def take(self, observed: ObservedPose, chain: Chain) -> None:
-        now_s, correction = self.now.time_s, self.correction
+        now_s = self.now.time_s
         if self.frame is None:
             self.frame, self.believed_s, self.gap_s = ObserverFrame(), now_s, 0.0
         if now_s < self.place_due_s:
@@ -103,20 +112,54 @@ class Tracker(msgspec.Struct):
             observed = observed._replace(heading_rad=None)
         if observed.position_m is None and observed.heading_rad is None:
             return
-        age_s = now_s - observed.seen_s
-        self.trail_s = max(self.trail_s, min(2 * age_s, OLDEST_S + 1) if age_s <= OLDEST_S else 0.0)
-        then = self._recall(observed.seen_s)
-        if then is None:
-            self.rejected += 1
-            return
+        if then := self._recall(observed.seen_s):
+            with self._correcting():
+                believed = self._take_pose(self.frame, observed, then, chain)
+        else:
+            believed = [False]
+        self.rejected += not all(believed)
+        if any(believed):
+            gap_s, self.believed_s = now_s - self.believed_s, now_s
+            self.gap_s = max(min(gap_s, LONGEST_GAP_S), 0.7 * self.gap_s)
+
+    def take_landmark(self, seen_s: float, landmark: Landmark, chain: Chain) -> None:
+        correction, believed = self.correction, False
+        if then := self._recall(seen_s):
+            pointing = np.exp(1j * (then.directions_rad + self._turn_rad_at(then)))
+            nose_m = complex(chain.arms_m[0] @ pointing + chain.lengths_m[0] / 2 * pointing[0])
+            view = Viewpoint(
+                seen_s, self._moved_since(then), self._moving_since(then), nose_m, cmath.phase(pointing[0])
+            )
+            with self._correcting():
+                if not (
+                    self.tags or self.frame
+                ):  # nothing else says where its frame is, so it is where it believes
+                    correction.covariance[: TURN + 1] = correction.covariance[:, : TURN + 1] = 0.0
+                self.tags = self.tags or TagFrame.start(correction, landmark, view)
+                believed = self.tags is not None and self.tags.take(correction, landmark, view)
+                if self.tags and not self.frame:
+                    self.tags.align(correction)
+        self.rejected += not believed
+        self.tag_believed_s = self.now.time_s if believed else self.tag_believed_s
+
+    @contextmanager
+    def _correcting(self) -> Iterator[None]:
+        correction = self.correction
         before, before_rad = complex(*correction.position_m), correction.turn_rad
         correction.spread()
-        believed = []
+        yield
+        self.unshown_m = pair(complex(*self.unshown_m) + complex(*correction.position_m) - before)
+        self.unshown_rad += correction.turn_rad - before_rad
+
+    def _take_pose(
+        self, frame: ObserverFrame, observed: ObservedPose, then: Mark, chain: Chain
+    ) -> list[bool]:
+        now_s, believed = self.now.time_s, []
         if observed.heading_rad is not None:
             self.heading_due_s = now_s + USE_EVERY_S
             link = observed.link
             reckoned = then.heading_rad if link is None else then.directions_rad[chain.segment_of[link]]
-            believed.append(self._take_heading(self.frame, observed.heading_rad, float(reckoned), then))
+            believed.append(self._take_heading(frame, observed.heading_rad, float(reckoned), then))
         if observed.position_m is not None:
             self.place_due_s = now_s + USE_EVERY_S
             arm = (
@@ -124,13 +167,8 @@ class Tracker(msgspec.Struct):
                 if observed.link is None
                 else chain.arms_m[observed.link] @ np.exp(1j * then.directions_rad)
             )
-            believed.append(self._take_place(self.frame, complex(*observed.position_m), complex(arm), then))
-        self.unshown_m = pair(complex(*self.unshown_m) + complex(*correction.position_m) - before)
-        self.unshown_rad += correction.turn_rad - before_rad
-        self.rejected += not all(believed)
-        if any(believed):
-            gap_s, self.believed_s = now_s - self.believed_s, now_s
-            self.gap_s = max(min(gap_s, LONGEST_GAP_S), 0.7 * self.gap_s)
+            believed.append(self._take_place(frame, complex(*observed.position_m), complex(arm), then))
+        return believed
 
     def forget_if_lost(self) -> None:
         """The robot may have been carried meanwhile, so the next fixes must find the frame anew."""
@@ -143,13 +181,14 @@ class Tracker(msgspec.Struct):
         heading_rad = self.now.heading_rad + self.correction.turn_rad
         shift = complex(*self.correction.position_m) if origin_too else 0j
         self.correction.rebase(shift, heading_rad)
+        self.tags = None
         if self.frame:
             self.frame.rebase(shift, heading_rad)
         self.now, self.trail, self.unshown_m, self.unshown_rad = mark, [], (0.0, 0.0), 0.0
 
     def _take_heading(self, frame: ObserverFrame, seen_rad: float, reckoned_rad: float, then: Mark) -> bool:
         moving_s = self._moving_since(then)
-        expected_rad = reckoned_rad + self.correction.turn_rad - self.correction.drift_rad_s * moving_s
+        expected_rad = reckoned_rad + self._turn_rad_at(then)
         if frame.rotation_rad is None:
             frame.learn_heading(expected_rad, seen_rad)
             return True
@@ -158,8 +197,8 @@ class Tracker(msgspec.Struct):
 
     def _take_place(self, frame: ObserverFrame, seen: complex, arm: complex, then: Mark) -> bool:
         correction = self.correction
-        arm *= cmath.rect(1.0, correction.turn_rad - correction.drift_rad_s * self._moving_since(then))
-        since = correction.true_step(complex(*self.now.position_m) - complex(*then.position_m))
+        arm *= cmath.rect(1.0, self._turn_rad_at(then))
+        since = self._moved_since(then)
         expected = complex(*correction.position_m) - since + arm
         if frame.origin_m is None or frame.rotation_rad is None:
             frame.learn_place(expected, seen)
@@ -167,12 +206,20 @@ class Tracker(msgspec.Struct):
         miss = (seen - complex(*frame.origin_m)) * cmath.rect(1.0, -frame.rotation_rad) - expected
         return correction.take_place(miss, since, arm, then.time_s)
 
+    def _turn_rad_at(self, then: Mark) -> float:
+        return self.correction.turn_rad - self.correction.drift_rad_s * self._moving_since(then)
+
+    def _moved_since(self, then: Mark) -> complex:
+        return self.correction.true_step(complex(*self.now.position_m) - complex(*then.position_m))
+
     def _moving_since(self, then: Mark) -> float:
         return self.now.time_s - then.time_s if self.moving else 0.0
 
     def _recall(self, time_s: float) -> Mark | None:
         """Dead reckoning as it was then, if the trail reaches back so far."""
-        if time_s >= self.now.time_s:
+        age_s = self.now.time_s - time_s
+        self.trail_s = max(self.trail_s, min(2 * age_s, OLDEST_S + 1) if age_s <= OLDEST_S else 0.0)
+        if age_s <= 0:
             return self.now
         index = bisect.bisect_right(self.trail, time_s, key=lambda mark: mark.time_s)
         if index == 0:

@@ -4,6 +4,7 @@ from contextlib import aclosing, closing
 
 import pytest
 
+from drivers.camera import Picture
 from robot.head.frame_server import FrameServer
 from robot.head.frames import ASK, frames_path, read_frames
 from robot.settings.configuration import load
@@ -19,18 +20,18 @@ async def first_frame(frames, server, jpeg):
     coming = asyncio.ensure_future(anext(frames))
     while not coming.done():
         if server.watched:
-            server.publish(jpeg)
+            server.publish(Picture(jpeg, 0.0))
         await asyncio.sleep(0.01)
     return coming.result()
 
 
 def test_a_slow_reader_gets_the_newest_frame_and_never_one_from_before_it_came(path):
     async def watch(server):
-        server.publish(b"from an hour ago")
+        server.publish(Picture(b"from an hour ago", 0.0))
         async with aclosing(read_frames(path)) as frames:
             assert await first_frame(frames, server, b"first") == b"first"
             for number in range(100):
-                server.publish(b"%d" % number)
+                server.publish(Picture(b"%d" % number, 0.0))
             assert await anext(frames) == b"99"
             server.close()
             assert [frame async for frame in frames] == []

@@ -21,6 +21,7 @@ from tools.lab.bench.simulated import soak_rows, speed_rows
 from tools.lab.bench.stages import stage_rows
 from tools.lab.bench.starts import start_rows
 from tools.lab.bench.stress import stress_rows
+from tools.lab.bench.vision import vision_rows
 from tools.lab.workers import core_count
 
 BUS_SIZES = (9, 18)
@@ -44,7 +45,8 @@ class Suite:
         joints = len(self._configuration.settings.body.joints)
         sdk_us = None if SDK in absent_rivals() else self._bus_timings(joints).costs_us[SDK]
         empty_s = empty_latenesses_s(self._loop, 2.5 * self._scale)
-        with serving(self._configuration, mock=self._mock) as service, web_clients.page(service):
+        blind = self._configuration.changed({"camera.vision": False})
+        with serving(blind, mock=self._mock) as service, web_clients.page(service):
             tick_us = service.tick_us(3 * self._scale, **SERPENTINE)
             latenesses_s = service.latenesses_s(5 * self._scale)
             processes = service.processes()
@@ -84,6 +86,9 @@ class Suite:
             )
         with serving(self._configuration, mock=True) as service:
             yield from stress_rows(service, self._scale)
+
+    def vision(self) -> Iterator[Row]:
+        return vision_rows(self._configuration, 10 * self._scale)
 
     def soak(self) -> Iterator[Row]:
         with private(self._configuration, mock=True) as configuration:

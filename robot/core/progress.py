@@ -1,0 +1,90 @@
+"""Whether the robot is getting anywhere. docs/reference/vision.md explains it."""
+
+import math
+from typing import NamedTuple
+
+import msgspec
+
+from control.estimation.fixes import Pair
+from control.gait import Headway
+from control.scalars import clamp
+from drivers.trouble import Fault, Trouble
+
+SPANS = 8  # in a cycle
+WATCHED_SHARE = 0.6  # of a cycle; with less, the camera cannot tell
+STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.25, 0.35, 1.5  # of the travel that the model believes
+LEAST_BELIEVED_M = 0.01  # in a cycle
+GIVE_UP_RAD = 2 * math.tau
+ADVICE = "Back it out with a negative speed, or try `snakebot drive --gait compliant`"
+STUCK = Trouble(Fault.STUCK, "body", "it is going nowhere, so odometry has stopped counting", ADVICE)
+
+
+class Span(msgspec.Struct, array_like=True):
+    phase_rad: float  # these two are from when it began
+    reckoned_m: Pair
+    counted: bool  # by odometry, which has not taken it back
+    duration_s: float = 0.0
+    believed_m: float = 0.0
+    watched_s: float = 0.0
+    seen_m: float = 0.0
+
+
+class FalseCount(NamedTuple):
+    """What odometry counted before the robot was found to be stuck."""
+
+    along_m: float
+    shift_m: complex
+
+
+class Progress(msgspec.Struct):
+    """Of one gait's crawl, over its last cycle."""
+
+    verdict: Headway = "unknown"
+    backwards: bool = False
+    spans: list[Span] = []  # the last is under way
+    stuck_rad: float = 0.0  # of phase
+
+    @property
+    def hopeless(self) -> bool:
+        return self.stuck_rad >= GIVE_UP_RAD
+
+    def see(self, travel_m: float, over_s: float, believed_m_s: float) -> None:
+        """A wall that is very near makes the least shift look like a leap."""
+        if self.spans:
+            self.spans[-1].seen_m += clamp(travel_m, FASTEST * abs(believed_m_s) * over_s)
+            self.spans[-1].watched_s += over_s
+
+    def follow(
+        self, believed_m: float, reckoned_m: Pair, phase_rad: float, step_s: float, *, squeezed: bool
+    ) -> FalseCount | None:
+        """Take in one tick. `reckoned_m` is dead reckoning's position."""
+        self.spans = self.spans or [Span(phase_rad, reckoned_m, counted=True)]
+        span, was_stuck = self.spans[-1], self.verdict == "stuck"
+        span.duration_s += step_s
+        span.believed_m += believed_m
+        if (cycled_rad := abs(phase_rad - span.phase_rad)) < math.tau / SPANS:
+            return None
+        cycle = self.spans[-SPANS:]
+        if (share := _seen_share(cycle)) is None:
+            self.verdict = "stuck" if squeezed else "unknown"
+        else:
+            self.verdict = "stuck" if share < (MOVING_ABOVE if was_stuck else STUCK_BELOW) else "moving"
+        stuck, counted = self.verdict == "stuck", [each for each in cycle if each.counted]
+        self.stuck_rad = self.stuck_rad + cycled_rad if was_stuck and stuck else 0.0
+        self.spans = [*cycle, Span(phase_rad, reckoned_m, counted=not stuck)]
+        if not (stuck and counted):
+            return None
+        for each in counted:
+            each.counted = False
+        false = 1 - max(share or 0.0, 0.0)
+        shift_m = complex(*reckoned_m) - complex(*counted[0].reckoned_m)
+        return FalseCount(false * sum(each.believed_m for each in counted), false * shift_m)
+
+
+def _seen_share(cycle: list[Span]) -> float | None:
+    """What the camera saw of the believed speed."""
+    duration_s, watched_s = sum(span.duration_s for span in cycle), sum(span.watched_s for span in cycle)
+    believed_m = sum(span.believed_m for span in cycle)
+    if len(cycle) < SPANS or watched_s < WATCHED_SHARE * duration_s or abs(believed_m) < LEAST_BELIEVED_M:
+        return None
+    return sum(span.seen_m for span in cycle) / watched_s / (believed_m / duration_s)

@@ -1,0 +1,128 @@
+"""Stuck or moving, from pictures of the simulated world, judged by its truth."""
+
+import pytest
+
+from robot.core.core import Core
+from robot.link.messages import Sight, Steer
+from robot.settings.configuration import load
+from tests.support.sight import WALL, watched
+from tests.support.simulated import QUICK, driving, outcomes, said
+from tools.lab.fleet.robots import fleet_configuration, with_fleet_errors
+from tools.sim.remote import RemoteRobot
+
+SMALL = ("loop.rate_hz=50", "camera.width_px=320", "camera.height_px=240")
+PLAIN = ("sim.friction=coulomb", "sim.along=0.5", "sim.across=0.5")
+BRISK = {"speed_m_s": 0.15}
+
+
+def flat_world(*sets):
+    return load(None, [*QUICK, *SMALL, *sets])
+
+
+def test_wriggling_on_a_plain_belly_it_takes_back_its_count_and_gives_up():
+    simulation, moments = watched(flat_world(*PLAIN), 30, **BRISK)
+    stuck = [moment for moment in moments if moment.progress == "stuck"]
+    assert stuck[0].cycles < 1.5 and stuck[-1] == moments[-1]
+    assert max(abs(moment.believed_m - moment.true_m) for moment in moments) > 0.3
+    assert abs(stuck[1].believed_m - stuck[1].true_m) < 0.1 and stuck[-1].believed_m == stuck[1].believed_m
+    assert outcomes(simulation) == ["failed"] and "It is stuck" in said(simulation, "ended")[0]
+    assert simulation.status().progress == "stuck" and simulation.status().way_m < 0.15
+
+
+def test_a_drive_whose_time_runs_out_while_it_is_stuck_has_failed():
+    simulation, _ = watched(flat_world(*PLAIN), 30, duration_s=6, **BRISK)
+    assert outcomes(simulation) == ["failed"] and "It is stuck" in said(simulation, "ended")[0]
+
+
+@pytest.mark.parametrize("speed_m_s", [0.12, -0.12])
+def test_a_robot_that_moves_is_seen_to_and_is_unknown_once_it_stops(speed_m_s):
+    simulation, moments = watched(flat_world(), 30, duration_s=9, speed_m_s=speed_m_s)
+    assert {moment.progress for moment in moments} == {"unknown", "moving"}
+    assert outcomes(simulation) == ["done"] and simulation.status().progress == "unknown"
+
+
+@pytest.mark.parametrize("scene", ["sim.camera.light=0", "sim.camera.texture=0"])
+@pytest.mark.parametrize("ground", [(), PLAIN], ids=["moving", "stuck"])
+def test_in_the_dark_or_on_a_blank_floor_it_does_not_know(scene, ground):
+    _, moments = watched(flat_world(scene, *ground), 6.5, **BRISK)
+    assert moments[-1].cycles > 1.2 and {moment.progress for moment in moments} == {"unknown"}
+
+
+def test_what_it_saw_is_among_the_inputs_so_a_replay_is_exact():
+    simulation = driving(*SMALL, *PLAIN, "sim.camera.enabled=true", **BRISK)
+    twin, ticks = Core.restore(simulation.core.snapshot()), []
+    simulation.run(4, ticks.append)
+    assert simulation.status().progress == "stuck"
+    assert any(isinstance(command, Sight) for tick in ticks for command in tick.inputs.commands)
+    assert [twin.step(tick.inputs) for tick in ticks] == [tick.outputs for tick in ticks]
+
+
+@pytest.mark.slow
+def test_it_counts_again_as_it_backs_away_from_a_wall():
+    configuration = with_fleet_errors("planar", "wheels", 1).changed({"sim.scene": WALL, "loop.rate_hz": 50})
+    simulation, moments = watched(configuration, 9, holder="pilot", heading_deg=0, speed_m_s=0.12)
+    assert moments[-1].progress == "stuck" and simulation.status().speed_m_s == 0
+    simulation.send(Steer(holder="pilot", speed_m_s=-0.12))
+    simulation.run(14)
+    status, true_m = simulation.status(), simulation.rig.truth().centre_m[0]
+    assert (status.state, status.progress) == ("driving", "moving")
+    assert true_m < -0.5 and status.position_m[0] == pytest.approx(true_m, abs=0.35)
+
+
+@pytest.mark.slow
+def test_sim_exits_with_1_against_a_cable(snakebot):
+    wheels = ("sim.belly=wheels", "sim.along=0.03", "sim.across=0.7", "sim.scene=cable", "loop.rate_hz=50")
+    done = snakebot("sim", "--speed=0.12", "--for=40", *(f"--set={each}" for each in wheels))
+    assert done.returncode == 1 and "It is stuck" in done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_the_service_s_own_vision_ends_a_drive_that_goes_nowhere(start_service, snakebot):
+    sets = (*QUICK, *SMALL, *PLAIN, "loop.rate_hz=25", "camera.rate_hz=8", "camera.vision_share=1")
+    service = start_service(*(f"--set={each}" for each in sets), camera=True)
+    service.wait_for_status(lambda status: status.parts.get("vision", {}).get("state") == "running")
+    done = snakebot("drive", "--speed=0.15", "--for=120")
+    assert done.returncode == 1 and "It is stuck" in done.stdout + done.stderr
+    assert "Progress" in (shown := snakebot("status").stdout) and "stuck" in shown
+    with RemoteRobot(service.paths) as robot:
+        assert abs(complex(*robot.truth().centre_m)) < 0.5
+    assert service.close() == 0 and "Traceback" not in service.output
+
+
+@pytest.mark.slow
+def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, snakebot, tmp_path):
+    (tags := tmp_path / "tags.yaml").write_text("size_m: 0.16\nwalls: {10: [3, 0]}\n")
+    service = start_service(f"--set=camera.tags={tags}", *(f"--set={each}" for each in SMALL), camera=True)
+    status = service.wait_for_status(lambda status: status.parts.get("vision") and status.warnings)
+    assert "vision_failed" in status.warnings[0] and "walls.10" in status.warnings[0]
+    service.wait_for_status(lambda status: status.parts.get("camera", {}).get("state") == "running")
+    assert snakebot("camera", "still").returncode == 0
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("seed", range(7000, 7008))
+@pytest.mark.parametrize(
+    ("belly", "scene"), [("wheels", WALL), ("wheels", "cable"), ("flat", [])], ids=["wall", "cable", "plain"]
+)
+def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
+    configuration = with_fleet_errors(("planar", "orthogonal")[seed % 2], belly, seed)
+    simulation, moments = watched(configuration.changed({"sim.scene": scene}), 120, heading_deg=0)
+    furthest_m = max(moment.true_m.real for moment in moments)
+    # It was stopped when it came within a cycle's jostling of the furthest that it ever got.
+    stopped = next(each for each in moments if each.true_m.real > furthest_m - 0.15) if scene else moments[0]
+    found = next(moment for moment in moments if moment.progress == "stuck")
+    error_m = abs(moments[-1].believed_m - moments[-1].true_m)
+    print(
+        f"\nSTUCK {belly} {bool(scene)} {seed}: found after {found.cycles - stopped.cycles:.1f} cycles, ended after"
+    )
+    print(f"  {moments[-1].cycles - stopped.cycles:.1f}, {error_m:.2f} m out. {said(simulation, 'ended')}")
+    assert found.cycles - stopped.cycles <= 3 and outcomes(simulation) == ["failed"]
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("seed", range(7000, 7020))
+def test_a_fleet_robot_that_moves_is_never_stuck(seed):
+    _, moments = watched(fleet_configuration(seed), 45, heading_deg=45, speed_m_s=0.05)
+    verdicts = [moment.progress for moment in moments if moment.cycles > 1.2]
+    print(f"\nMOVING {seed}: {verdicts.count('moving') / len(verdicts):.0%}, {abs(moments[-1].true_m):.2f} m")
+    assert abs(moments[-1].true_m) > 1 and "stuck" not in {moment.progress for moment in moments}
