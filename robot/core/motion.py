@@ -1,9 +1,8 @@
-"""The life of a drive: preparing, running its gait, and each way in which it ends."""
+"""The life of a drive: beginning, running its gait, and each way in which it ends."""
 
 import copy
 
 import msgspec
-import numpy as np
 
 from control.estimation.hemming import Hemming
 from control.gait import Action, AnyGait, Goal
@@ -17,6 +16,7 @@ from robot.core.gait_errors import BlameGait, GaitError, checked
 from robot.core.goals import amended, first_goal, turn
 from robot.core.joint_goals import LeftOut, limp_joints, move_goals
 from robot.core.leaving_out import offer, offer_words
+from robot.core.preparing import get_ready, has_rested
 from robot.core.progress import ADVICE, Progress
 from robot.core.pursuit import pursue
 from robot.core.records import Aims
@@ -25,11 +25,9 @@ from robot.core.state import CoreState, Lease, MotionState, Running, save
 from robot.core.tipping import TIPPED_FOR_S, tipped_over
 from robot.core.trail import Trail
 from robot.core.tuning import Setup, Tuning
-from robot.core.whereabouts import Whereabouts, trail_heading_rad
+from robot.core.whereabouts import trail_heading_rad
 from robot.link.messages import LEASE_S, Drive, Outcome, Steer
 
-REST_PATIENCE_S = 20.0
-STRAIGHT_FOR_S = 0.5
 FIXES_LOST = Trouble(
     Fault.FIXES_LOST,
     "outside fixes",
@@ -123,7 +121,7 @@ class Motion:
         if command.fresh:
             state.running = None
             state.shape.rejoin = "new"
-        elif self._rested(state.lease, senses):
+        elif has_rested(state.lease, self.setup, self.estimate, senses):
             self._begin(state.lease, senses)
         else:
             self._halt_gait()
@@ -248,41 +246,11 @@ class Motion:
                 self.events.say("note", f"Relaxed after holding for {hold_s:g} s")
         return None
 
-    def _rest_s(self, lease: Lease, senses: Senses) -> float:
-        """Over how long the gyro's bias must have been measured before the gait may begin."""
-        imu = self.setup.settings.imu
-        if self.setup.catalogue.gaits[lease.command.gait].needs_imu:
-            return imu.fresh_rest_s if lease.command.fresh else min(imu.rest_s, imu.fresh_rest_s)
-        return imu.fresh_rest_s if lease.command.fresh and senses.oriented else 0.0
-
-    def _rested(self, lease: Lease, senses: Senses) -> bool:
-        return self.setup.estimator.rested_s(self.estimate) >= self._rest_s(lease, senses)
-
     def _prepare(self, lease: Lease, senses: Senses) -> None:
-        state, setup = self.state, self.setup
-        if lease.stage == "straightening":
-            setup.shaper.follow(state.shape, np.zeros(len(senses.angles_rad)), senses.angles_rad)
-            if state.shape.blend:
-                lease.stage_began_s = self.now_s
-            elif self.now_s - lease.stage_began_s >= STRAIGHT_FOR_S:
-                # Held straight, the joints creep against a dry floor, and that would pass for the gyro's bias.
-                state.shape.release()
-                lease.stage, lease.stage_began_s = "resting", self.now_s
-                if senses.oriented:
-                    setup.estimator.forget_bias(self.estimate)
-                    self.events.say(
-                        "note", f"Measuring the gyro's bias for {setup.settings.imu.fresh_rest_s:g} s"
-                    )
-        elif self._rested(lease, senses):
-            if lease.command.fresh:
-                # The gait begins on the next tick, from senses that count from the new zero.
-                setup.estimator.restart(self.estimate)
-                state.whereabouts, state.zeroed_s = Whereabouts(), self.now_s
-                lease.command.fresh = False
-                self.events.say("zeroed", "Heading and odometry start afresh")
-            else:
-                self._begin(lease, senses)
-        elif self.now_s - lease.stage_began_s > self._rest_s(lease, senses) + REST_PATIENCE_S:
+        readiness = get_ready(lease, self.state, self.setup, self.estimate, senses, self.events)
+        if readiness == "ready":
+            self._begin(lease, senses)
+        elif readiness == "restless":
             self._end("failed", "The robot never lay still for long enough to measure the gyro's bias")
 
     def _begin(self, lease: Lease, senses: Senses) -> None:
