@@ -33,10 +33,11 @@ def wait_for(condition, what="the condition", timeout_s=120):
 
 
 class Service:
-    """`snakebot run`. The page, camera and lamp are off unless asked for; the page takes a free port."""
+    """`snakebot run`. The page, camera, vision and lamp are off unless asked for; the page takes a free port."""
 
-    def __init__(self, output, *arguments, mock=True, web=False, camera=False, light=False):
+    def __init__(self, output, *arguments, mock=True, web=False, camera=False, vision=False, light=False):
         parts = {"web.enabled": web, "camera.enabled": camera, "light.enabled": light, "web.port": 0}
+        parts["camera.vision"] = vision
         sets = [f"--set={key}={value}" for key, value in parts.items()]
         self.paths = load().paths
         self._output, self._environment = output, dict(os.environ)

@@ -86,11 +86,12 @@ def test_live_pictures_stills_video_and_the_lamp(start_service, snakebot):
 
 
 @pytest.mark.slow
-def test_the_camera_shows_the_scene_that_the_mock_robot_is_in(start_service):
+@pytest.mark.parametrize("vision", [False, True])
+def test_the_camera_shows_the_scene_that_the_mock_robot_is_in(start_service, vision):
     wall = "--set=sim.scene=[{kind: wall, points_m: [[0.9, -1], [0.9, 1]]}]"
-    service = start_service(*SMALL, wall, "--set=loop.rate_hz=25", camera=True)
+    service = start_service(*SMALL, wall, "--set=loop.rate_hz=25", camera=True, vision=vision)
     wait_for_part(service, "camera", state="running")
-    red, green, blue = live_picture(service.paths).getpixel((160, 10))
+    red, green, blue = live_picture(service.paths).reduce(20).getpixel((8, 0))
     assert red < green < blue < 150  # grey stone, where the sky would be
 
 

@@ -79,7 +79,7 @@ def test_sim_exits_with_1_against_a_cable(snakebot):
 @pytest.mark.slow
 def test_the_service_s_own_vision_ends_a_drive_that_goes_nowhere(start_service, snakebot):
     sets = (*QUICK, *SMALL, *PLAIN, "loop.rate_hz=25", "camera.rate_hz=8", "camera.vision_share=1")
-    service = start_service(*(f"--set={each}" for each in sets), camera=True)
+    service = start_service(*(f"--set={each}" for each in sets), camera=True, vision=True)
     service.wait_for_status(lambda status: status.parts.get("vision", {}).get("state") == "running")
     done = snakebot("drive", "--speed=0.15", "--for=120")
     assert done.returncode == 1 and "It is stuck" in done.stdout + done.stderr
@@ -92,7 +92,9 @@ def test_the_service_s_own_vision_ends_a_drive_that_goes_nowhere(start_service, 
 @pytest.mark.slow
 def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, snakebot, tmp_path):
     (tags := tmp_path / "tags.yaml").write_text("size_m: 0.16\nwalls: {10: [3, 0]}\n")
-    service = start_service(f"--set=camera.tags={tags}", *(f"--set={each}" for each in SMALL), camera=True)
+    service = start_service(
+        f"--set=camera.tags={tags}", *(f"--set={each}" for each in SMALL), camera=True, vision=True
+    )
     status = service.wait_for_status(lambda status: status.parts.get("vision") and status.warnings)
     assert "vision_failed" in status.warnings[0] and "walls.10" in status.warnings[0]
     service.wait_for_status(lambda status: status.parts.get("camera", {}).get("state") == "running")
