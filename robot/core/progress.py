@@ -11,8 +11,10 @@ from control.scalars import clamp
 from drivers.trouble import Fault, Trouble
 
 SPANS = 8  # in a cycle
+FORMING_RAD = math.pi  # of phase, which is not judged: a wave that forms draws the head back
 WATCHED_SHARE = 0.6  # of a cycle; with less, the camera cannot tell
-STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.25, 0.35, 1.5  # of the travel that the model believes
+# Shares of the travel that the model believes. A short body on poor scales may make only a quarter of it.
+STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.1, 0.18, 1.5
 LEAST_BELIEVED_M = 0.01  # in a cycle
 GIVE_UP_RAD = 2 * math.tau
 ADVICE = "Back it out with a negative speed, or try `snakebot drive --gait compliant`"
@@ -42,7 +44,8 @@ class Progress(msgspec.Struct):
     verdict: Headway = "unknown"
     backwards: bool = False
     spans: list[Span] = []  # the last is under way
-    stuck_rad: float = 0.0  # of phase
+    cycled_rad: float = 0.0
+    stuck_rad: float = 0.0  # of that
 
     @property
     def hopeless(self) -> bool:
@@ -64,14 +67,17 @@ class Progress(msgspec.Struct):
         span.believed_m += believed_m
         if (cycled_rad := abs(phase_rad - span.phase_rad)) < math.tau / SPANS:
             return None
-        cycle = self.spans[-SPANS:]
-        if (share := _seen_share(cycle)) is None:
+        self.cycled_rad += cycled_rad
+        share = _seen_share(self.spans[-SPANS:]) if self.cycled_rad >= math.tau + FORMING_RAD else None
+        if share is None:
             self.verdict = "stuck" if squeezed else "unknown"
         else:
             self.verdict = "stuck" if share < (MOVING_ABOVE if was_stuck else STUCK_BELOW) else "moving"
-        stuck, counted = self.verdict == "stuck", [each for each in cycle if each.counted]
+        # The first verdict also stands for the time before it.
+        judged = self.spans if self.cycled_rad < math.tau + FORMING_RAD + cycled_rad else self.spans[-SPANS:]
+        stuck, counted = self.verdict == "stuck", [each for each in judged if each.counted]
         self.stuck_rad = self.stuck_rad + cycled_rad if was_stuck and stuck else 0.0
-        self.spans = [*cycle, Span(phase_rad, reckoned_m, counted=not stuck)]
+        self.spans = [*judged, Span(phase_rad, reckoned_m, counted=not stuck)]
         if not (stuck and counted):
             return None
         for each in counted:
@@ -85,6 +91,6 @@ def _seen_share(cycle: list[Span]) -> float | None:
     """What the camera saw of the believed speed."""
     duration_s, watched_s = sum(span.duration_s for span in cycle), sum(span.watched_s for span in cycle)
     believed_m = sum(span.believed_m for span in cycle)
-    if len(cycle) < SPANS or watched_s < WATCHED_SHARE * duration_s or abs(believed_m) < LEAST_BELIEVED_M:
+    if watched_s < WATCHED_SHARE * duration_s or abs(believed_m) < LEAST_BELIEVED_M:
         return None
     return sum(span.seen_m for span in cycle) / watched_s / (believed_m / duration_s)
