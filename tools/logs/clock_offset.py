@@ -27,13 +27,15 @@ BLOCK_STEPS = 25  # misfits are taken to be independent from one second to the n
 LONGEST_GAP_S = 0.6  # between two rows of the table, for the motion between them to count
 LONGEST_S = 4 * 3600.0
 LEAST_MOVING_S, LEAST_RATES = 4.0, (math.radians(2), 0.01, 0.01)
-MOST_MISFIT = 0.3  # the share of the motion that the best offset may leave unexplained
+LEAST_EXPLAINED = 0.7  # of the table's motion, by the best offset
 APART_S, APART_ON_LINKS_S = 0.25, 0.08  # nearer offsets are the same one
 CLEARLY = 4.0  # standard deviations by which a rival must fit worse
 MOST_RIVALS = 12  # for each link
 # What may shift the whole match unseen: the IMU's filters and the joints' play, or with no headings, slipping.
 LAGS_S, SLIP_LAG_S = 0.025, 0.1
 MOST_UNCERTAINTY_S = 0.3
+BY_HAND = "Give --offset yourself."
+SAME_DRIVE = "Check that both are of the same drive, and check --link, --up and --unit; or give --offset."
 ADVICE = "Give --offset yourself, or track a stretch that includes the robot's start or stop."
 
 
@@ -53,60 +55,73 @@ class _Trial:
 
 
 def find_offset(log: Log, rows: list[TrackerRow], link: int | None) -> ClockMatch:
-    """With no `link`, each is tried, and the whole body. Raises InputError if the motion does not tell."""
+    """With no `link`, that is found too. Raises InputError if the motion does not tell."""
     times_s, places, headings_deg = map(np.array, zip(*rows, strict=True))
     if times_s[-1] - times_s[0] > LONGEST_S:
-        raise _refusal(
-            f"the table is over the limit of {LONGEST_S / 3600:g} hours", "Give --offset yourself."
-        )
+        raise _refusal(f"the table is over the limit of {LONGEST_S / 3600:g} hours", BY_HAND)
     seen = _seen_rates(times_s, places, np.radians(headings_deg))
     if _moving(seen).sum() * STEP_S < LEAST_MOVING_S:
         raise _refusal(f"the table shows under {LEAST_MOVING_S:g} s of motion, at two rows a second or more")
     track, chain = _logged_track(log), recorded_chain(log)
-    links = [link] if link is not None else [None, *range(len(chain.lengths_m))]
     # Each rate counts by its size, unless it is so small that it is noise.
     sizes = np.fmax(np.sqrt(_mean(seen**2)), LEAST_RATES)[:, None]
     sizes[1:] = np.hypot(*sizes[1:])
     seen = seen / sizes
     trials = [
-        trial for one in links for trial in _trials(seen, _logged_rates(track, chain, one) / sizes, one)
+        trial
+        for each in (None, *range(len(chain.lengths_m)))
+        for trial in _trials(seen, _logged_rates(track, chain, each) / sizes, each)
     ]
-    if not trials:
-        raise _refusal("the log shows no motion like the table's", "Check that both are of the same drive.")
-    best = max(trials, key=lambda trial: np.nansum(seen**2 - _misses(seen, trial) ** 2))
-    misses = _misses(seen, best)
-    misfit = float(np.nansum(misses**2) / np.nansum(seen**2 + 0 * misses))
-    if misfit > MOST_MISFIT:
-        raise _refusal(
-            f"at best, the log explains {max(1 - misfit, 0):.0%} of the table's motion",
-            "Check that both are of the same drive, and check --link, --up and --unit; or give --offset yourself.",
-        )
+    start_s = float(track["time_s"][0] - times_s[0])
+    best, explained = _best(seen, trials, link)
+    _check_rivals(seen, best, [trial for trial in trials if link in (None, trial.link)], start_s)
     has_headings = np.isfinite(seen[0]).mean() > 0.5
     late_s, spread_s = _refined(
         seen if has_headings else _at_starts_and_stops(seen, best.logged * sizes), best
     )
-    start_s = float(track["time_s"][0] - times_s[0])
     offset_s = start_s + best.shift * STEP_S + late_s
-    rivals = [
-        trial
-        for trial in trials
-        if abs(trial.shift - best.shift) * STEP_S > (APART_S if trial.link == best.link else APART_ON_LINKS_S)
-    ]
-    if close := [trial for trial in rivals if not _is_ruled_out(seen, best, trial)]:
-        rival = min(close, key=lambda trial: (trial.link != best.link, abs(trial.shift - best.shift)))
-        offsets = f"{offset_s:.2f} and {start_s + rival.shift * STEP_S:.2f} s"
-        if rival.link != best.link:
-            raise _refusal(
-                f"the offsets {offsets} fit alike, with the marker on different links", "Give --link."
-            )
-        raise _refusal(f"the motion repeats itself, so the offsets {offsets} fit alike")
     uncertainty_s = 2 * math.hypot(spread_s, LAGS_S if has_headings else SLIP_LAG_S)
     if not uncertainty_s <= MOST_UNCERTAINTY_S:
+        raise _refusal(f"the motion gives it only as {offset_s:.2f} ± {uncertainty_s:.2f} s", BY_HAND)
+    return ClockMatch(offset_s, uncertainty_s, best.link, explained)
+
+
+def _best(seen: Floats, trials: list[_Trial], link: int | None) -> tuple[_Trial, float]:
+    """The trial that explains the most, and its share of the motion."""
+    ranked = sorted(trials, key=lambda trial: -np.nansum(seen**2 - _misses(seen, trial) ** 2))
+    best = next((trial for trial in ranked if link in (None, trial.link)), None)
+    if best is None:
+        raise _refusal("the log shows no motion like the table's", SAME_DRIVE)
+    misses = _misses(seen, best)
+    explained = 1 - float(np.nansum(misses**2) / np.nansum(seen**2 + 0 * misses))
+    if explained < LEAST_EXPLAINED:
+        raise _refusal(f"at best, the log explains {max(explained, 0):.0%} of the table's motion", SAME_DRIVE)
+    # The next link moves alike but later, so a link that was miscounted would pass for another offset.
+    if _are_apart(best, ranked[0]) and _is_ruled_out(seen, ranked[0], best):
+        other = "the whole body" if ranked[0].link is None else f"link {ranked[0].link}"
         raise _refusal(
-            f"the motion gives it only as {offset_s:.2f} ± {uncertainty_s:.2f} s",
-            "Give that as --offset if it will do.",
+            f"the table moves like {other}, and not like link {link}", "Links count from 0 at the head."
         )
-    return ClockMatch(offset_s, uncertainty_s, best.link, 1 - misfit)
+    return best, explained
+
+
+def _check_rivals(seen: Floats, best: _Trial, trials: list[_Trial], start_s: float) -> None:
+    if close := [
+        trial for trial in trials if _are_apart(best, trial) and not _is_ruled_out(seen, best, trial)
+    ]:
+        rival = min(close, key=lambda trial: (trial.link != best.link, abs(trial.shift - best.shift)))
+        offsets = " and ".join(f"{start_s + trial.shift * STEP_S:z.2f}" for trial in (best, rival))
+        if rival.link != best.link:
+            raise _refusal(
+                f"the offsets {offsets} s fit alike, with the marker on different links", "Give --link."
+            )
+        raise _refusal(f"the motion repeats itself, so the offsets {offsets} s fit alike")
+
+
+def _are_apart(first: _Trial, second: _Trial) -> bool:
+    return abs(first.shift - second.shift) * STEP_S > (
+        APART_S if first.link == second.link else APART_ON_LINKS_S
+    )
 
 
 def _refusal(reason: str, advice: str = ADVICE) -> InputError:
@@ -143,14 +158,12 @@ def _logged_track(log: Log) -> Arrays:
         times_s = block.signals["time_s"]
         first_s = min(first_s, times_s[0])
         if times_s[-1] - first_s > LONGEST_S:
-            raise _refusal(
-                f"the log is over the limit of {LONGEST_S / 3600:g} hours", "Give --offset yourself."
-            )
+            raise _refusal(f"the log is over the limit of {LONGEST_S / 3600:g} hours", BY_HAND)
         rows = np.diff(times_s // STEP_S, prepend=-1) > 0
         blocks.append({name: block.signals[name][rows] for name in names})
     ticks = join(blocks)
     if not ticks or np.ptp(ticks["time_s"]) < LEAST_MOVING_S:
-        raise _refusal("the log is too short", "Check that both are of the same drive.")
+        raise _refusal("the log is too short", SAME_DRIVE)
     # With no IMU, the body is taken to keep its direction.
     turns, moves = np.nan_to_num(np.diff(ticks["heading_rad"])), np.diff(ticks["x_m"] + 1j * ticks["y_m"])
     zeroed = (np.abs(turns) > 0.2) | (np.abs(moves) > 0.05)

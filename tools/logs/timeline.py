@@ -81,9 +81,9 @@ class Timeline:
                     )
             case Estop():
                 self._estopped = True
-                self._add(time_s, "stop", "Emergency stop: torque off")
+                self._add(time_s, "stop", "Emergency stop")
             case Relax():
-                self._add(time_s, "stop", "Relaxed: torque off")
+                self._add(time_s, "stop", "Told to relax")
             case Reset():
                 for fault in self._faults.values():
                     self._add(time_s, "cleared", f"By a reset: {fault.name}: {fault.part}", fault.part)

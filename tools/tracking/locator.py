@@ -40,10 +40,9 @@ class RobotLocator:
     """Give it the frames in order."""
 
     def __init__(self, survey: FloorSurvey, floor: dict[int, FloorTag], robot: RobotTag) -> None:
-        self.unconfirmed_since_s: float | None = None  # no floor tag has shown that the camera is still there
-        self.doubted_s: list[
-            tuple[float, float]
-        ] = []  # such stretches, after which it turned out to have moved
+        # The stretches with no floor tag in view, after which the camera turned out to have moved.
+        self.doubted_s: list[tuple[float, float]] = []
+        self._hidden_since_s: float | None = None
         self._survey, self._floor, self._robot = survey, floor, robot
         self._stand: _Stand | None = None
         self._moved_s = self._confirmed_s = 0.0
@@ -54,15 +53,9 @@ class RobotLocator:
 
     def locate(self, seen: TagsSeen) -> TrackPoint | None:
         """None if the robot's tag is not seen, or the floor's do not place the camera well enough."""
-        tags = list(seen.corners)
-        rays = dict(
-            zip(
-                tags,
-                to_rays(self._survey.lens, np.reshape(list(seen.corners.values()), (-1, 4, 2))),
-                strict=True,
-            )
-        )
-        stand = self._camera(seen.time_s, {tag: rays[tag] for tag in tags if tag in self._survey.corners_m})
+        pixels = np.reshape(list(seen.corners.values()), (-1, 4, 2))
+        rays = dict(zip(seen.corners, to_rays(self._survey.lens, pixels), strict=True))
+        stand = self._camera(seen.time_s, {tag: rays[tag] for tag in rays if tag in self._survey.corners_m})
         if stand is None or self._robot.tag not in rays:
             return None
         corners, height_m = rays[self._robot.tag], self._robot.height_m
@@ -77,9 +70,8 @@ class RobotLocator:
         if not np.abs(misses(pose[None])).max() < MOST_MISFIT_PX / CORNER_PX:  # something covers a corner
             return None
         # The centre's ray is known far better than its distance, so it is followed to the stated height.
-        place = stand.pose[3:] + (pose[:3] - stand.pose[3:]) * (height_m - stand.pose[5]) / (
-            pose[2] - stand.pose[5]
-        )
+        ray_m = pose[:3] - stand.pose[3:]
+        place = pose[:3] + ray_m * (height_m - pose[2]) / ray_m[2]
         if not self._doubt_m(stand, place) < MOST_DOUBT_M:
             return None
         return TrackPoint(float(place[0]), float(place[1]), math.degrees(math.remainder(pose[3], math.tau)))
@@ -87,13 +79,13 @@ class RobotLocator:
     def _camera(self, time_s: float, rays: dict[int, Floats]) -> _Stand | None:
         stand = self._stand
         if not rays:
-            if self.unconfirmed_since_s is None:
-                self.unconfirmed_since_s = time_s
+            if self._hidden_since_s is None:
+                self._hidden_since_s = time_s
             return stand if self._confirmed_s - self._moved_s >= TRIPOD_S else None
         has_moved = stand is None or not self._is_still(stand, rays)
-        if has_moved and self.unconfirmed_since_s is not None:
-            self.doubted_s.append((self.unconfirmed_since_s, time_s))
-        self.unconfirmed_since_s = None
+        if has_moved and self._hidden_since_s is not None:
+            self.doubted_s.append((self._hidden_since_s, time_s))
+        self._hidden_since_s = None
         if stand is None and len(rays) < 2:  # one tag does not show which way the floor's axes run
             return None
         if stand is None or has_moved or len(rays) > len(stand.rays):
@@ -132,10 +124,8 @@ class RobotLocator:
 
     def _fitted(self, rays: dict[int, Floats], expected: Floats, covariance: Floats) -> _Stand:
         weights = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        points_m, seen = (
-            np.vstack([self._survey.corners_m[tag] for tag in rays]),
-            np.vstack(list(rays.values())),
-        )
+        points_m = np.vstack([self._survey.corners_m[tag] for tag in rays])
+        seen = np.vstack(list(rays.values()))
 
         def misses(trials: Floats) -> Floats:
             shown = (rays_to(trials, points_m) - seen).reshape(len(trials), -1)

@@ -129,6 +129,9 @@ def _open(path: Path) -> "cv2.VideoCapture":
         capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
         # Which way up a picture is shown changes nothing that is measured, and turning it takes time.
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 0)
+        # Most files hold the grey picture as it is, and making colours only to drop them takes time too.
+        if capture.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == int.from_bytes(b"I420", "little"):
+            capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
         problem = "is not a video, or was not saved or copied to its end"
     if not capture.isOpened():
         raise InputError(f"{path} {problem}.")
@@ -139,4 +142,6 @@ def _open(path: Path) -> "cv2.VideoCapture":
 
 def _next_grey(capture: "cv2.VideoCapture") -> Grey | None:
     is_read, picture = capture.read()
-    return np.asarray(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8) if is_read else None
+    if not is_read:
+        return None
+    return np.asarray(picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), np.uint8)

@@ -69,6 +69,13 @@ def test_motion_that_does_not_tell_is_refused_with_the_reason(log, tmp_path, cha
     assert not (tmp_path / "out.mcap").exists()
 
 
+def test_a_miscounted_link_is_not_taken_for_another_offset(log):
+    with pytest.raises(
+        InputError, match=f"moves like link {MARKER_LINK}, and not like link {MARKER_LINK + 1}"
+    ):
+        add_fixes(log, watched().sightings, "--link", MARKER_LINK + 1)
+
+
 def sighted(drive, link, times_s, random):
     """By a tracker in a frame of its own, with noise of 2 mm and 0.3°."""
     centres_m, forward = drive.centres_m[:, link], drive.attitudes[:, link, :, 0]

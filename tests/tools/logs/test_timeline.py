@@ -42,7 +42,7 @@ def test_goals_are_told_when_they_change_and_a_reset_claims_only_what_it_cleared
         ("Began: serpentine, heading 30°, speed 0.05 m/s", 1),
         ("Speed 0.05 m/s, turning 3°/s", 3),
         ("Heading -10°, speed 0.05 m/s", 1),
-        ("Emergency stop: torque off", 1),
+        ("Emergency stop", 1),
         ("Ended (stopped): Emergency stop", 1),
         ("By a reset: the emergency stop", 1),
     ]

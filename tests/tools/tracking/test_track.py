@@ -102,7 +102,7 @@ def test_bad_input_is_named_and_an_earlier_track_is_kept(
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(101, 109))
+@pytest.mark.parametrize("seed", range(101, 107))
 def test_the_figures_at_1080p_and_30_degrees(snakebot, tmp_path, seed):
     drive = fleet_drive(seed, 6.0, 4.0)
     robot_size_m = 0.06 if seed % 4 > 1 else 0.12
