@@ -97,12 +97,11 @@ def _offer_video(views: SheetViews, path: Path, *, only_steady: bool) -> None:
 
 def _read_picture(path: Path) -> Grey:
     try:
-        with path.open("rb") as file:
-            data = file.read(MOST_PICTURE_BYTES + 1)
+        if path.stat().st_size > MOST_PICTURE_BYTES:
+            raise InputError(f"{path} is over the limit of {MOST_PICTURE_BYTES // 10**6} MB.")
+        data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if len(data) > MOST_PICTURE_BYTES:
-        raise InputError(f"{path} is over the limit of {MOST_PICTURE_BYTES // 10**6} MB.")
     if (grey := _decoded(data)) is None:
         raise InputError(f"{path} is not a picture, or is damaged.")
     return grey

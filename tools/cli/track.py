@@ -4,7 +4,9 @@ import math
 import os
 import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,7 @@ from tools.cli.options import FILE, POSITIVE, Number, configured, json_option, p
 from tools.logs.output import replacing
 
 if TYPE_CHECKING:
-    from tools.tracking.tracks import VideoTracker
+    from tools.tracking.tracks import TimedPoint, VideoTracker
 
 LIVE_OPTIONS = {
     "link": "--robot",
@@ -54,8 +56,8 @@ def command(
 ) -> None:
     """Find the robot's true track from a video of a tag on its back and tags on the floor.
 
-    VIDEO is a file, from any lens and at any slant. Or it is a webcam, by its number or its device, and then
-    each position goes to the robot as a fix.
+    VIDEO is a file, which may be filmed by hand, at a slant and with an unknown lens. Or it is a webcam, by
+    its number or its device, and then each position goes to the robot as a fix.
 
     \b
     Examples:
@@ -90,10 +92,8 @@ def _track_file(tracker: "VideoTracker", path: Path, tags_file: Path, output: Pa
     video = SavedVideo(path)
     output = output or path.with_name(f"{path.stem}-track.csv")
     with replacing(output, path, tags_file) as scratch, scratch.open("w", encoding="utf-8") as file:
-        hidden = not sys.stderr.isatty()
-        with click.progressbar(
-            video.frames(), video.stated_frames or None, file=sys.stderr, hidden=hidden
-        ) as frames:
+        bar = click.progressbar(video.frames(), video.stated_frames or None, file=sys.stderr)
+        with bar if sys.stderr.isatty() else nullcontext(video.frames()) as frames:
             track = tracker.whole(frames)
         file.writelines([HEADER, *(csv_line(*point) for point in track)])
     if video.flaw:
@@ -116,46 +116,46 @@ def _track_live(
     from tools.tracking.tracks import HEADER, csv_line
     from tools.tracking.video import LiveVideo
 
-    failure, first_s, seen_s = None, math.inf, -math.inf
-    with ExitStack() as stack:
-        robot = stack.enter_context(
-            Robot(link, socket=None if link else configuration.paths.socket, rate_hz=1)
-        )
-        frames = stack.enter_context(closing(LiveVideo(path).frames()))
-        scratch = stack.enter_context(replacing(output, path, tags_file)) if output else Path(os.devnull)
-        file = stack.enter_context(scratch.open("w", encoding="utf-8"))
+    socket, failure, first_s = None if link else configuration.paths.socket, None, math.inf
+    with (
+        Robot(link, socket=socket, rate_hz=1) as robot,
+        closing(LiveVideo(path).frames()) as frames,
+        replacing(output, path, tags_file) if output else nullcontext(Path(os.devnull)) as scratch,
+        scratch.open("w", encoding="utf-8") as file,
+    ):
         file.write(HEADER)
-        click.echo("Looking for the tags. Ctrl-C ends it.", err=True)
+        send = partial(robot.fix, link=tracker.robot.link, use=not record_only)
         try:
-            with suppress(KeyboardInterrupt):
-                for time_s, point in tracker.live(frames):
-                    first_s = min(first_s, time_s)
-                    file.write(csv_line(time_s - first_s, point))
-                    if point:
-                        age_s = time.monotonic() - time_s + (delay_s or 0.0)
-                        robot.fix(
-                            point[:2],
-                            point.heading_deg,
-                            age_s=age_s,
-                            link=tracker.robot.link,
-                            use=not record_only,
-                        )
-                        if seen_s == -math.inf:
-                            click.echo(f"Sending fixes, from {point.x_m:.2f}, {point.y_m:.2f} m.", err=True)
-                        seen_s = time_s
-                    elif LOST_S < time_s - seen_s < math.inf:
-                        click.echo("The robot is not seen.", err=True)
-                        seen_s = -math.inf
-                    if duration_s and time_s - first_s >= duration_s:
-                        break
+            for time_s, point in _announced(tracker.live(frames)):
+                first_s = min(first_s, time_s)
+                file.write(csv_line(time_s - first_s, point))
+                if point:
+                    send(point[:2], point.heading_deg, age_s=time.monotonic() - time_s + (delay_s or 0.0))
+                if duration_s and time_s - first_s >= duration_s:
+                    break
+        except KeyboardInterrupt:
+            pass
         except RunError as error:
-            if not tracker.located:
-                raise
             failure = error  # what was tracked until then is still saved
         if not tracker.located:
-            raise RunError("It ended before the robot was placed, so no fix was sent.")
+            raise failure or RunError("It ended before the robot was placed, so no fix was sent.")
     if failure:
         raise RunError(f"{failure} The track so far is in {output}." if output else str(failure))
+
+
+def _announced(track: Iterable["TimedPoint"]) -> Iterator["TimedPoint"]:
+    """Says when the robot is found, and when it is lost."""
+    click.echo("Looking for the tags. Ctrl-C ends it.", err=True)
+    placed_s = None
+    for time_s, point in track:
+        yield time_s, point
+        if point and placed_s is None:
+            click.echo(f"Sending fixes, from {point.x_m:.2f}, {point.y_m:.2f} m.", err=True)
+        if point:
+            placed_s = time_s
+        elif placed_s is not None and time_s - placed_s > LOST_S:
+            click.echo("The robot's tag, or too much of the floor, is hidden.", err=True)
+            placed_s = None
 
 
 def _report(tracker: "VideoTracker", output: Path | None, as_json: bool) -> None:

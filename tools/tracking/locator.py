@@ -48,6 +48,7 @@ class RobotLocator:
         self._moved_s = self._confirmed_s = 0.0
         lens = survey.lens
         self._pixel = max(lens.width_px, lens.height_px, 1920) / 1920 / lens.focal_px[0]  # as a ray
+        # In the hand, a rolling shutter skews whole tags, which the survey's misfit shows.
         self._usual_misfit_px = max(3 * survey.misfit_px / lens.focal_px[0] / self._pixel, STILL_PX)
         self._corner = CORNER_PX * self._pixel
 
@@ -129,7 +130,7 @@ class RobotLocator:
 
         def misses(trials: Floats) -> Floats:
             shown = (rays_to(trials, points_m) - seen).reshape(len(trials), -1)
-            return np.hstack([shown / self._corner, (trials - expected) @ weights])
+            return np.hstack([shown / (self._usual_misfit_px * self._pixel), (trials - expected) @ weights])
 
         pose, covariance = settle(misses, expected)
         return _Stand(pose, covariance, rays, self._misfit_px(pose, rays))
