@@ -144,3 +144,4 @@ class Situation(msgspec.Struct):
     steer_limit_rad: float = math.inf
     travel_m_rad: float = 0.06  # how far the body goes in a radian of phase, by the model
     grown: bool = True  # the wave has its whole amplitude
+    signals: dict[str, float] = {}  # a law may put numbers here, which are logged beside the gait's

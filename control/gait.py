@@ -90,6 +90,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     )
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
     turning: Turning | None = None  # a gait that takes a path may set it, for this body, in `__init__`
+    files: Mapping[str, bytes] = {}  # what each `Path` among its settings names; set before `__init__`
 
     def __init__(self, settings: SettingsT, model: Model, laws: Mapping[str, type[Any]]) -> None:
         """Precompute here. `laws` are the choices for `--law`, by name."""

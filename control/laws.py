@@ -2,13 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
 
 from control.body import Model
 from control.crawl import Crawl, SerpentineSettings, Situation
 from control.model.chain import Chain
 from control.model.dynamics import inertia_ratio, mass_matrix
 from control.scalars import approach, clamp, smoothed
+from control.section import Section
 from control.steering.suiting import LEAST_TURNING
 
 # A servo's lag grows with its speed once its acceleration is limited, and faster corrections would ring.
@@ -74,6 +76,10 @@ class Laws(ABC):
     """
 
     name: ClassVar[str]
+    settings_type: ClassVar[type[Section] | None] = None  # the section `laws.<name>`
+    # The firmware sets these two before `__init__`.
+    own_settings: Any = None  # of that type; `settings` are the gait's
+    files: Mapping[str, bytes] = {}  # what each `Path` among them names
 
     def __init__(self, settings: SerpentineSettings, model: Model) -> None:
         self.settings = settings

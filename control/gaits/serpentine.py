@@ -227,7 +227,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         angles[self._head] = state.head_rad
         self._take_up(wave, angles)
         self._giving.level(state.levels_rad, senses, 0.0 if glance else wave.rate_rad_s * step, angles)
-        signals = {
+        signals = now.signals | {
             "phase_rate_rad_s": wave.rate_rad_s,
             "steer_rad": state.steer_rad,
             "course_rad": now.direction_rad,

@@ -23,7 +23,7 @@ from control.gait import AnyGait, Gait
 from control.laws import Laws
 from control.section import Section
 from robot.errors import SettingError
-from robot.settings.dotted_keys import flatten, with_changes
+from robot.settings.dotted_keys import as_builtins, flatten, with_changes
 from robot.settings.sections import Settings
 
 ENTRY_POINTS = "snakebot.plugins"
@@ -36,20 +36,38 @@ class Catalogue:
         self.laws: dict[str, type[Laws]] = {}
 
     def sections(self, settings: Settings) -> dict[str, Section]:
-        """Every gait's checked settings, by name."""
-        for name in settings.gaits:
-            if name not in self.gaits:
-                raise SettingError(
-                    f"gaits.{name}", f"there is no such gait; use one of {', '.join(self.gaits)}"
-                )
-        return {
-            name: with_changes(gait.settings_type(), flatten(settings.gaits.get(name, {})), f"gaits.{name}.")
-            for name, gait in self.gaits.items()
-        }
+        """The checked settings of every gait, and of every law that has any, by `gaits.<name>` or `laws.<name>`."""
+        sections = {}
+        for group, table, given in (
+            ("gaits", self.gaits, settings.gaits),
+            ("laws", self.laws, settings.laws),
+        ):
+            for name in given:
+                if name not in table:
+                    raise SettingError(
+                        f"{group}.{name}", f"there is no such {group[:-1]}; use one of {', '.join(table)}"
+                    )
+                if table[name].settings_type is None and given[name]:
+                    raise SettingError(
+                        f"laws.{name}", "has no `settings_type`; its gains are under `gaits.serpentine`"
+                    )
+            for name, kind in table.items():
+                if kind.settings_type:
+                    where = f"{group}.{name}"
+                    sections[where] = with_changes(
+                        kind.settings_type(), flatten(given.get(name, {})), f"{where}."
+                    )
+        return sections
+
+    def source_of(self, section: str) -> str:
+        """The file that defines the gait or law whose section this is."""
+        group, _, name = section.partition(".")
+        return inspect.getfile((self.gaits if group == "gaits" else self.laws)[name])
 
     def listing(self, settings: Settings, model: Model) -> list[dict[str, Any]]:
         sections = self.sections(settings)
-        built = {name: self._built(name, sections[name], model) for name in self.gaits}
+        laws = as_builtins(in_group(sections, "laws"))
+        built = {name: self._built(name, sections[f"gaits.{name}"], model) for name in self.gaits}
         return [
             {
                 "name": name,
@@ -57,11 +75,12 @@ class Catalogue:
                 "accepts": sorted(gait.accepts),
                 "goes_straight": gait.goes_straight,
                 "laws": list(self.laws) if "law" in gait.accepts else [],
+                "law_settings": laws if "law" in gait.accepts else {},
                 "obstacle": self.obstacle(name, settings, model),
                 "caveat": caveat_of(one) if (one := built[name]) else None,
                 "turning_radius_m": round(one.turning.radius_m, 3) if one and one.turning else None,
-                "aiming": self._aiming(name, sections[name], model),
-                "settings": msgspec.to_builtins(one.settings if one else sections[name]),
+                "aiming": self._aiming(name, sections[f"gaits.{name}"], model),
+                "settings": as_builtins(one.settings if one else sections[f"gaits.{name}"]),
             }
             for name, gait in self.gaits.items()
         ]
@@ -112,11 +131,17 @@ class Catalogue:
         table: dict[str, Any] = self.gaits if issubclass(found, Gait) else self.laws
         if table.setdefault(found.name, found) is not found:
             raise ValueError(f"the name {found.name!r} is taken")
-        if issubclass(found, Gait):
-            if inspect.isabstract(found) or not hasattr(found, "state_type"):
-                raise ValueError(f"the gait {found.name!r} needs `state_type`, `start` and `step`")
-            found.settings_type()  # every setting needs a default
+        if issubclass(found, Gait) and (inspect.isabstract(found) or not hasattr(found, "state_type")):
+            raise ValueError(f"the gait {found.name!r} needs `state_type`, `start` and `step`")
+        if issubclass(found, Gait) or found.settings_type:
+            as_builtins(found.settings_type())  # every setting needs a default
         return 1
+
+
+def in_group(sections: Mapping[str, Section], group: str) -> dict[str, Section]:
+    """Those of `gaits` or of `laws`, by name."""
+    prefix = f"{group}."
+    return {key.removeprefix(prefix): section for key, section in sections.items() if key.startswith(prefix)}
 
 
 def caveat_of(gait: AnyGait) -> str | None:

@@ -38,6 +38,8 @@ def checked(action: Action, joints: int) -> Action:
         raise GaitError(
             "gave a `soft` that is not a `Softness` with figures above 0, for all joints or for each"
         )
+    if action.progress not in ("moving", "stuck", "unknown"):
+        raise GaitError("gave a `progress` other than moving, stuck or unknown")
     action.warning = str(action.warning) if action.warning else None
     return action
 

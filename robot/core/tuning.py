@@ -2,29 +2,33 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
 from control.estimation.chassis import Chassis
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
-from robot.core.catalogue import load_catalogue
+from control.laws import Laws
+from robot.core.catalogue import in_group, load_catalogue
 from robot.core.compliance import Compliance
 from robot.core.guards import Guards
 from robot.core.imu import imu_traits
 from robot.core.joints import JointMap
 from robot.core.model import build_model
+from robot.core.plugin_files import Files, read_files, refuse_other_files
 from robot.core.shaping import Shaper
 from robot.errors import SettingError
 from robot.settings.calibration import FRICTION_KEYS, SURFACE_KEYS, UNKNOWN_GROUND, Surfaces, with_surface
-from robot.settings.dotted_keys import flatten, with_changes
+from robot.settings.dotted_keys import as_builtins, flatten, with_changes
 from robot.settings.sections import Settings
 
 # These may change while the service runs. The rest describe the hardware or the processes.
-TUNABLE = ("gaits.", "ground.", "motion.", "safety.", "servo.", "imu.rest_s", "imu.fresh_rest_s")
+TUNABLE = ("gaits.", "laws.", "ground.", "motion.", "safety.", "servo.", "imu.rest_s", "imu.fresh_rest_s")
 FIXED = ("servo.torque_limit",)
 MOST_SURFACES = 200
+
+PluginT = TypeVar("PluginT", AnyGait, Laws)
 
 
 def is_tunable(key: str) -> bool:
@@ -34,11 +38,16 @@ def is_tunable(key: str) -> bool:
 class Setup:
     """One set of settings, and the constants computed from it. The core's state carries over to another."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, before: "Setup | None" = None) -> None:
+        """It reads plugins' files, unless it takes over from `before`."""
         self.catalogue = load_catalogue(settings.plugins)
         self._sections = self.catalogue.sections(settings)
-        # Every gait's section is written out in full, so that no later default can alter it.
-        self.settings = msgspec.structs.replace(settings, gaits=msgspec.to_builtins(self._sections))
+        if before:
+            refuse_other_files(before._sections, self._sections)
+        self._files: Files = before._files if before else read_files(self._sections)
+        # Every section is written out in full, so that no later default can alter it.
+        whole = {group: as_builtins(in_group(self._sections, group)) for group in ("gaits", "laws")}
+        self.settings = msgspec.structs.replace(settings, **whole)
         self.model = build_model(settings)
         self.joints = JointMap(settings.body)
         self.estimator = Estimator(self.model, imu_traits(settings.imu))
@@ -51,10 +60,17 @@ class Setup:
 
     def gait(self, name: str) -> AnyGait:
         if name not in self._gaits:
-            self._gaits[name] = self.catalogue.gaits[name](
-                self._sections[name], self.model, self.catalogue.laws
-            )
+            where, kind = f"gaits.{name}", self.catalogue.gaits[name]
+            laws = {each: self._equipped(law, f"laws.{each}") for each, law in self.catalogue.laws.items()}
+            self._gaits[name] = self._equipped(kind, where)(self._sections[where], self.model, laws)
         return self._gaits[name]
+
+    def _equipped(self, kind: type[PluginT], where: str) -> type[PluginT]:
+        """A subclass that holds its files and a law's settings, for which `__init__` has no arguments."""
+        given: dict[str, Any] = {"files": self._files[where]} if where in self._files else {}
+        if issubclass(kind, Laws) and where in self._sections:
+            given["own_settings"] = self._sections[where]
+        return type(kind.__name__, (kind,), given) if given else kind
 
     @functools.cached_property
     def flat(self) -> dict[str, Any]:
@@ -90,7 +106,7 @@ class Setup:
                     raise SettingError(
                         key, "differs from the service's, and cannot change while it runs; restart it"
                     )
-            setup = Setup(settings)
+            setup = Setup(settings, self)
             differing = {key: value for key, value in setup.flat.items() if value != self.flat.get(key)}
             self._latest = question, differing, setup if differing else self
         return self._latest[1:]

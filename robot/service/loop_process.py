@@ -14,6 +14,7 @@ from contextlib import closing, suppress
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.st3035.port import open_port
 from robot.core.core import Core
+from robot.core.plugin_files import located
 from robot.link.direct import DirectListener
 from robot.link.line import LineClosedError
 from robot.service.launch import Launch
@@ -26,7 +27,7 @@ LOCK_NOW_AND_LATER_WHEN_TOUCHED = 1 | 2 | 4  # MCL_CURRENT, MCL_FUTURE, MCL_ONFA
 
 
 def serve(launch: Launch) -> None:
-    configuration = launch.configuration
+    configuration = located(launch.configuration)
     settings, imu = configuration.settings, configuration.settings.imu
     open_i2c = functools.partial(launch.devices.open_i2c, configuration)
     records = socket.socket(fileno=launch.records_fd) if launch.records_fd >= 0 else None

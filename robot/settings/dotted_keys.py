@@ -3,8 +3,10 @@
 import copy
 import difflib
 import math
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,9 +17,14 @@ from robot.errors import SettingError
 SectionT = TypeVar("SectionT", bound=msgspec.Struct)
 
 
+def as_builtins(value: Any) -> Any:
+    """A plugin's section may hold a `Path`."""
+    return msgspec.to_builtins(value, enc_hook=os.fspath)
+
+
 def flatten(settings: msgspec.Struct | Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Every value by its dotted key. Lists stay whole."""
-    tree = settings if isinstance(settings, Mapping) else msgspec.to_builtins(settings)
+    tree = settings if isinstance(settings, Mapping) else as_builtins(settings)
     flat: dict[str, Any] = {}
     for name, value in tree.items():
         key = f"{prefix}{name}"
@@ -32,12 +39,12 @@ def flatten(settings: msgspec.Struct | Mapping[str, Any], prefix: str = "") -> d
 
 def with_changes(section: SectionT, changes: Mapping[str, Any], prefix: str = "") -> SectionT:
     """A checked copy of `section`. `prefix` is where it stands in the settings, for error messages."""
-    tree = msgspec.to_builtins(section)
+    tree = as_builtins(section)
     for key, value in changes.items():
         _refuse_non_finite(value, prefix + key)
         _assign(tree, _steps(key), copy.deepcopy(value), prefix + key)
     try:
-        return msgspec.convert(tree, type(section), strict=False)
+        return msgspec.convert(tree, type(section), strict=False, dec_hook=_as_path)
     except msgspec.ValidationError as error:
         if respelt := _respelling(str(error), tree, type(section)):
             return with_changes(section, {**changes, **respelt}, prefix)
@@ -47,6 +54,12 @@ def with_changes(section: SectionT, changes: Mapping[str, Any], prefix: str = ""
 def describe(annotation: Any) -> tuple[str, str]:
     """What a setting may be, in words, and its description."""
     return _describe(msgspec.inspect.type_info(annotation))
+
+
+def _as_path(kind: type, value: Any) -> Path:
+    if kind is not Path or not (isinstance(value, str) and value and "\0" not in value):
+        raise TypeError("Expected a path")
+    return Path(value)
 
 
 def _steps(key: str) -> list[str]:
@@ -186,4 +199,6 @@ def _describe(info: Any) -> tuple[str, str]:
             return "true or false", ""
         case kinds.StrType():
             return "text", ""
+        case kinds.CustomType():
+            return "a file's name", ""
     return "a section of `key: value` pairs", ""

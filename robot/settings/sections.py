@@ -211,5 +211,8 @@ class Settings(Section, frozen=True):
     log: LogSettings = LogSettings()
     paths: PathSettings = PathSettings()
     plugins: Annotated[tuple[str, ...], about("Python files that add gaits or laws")] = ()
-    # Each gait's own type checks its section, in robot/core/catalogue.py, since gaits need numpy.
+    # Each one's own type checks its section, in robot/core/catalogue.py, since gaits and laws need numpy.
     gaits: Annotated[dict[str, dict[str, Any]], about("A section for each gait, by name")] = {}
+    laws: Annotated[
+        dict[str, dict[str, Any]], about("A section for each plugin's law that has settings")
+    ] = {}

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from robot.core.catalogue import load_catalogue
+from robot.core.plugin_files import located, read_files
 from robot.core.tuning import is_tunable
 from robot.errors import InputError, RunError, SettingError
 from robot.settings.configuration import Configuration, naming_sources
@@ -61,7 +62,7 @@ def command(
     runs = (
         run_on_robot(configuration, waiting, None if yes else _pause)
         if on_robot
-        else run_simulated(configuration, waiting, folder, jobs)
+        else run_simulated(configuration, file, waiting, folder, jobs)
     )
     with closing(runs):
         for number, (trial, result) in enumerate(runs, start=len(finished) + 1):
@@ -81,12 +82,12 @@ def _check(plan: Experiment, configuration: Configuration, file: Path, on_robot:
     """Find a misspelt setting, gait or law before the first trial, not after the last."""
     for condition in plan.conditions:
         try:
-            changed = configuration.changed(condition.settings, str(file))
+            changed = located(configuration.changed(condition.settings, str(file)))
         except SettingError as error:
             raise InputError(f"{file}: {error}") from None
         with naming_sources(changed.layers):
             catalogue = load_catalogue(changed.settings.plugins)
-            catalogue.sections(changed.settings)
+            read_files(catalogue.sections(changed.settings))
         for option, known in (("gait", catalogue.gaits), ("law", catalogue.laws)):
             if option in condition.fields and condition.fields[option] not in known:
                 raise InputError(

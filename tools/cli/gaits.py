@@ -36,7 +36,8 @@ def command(configuration: Configuration, as_json: bool) -> None:
         for title, words in (("Takes", gait["accepts"]), ("Laws", gait["laws"])):
             if words:
                 click.echo(f"  {title}: {', '.join(words)}")
-        for key, value in flatten(gait["settings"], f"gaits.{gait['name']}.").items():
+        own = flatten(gait["settings"], f"gaits.{gait['name']}.")
+        for key, value in (own | flatten(gait["law_settings"], "laws.")).items():
             click.echo(f"  {key}: {value}")
 
 

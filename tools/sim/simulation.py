@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.st3035.figures import ServoRatings
 from robot.core.core import Core
+from robot.core.plugin_files import located
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
 from robot.recorder.witness import Sighting, Witness
@@ -30,8 +31,8 @@ class Simulation:
         on_record: Callable[[Record], object] | None = None,
         witness: Witness | None = None,
     ) -> None:
+        self.configuration = configuration = located(configuration)
         settings = configuration.settings
-        self.configuration = configuration
         self.clock = SimulatedClock()
         self._waiting: list[CoreCommand] = []
         self._on_record, self._witness = on_record, witness

@@ -13,6 +13,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from robot.core.plugin_files import located
 from robot.errors import RunError
 from robot.link.connection import Connection, NoServiceError, accepted, ask_service
 from robot.link.messages import Ask, Drive, Reset, Status
@@ -36,7 +37,7 @@ def private(configuration: Configuration, *, mock: bool) -> Iterator[Configurati
     """The same robot, kept away from its owner's state, logs, socket and page."""
     with tempfile.TemporaryDirectory(prefix="bench") as folder:
         usual = flatten(Settings()) | flatten(SimSettings(), "sim.")
-        given = flatten(configuration.settings) | flatten(configuration.sim, "sim.")
+        given = flatten(located(configuration).settings) | flatten(configuration.sim, "sim.")
         values = {key: value for key, value in given.items() if value != usual.get(key)}
         values |= {f"paths.{name}": f"{folder}/{name}" for name in ("state", "logs", "socket")}
         # The surface's friction is among the values already.

@@ -48,19 +48,21 @@ def run_on_robot(
 
 
 def run_simulated(
-    configuration: Configuration, trials: list[PlannedTrial], folder: Path, jobs: int | None
+    configuration: Configuration, file: Path, trials: list[PlannedTrial], folder: Path, jobs: int | None
 ) -> Finished:
     with worker_pool(jobs) as pool:
-        yield from pool.imap_unordered(functools.partial(_simulate, configuration, folder), trials)
+        yield from pool.imap_unordered(functools.partial(_simulate, configuration, file, folder), trials)
 
 
 def _simulate(
-    configuration: Configuration, folder: Path, planned: PlannedTrial
+    configuration: Configuration, file: Path, folder: Path, planned: PlannedTrial
 ) -> tuple[PlannedTrial, Result]:
     log, fields = folder / f"{planned.name}.mcap", planned.condition.fields
     log.unlink(missing_ok=True)  # left by an interruption
     try:
-        configuration = configuration.changed({"sim.seed": planned.seed} | planned.condition.settings)
+        configuration = configuration.changed(
+            {"sim.seed": planned.seed} | planned.condition.settings, str(file)
+        )
         configuration = with_world(configuration, world_for(configuration, fields.get("gait", "serpentine")))
         with LogWriter(log, configuration) as writer:
             simulation = Simulation(configuration, writer.write, writer.witness)
