@@ -10,7 +10,7 @@ import numpy as np
 from control.body import Floats, Model, Vector
 from control.gait import Action, Aiming, Gait, Goal
 from control.rod.front import USUAL_ANCHOR, Front
-from control.rod.neck import Bend, Neck, Progress, off_axis_rad
+from control.rod.neck import Bend, Nearing, Neck, off_axis_rad
 from control.section import Section, within
 from control.senses import Senses
 
@@ -48,7 +48,7 @@ class Attempt(msgspec.Struct):
 
     targets: tuple[Vector | None, Vector | None]
     may_retry: bool  # it began bent, so it may be trapped where a straight start would not be
-    progress: Progress = msgspec.field(default_factory=Progress)
+    progress: Nearing = msgspec.field(default_factory=Nearing)
     straightening: bool = False
     settled_s: float = 0.0
     nudge_left_s: float | None = None  # None until a nudge is needed
@@ -123,7 +123,7 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
         elif not attempt.progress.stopped:
             attempt.progress.follow(self._neck.pull(state.bend, step_s, goal.reach_m, goal.look_m), step_s)
         elif attempt.may_retry and self._trapped(state, goal):
-            attempt.may_retry, attempt.straightening, attempt.progress = False, True, Progress()
+            attempt.may_retry, attempt.straightening, attempt.progress = False, True, Nearing()
         else:
             attempt.may_retry = False
             attempt.settled_s += step_s

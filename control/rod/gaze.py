@@ -18,7 +18,7 @@ import numpy as np
 
 from control.body import Body, Floats, Vector
 from control.rod.front import USUAL_ANCHOR, Front
-from control.rod.neck import Bend, Neck, Progress, off_axis_rad
+from control.rod.neck import Bend, Nearing, Neck, off_axis_rad
 from control.scalars import approach, clamp
 from control.senses import Senses
 
@@ -36,7 +36,7 @@ class Gazing(msgspec.Struct):
     bend: Bend
     offsets_rad: Floats  # the rod's shape, for every joint
     point_m: Vector | None = None
-    progress: Progress = msgspec.field(default_factory=Progress)
+    progress: Nearing = msgspec.field(default_factory=Nearing)
     yaw_rad: float = 0.0  # of the rod's head, from the course
     elevation_rad: float = 0.0
     nose_height_m: float = 0.0
@@ -142,9 +142,9 @@ class Gaze:
         """Advance the rod. Once it has settled on a point it costs nothing."""
         neck, front = self._neck, self._front
         if not neck.fits(state.bend):  # the links were retuned
-            state.bend, state.progress = neck.start(state.offsets_rad), Progress()
+            state.bend, state.progress = neck.start(state.offsets_rad), Nearing()
         if look_m != state.point_m:
-            state.point_m, state.progress = look_m, Progress()
+            state.point_m, state.progress = look_m, Nearing()
         if look_m is None:
             neck.release(state.bend, step_s)
         elif state.progress.stopped:

@@ -42,7 +42,7 @@ class Bend(msgspec.Struct):
     remainder_rad: Floats  # the part of the starting shape that the rod cannot take; it fades
 
 
-class Progress(msgspec.Struct):
+class Nearing(msgspec.Struct):
     """Tells when the error has stopped falling, whether at the target or short of it."""
 
     best: float = 1e9

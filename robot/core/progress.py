@@ -16,7 +16,7 @@ WATCHED_SHARE = 0.6  # of a cycle; with less, the camera cannot tell
 # Shares of the travel that the model believes. A short body on poor scales may make only a quarter of it.
 STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.1, 0.18, 1.5
 LEAST_BELIEVED_M = 0.01  # in a cycle
-GIVE_UP_RAD = 2 * math.tau
+GIVE_UP_RAD, FORGIVING = 2 * math.tau, 0.3
 ADVICE = "Back it out with a negative speed, or try `snakebot drive --gait compliant`"
 STUCK = Trouble(Fault.STUCK, "body", "it is going nowhere, so odometry has stopped counting", ADVICE)
 
@@ -76,7 +76,9 @@ class Progress(msgspec.Struct):
         # The first verdict also stands for the time before it.
         judged = self.spans if self.cycled_rad < math.tau + FORMING_RAD + cycled_rad else self.spans[-SPANS:]
         stuck, counted = self.verdict == "stuck", [each for each in judged if each.counted]
-        self.stuck_rad = self.stuck_rad + cycled_rad if was_stuck and stuck else 0.0
+        # A robot that is caught jostles to and fro, so a short spell of moving does not wipe the count.
+        change = 1.0 if stuck and was_stuck else -FORGIVING if self.verdict == "moving" else 0.0
+        self.stuck_rad = max(self.stuck_rad + change * cycled_rad, 0.0)
         self.spans = [*judged, Span(phase_rad, reckoned_m, counted=not stuck)]
         if not (stuck and counted):
             return None

@@ -47,8 +47,9 @@ class Flow:
         return np.asarray(detail, np.uint8)
 
     def travel_m(self, before: Glimpse, now: Glimpse, to_floor: Floats, guess_m: float) -> float | None:
-        """Along the floor's x, or None if too little can be followed. `to_floor` turns the world's directions."""
-        first, second = to_floor @ before.to_world, to_floor @ now.to_world
+        """The way that the camera faces, or None if too little can be followed. `to_floor` takes z to the floor's."""
+        facing = facing_x(to_floor @ (before.to_world + now.to_world)) @ to_floor
+        first, second = facing @ before.to_world, facing @ now.to_world
         rays = self._rays @ first.T
         low = _dips(rays) > LEAST_DIP
         if low.sum() < FEWEST_SPOTS:
@@ -83,6 +84,13 @@ class Flow:
         places = (middles_px[:, None] + self._patch_px).astype(np.float32)
         patches = cv2.remap(grey, places, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
         return np.asarray(patches, float).reshape(-1, PATCH_PX, PATCH_PX)
+
+
+def facing_x(to_world: Floats) -> Floats:
+    """The turn about z after which the camera faces along x."""
+    yaw_rad = math.atan2(to_world[1, 2], to_world[0, 2])
+    cos, sin = math.cos(yaw_rad), math.sin(yaw_rad)
+    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
 def _dips(rays: Floats) -> Floats:

@@ -14,7 +14,7 @@ from robot.link.messages import MOST_SEEN_TAGS, SeenTag, Sight, Status
 from robot.settings.lens import usual_lens
 from robot.settings.sections import Settings
 from robot.vision.corners import Grey
-from robot.vision.flow import WIDTH_PX, Flow, Glimpse
+from robot.vision.flow import WIDTH_PX, Flow, Glimpse, facing_x
 from robot.vision.landmarks import seen_tag
 from robot.vision.layout import wall_tags
 from robot.vision.opencv import cv2
@@ -92,8 +92,7 @@ class Lookout:
                 return
 
     def _tags(self, grey: Grey, to_world: Floats) -> list[SeenTag]:
-        yaw_deg = math.degrees(math.atan2(to_world[1, 2], to_world[0, 2]))
-        to_level = np.reshape(chip_to_head((0.0, 0.0, -yaw_deg)), (3, 3)) @ to_world
+        to_level = facing_x(to_world) @ to_world
         found = find_tags(grey, self._lens, self.walls).items()
         seen = (seen_tag(tag, self.walls[tag], corners_px, self._lens, to_level) for tag, corners_px in found)
         return sorted(filter(None, seen), key=lambda tag: math.hypot(*tag.offset_m))[:MOST_SEEN_TAGS]

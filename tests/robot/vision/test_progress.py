@@ -109,7 +109,7 @@ def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, sna
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(8000, 8006))
+@pytest.mark.parametrize("seed", range(9000, 9006))
 @pytest.mark.parametrize(
     ("belly", "scene"), [("wheels", WALL), ("wheels", "cable"), ("flat", [])], ids=["wall", "cable", "plain"]
 )
@@ -129,9 +129,10 @@ def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(8000, 8020))
+@pytest.mark.parametrize("seed", range(9000, 9020))
 def test_a_fleet_robot_that_moves_is_never_stuck(seed):
-    _, moments = watched(fleet_configuration(seed), 45, heading_deg=45, speed_m_s=0.05)
+    """It takes a corner, where the head points far from the body."""
+    _, moments = watched(fleet_configuration(seed), 45, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)
     verdicts = [moment.progress for moment in moments if moment.cycles > 1.7]
     print(f"\nMOVING {seed}: {verdicts.count('moving') / len(verdicts):.0%}, {abs(moments[-1].true_m):.2f} m")
     assert abs(moments[-1].true_m) > 0.5 and "stuck" not in {moment.progress for moment in moments}

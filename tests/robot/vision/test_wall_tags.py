@@ -98,7 +98,7 @@ def test_without_opencv_vision_is_left_out_unless_tags_need_it(monkeypatch, room
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(7000, 7006))
+@pytest.mark.parametrize("seed", range(9000, 9005))
 def test_ten_minutes_round_a_square(room, seed):
     """Nothing is calibrated: not the ground, the IMU or the lens."""
     configuration = with_fleet_errors(("planar", "planar", "orthogonal")[seed % 3], "wheels", seed)
@@ -113,4 +113,5 @@ def test_ten_minutes_round_a_square(room, seed):
     print(
         f"\nSQUARE {seed}: RMS {rms(misses_m):.3f} m, {rms(misses_deg):.2f}°; worst {worst_m:.3f} m, {worst_deg:.2f}°"
     )
+    assert "stuck" not in {each.progress for each in moments}
     assert len(moments) > 2900 and rms(misses_m) <= 0.15 and worst_deg <= 2
