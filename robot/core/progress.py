@@ -6,15 +6,18 @@ from typing import NamedTuple
 import msgspec
 
 from control.estimation.fixes import Pair
+from control.feeling.reckoning import along_m
 from control.gait import Headway
 from control.scalars import clamp
+from control.senses import Senses
 from drivers.trouble import Fault, Trouble
 
 SPANS = 8  # in a cycle
-FORMING_RAD = math.pi  # of phase, which is not judged: a wave that forms draws the head back
-WATCHED_SHARE = 0.6  # of a cycle; with less, the camera cannot tell
+FORMING_RAD = math.pi  # of phase, which is not judged: a wave that forms gives little thrust
+# The camera cannot tell from less of a cycle. A robot that is stuck thrashes, and is harder to follow.
+WATCHED_SHARE, WATCHED_WHILE_STUCK = 0.6, 0.25
 # Shares of the travel that the model believes. A short body on poor scales may make only a quarter of it.
-STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.1, 0.18, 1.5
+STUCK_BELOW, MOVING_ABOVE, FASTEST = 0.1, 0.18, 2.0
 LEAST_BELIEVED_M = 0.01  # in a cycle
 GIVE_UP_RAD, FORGIVING = 2 * math.tau, 0.3
 ADVICE = "Back it out with a negative speed, or try `snakebot drive --gait compliant`"
@@ -27,6 +30,7 @@ class Span(msgspec.Struct, array_like=True):
     counted: bool  # by odometry, which has not taken it back
     duration_s: float = 0.0
     believed_m: float = 0.0
+    expected_m: float = 0.0  # the part of that which is the way that the head faces
     watched_s: float = 0.0
     seen_m: float = 0.0
 
@@ -58,17 +62,21 @@ class Progress(msgspec.Struct):
             self.spans[-1].watched_s += over_s
 
     def follow(
-        self, believed_m: float, reckoned_m: Pair, phase_rad: float, step_s: float, *, squeezed: bool
+        self, senses: Senses, reckoned_m: Pair, phase_rad: float, *, squeezed: bool
     ) -> FalseCount | None:
         """Take in one tick. `reckoned_m` is dead reckoning's position."""
         self.spans = self.spans or [Span(phase_rad, reckoned_m, counted=True)]
         span, was_stuck = self.spans[-1], self.verdict == "stuck"
-        span.duration_s += step_s
-        span.believed_m += believed_m
+        span.duration_s += senses.step_s
+        span.believed_m += senses.speed_m_s * senses.step_s
+        span.expected_m += along_m(complex(*senses.velocity_m_s), senses.head_yaw_rad) * senses.step_s
         if (cycled_rad := abs(phase_rad - span.phase_rad)) < math.tau / SPANS:
             return None
         self.cycled_rad += cycled_rad
-        share = _seen_share(self.spans[-SPANS:]) if self.cycled_rad >= math.tau + FORMING_RAD else None
+        watched = WATCHED_WHILE_STUCK if was_stuck else WATCHED_SHARE
+        share = (
+            _seen_share(self.spans[-SPANS:], watched) if self.cycled_rad >= math.tau + FORMING_RAD else None
+        )
         if share is None:
             self.verdict = "stuck" if squeezed else "unknown"
         else:
@@ -89,10 +97,10 @@ class Progress(msgspec.Struct):
         return FalseCount(false * sum(each.believed_m for each in counted), false * shift_m)
 
 
-def _seen_share(cycle: list[Span]) -> float | None:
-    """What the camera saw of the believed speed."""
+def _seen_share(cycle: list[Span], least_watched: float) -> float | None:
+    """What the camera saw of the believed speed. A head that faces across the way tells nothing."""
     duration_s, watched_s = sum(span.duration_s for span in cycle), sum(span.watched_s for span in cycle)
-    believed_m = sum(span.believed_m for span in cycle)
-    if watched_s < WATCHED_SHARE * duration_s or abs(believed_m) < LEAST_BELIEVED_M:
+    believed_m, expected_m = sum(span.believed_m for span in cycle), sum(span.expected_m for span in cycle)
+    if watched_s < least_watched * duration_s or abs(expected_m) < max(abs(believed_m) / 2, LEAST_BELIEVED_M):
         return None
-    return sum(span.seen_m for span in cycle) / watched_s / (believed_m / duration_s)
+    return sum(span.seen_m for span in cycle) / watched_s / (expected_m / duration_s)

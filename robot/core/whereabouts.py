@@ -52,10 +52,7 @@ class Whereabouts(msgspec.Struct):
             return None
         if (backwards := (goal.speed_m_s or 0.0) < 0) != self.progress.backwards:
             self.progress = Progress(backwards=backwards)
-        believed_m, squeezed = senses.speed_m_s * senses.step_s, self.hemming.hemmed_in
-        return self.progress.follow(
-            believed_m, reckoned_m, action.phase_rad, senses.step_s, squeezed=squeezed
-        )
+        return self.progress.follow(senses, reckoned_m, action.phase_rad, squeezed=self.hemming.hemmed_in)
 
     def record(self, gait: AnyGait, action: Action, senses: Senses, goal: Goal, moved_m: float) -> None:
         if not gait.goes_straight and "heading" in gait.accepts:

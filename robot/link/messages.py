@@ -142,7 +142,7 @@ class Sight(Command, kw_only=True):
     """What the service's own vision has made of one picture."""
 
     time_s: Seconds  # of the picture
-    travel_m: Metres | None = None  # the way that the head faces, at the most, in the `over_s` before it
+    travel_m: Metres | None = None  # of the body's middle, the way that the head faces, in the last `over_s`
     over_s: Annotated[float, Meta(ge=0, le=10)] = 0.0
     tags: Annotated[list[SeenTag], Meta(max_length=MOST_SEEN_TAGS)] = []
 

@@ -5,7 +5,6 @@ camera that seems to go nowhere really does.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -20,11 +19,6 @@ LEAST_DIP = math.tan(math.radians(4))  # any nearer the horizon, and a tilt of a
 COLUMNS, ROWS, PATCH_PX, PYRAMID_LEVELS = 12, 14, 21, 3
 FEWEST_SPOTS = 12
 LEAST_LIKENESS, LEAST_SLOPE = 0.65, 0.3  # the slope is in grey levels for each pixel
-
-
-class Glimpse(NamedTuple):
-    grey: Grey  # as `Flow.prepared` gives it
-    to_world: Floats  # turns the camera's rays
 
 
 class Flow:
@@ -46,20 +40,24 @@ class Flow:
         detail = cv2.addWeighted(cv2.GaussianBlur(small, (0, 0), 1), 2, cv2.blur(small, (41, 41)), -2, 128)
         return np.asarray(detail, np.uint8)
 
-    def travel_m(self, before: Glimpse, now: Glimpse, to_floor: Floats, guess_m: float) -> float | None:
-        """The way that the camera faces, or None if too little can be followed. `to_floor` takes z to the floor's."""
-        facing = facing_x(to_floor @ (before.to_world + now.to_world)) @ to_floor
-        first, second = facing @ before.to_world, facing @ now.to_world
+    def travel_m(
+        self, pictures: tuple[Grey, Grey], turns: tuple[Floats, Floats], guess_m: Floats
+    ) -> float | None:
+        """Along the floor's x, or None if too little can be followed.
+
+        The `pictures` are prepared, and each of the `turns` takes its picture's rays to the floor's axes.
+        """
+        (before, now), (first, second) = pictures, turns
         rays = self._rays @ first.T
         low = _dips(rays) > LEAST_DIP
         if low.sum() < FEWEST_SPOTS:
             return None
         spots_m, spots_px = self._on_floor_m(rays[low]), self._spots_px[low].astype(np.float32)
-        ahead = (spots_m - (guess_m, 0, 0)) @ second
+        ahead = (spots_m - guess_m) @ second
         guessed_px = to_pixels(self._lens, (ahead[:, :2] / np.maximum(ahead[:, 2:], 1e-3)).clip(-1, 1))
         followed, found, _ = cv2.calcOpticalFlowPyrLK(
-            before.grey,
-            now.grey,
+            before,
+            now,
             spots_px,
             guessed_px.astype(np.float32),
             winSize=(PATCH_PX, PATCH_PX),
@@ -69,7 +67,7 @@ class Flow:
         followed_px = np.asarray(followed, float).clip(0, self._size_px)
         rays = self._rays_of(followed_px) @ second.T
         kept = (np.ravel(found) > 0) & (_dips(rays) > LEAST_DIP / 2)
-        kept &= _alike(self._patches(before.grey, spots_px), self._patches(now.grey, followed_px))
+        kept &= _alike(self._patches(before, spots_px), self._patches(now, followed_px))
         if kept.sum() < FEWEST_SPOTS:
             return None
         return float(np.median(spots_m[kept, 0] - self._on_floor_m(rays[kept])[:, 0]))

@@ -34,6 +34,7 @@ LEAST_DOUBT_M, RANGE_DOUBT, BEARING_DOUBT_RAD = 0.02, 0.012, math.radians(0.5)
 ASKEW_RAD, MOST_DOUBT_RAD = math.radians(2), math.radians(20)  # a tag hangs askew, which never averages out
 # Only this tells a crooked camera from a body that goes crabwise: over minutes, a body goes where it points.
 SLIP_DOUBT_RAD = math.radians(5)
+SAME_ORIGIN_M, FREELY = 0.25, 100.0  # the second is a variance
 
 
 class Landmark(NamedTuple):
@@ -57,7 +58,7 @@ class TagFrame(msgspec.Struct):
     """Unlike an observer's, it is part of the filter: a first look from afar tells it only roughly."""
 
     first_m: Pair  # the first tag's place, in the tags' frame
-    settled: bool = False  # it has been decided whether the two frames share their axes
+    settled: bool = False  # it has been decided whether the two frames are the same
 
     @classmethod
     def start(cls, correction: Correction, landmark: Landmark, view: Viewpoint) -> "TagFrame | None":
@@ -106,16 +107,22 @@ class TagFrame(msgspec.Struct):
         return True
 
     def align(self, correction: Correction) -> None:
-        """Axes that nearly agree were meant to. The robot's frame then turns about its origin, to the tags'."""
+        """Axes that nearly agree were meant to, and then so were origins. The robot's frame moves to the tags'."""
         if self.settled or correction.covariance[FRAME_TURN, FRAME_TURN] > (SAME_AXES_RAD / 2) ** 2:
             return
         self.settled = True
         (x, y), (_, first_x, first_y, frame_rad, *_) = correction.position_m, correction.others
-        if abs(off_rad := math.remainder(frame_rad, math.tau)) <= SAME_AXES_RAD:
-            turning = np.zeros(len(correction.covariance))
-            turning[[X, Y, TURN, FIRST_X, FIRST_Y, FRAME_TURN]] = -y, x, 1.0, -first_y, first_x, -1.0
-            correction.covariance = correction.covariance + np.outer(turning, turning)
-            correction.update(np.eye(len(turning))[[FRAME_TURN]], [-off_rad], [0.0])
+        if abs(off_rad := math.remainder(frame_rad, math.tau)) > SAME_AXES_RAD:
+            return
+        # Each way in which the frame can move, with what says how far it is to.
+        moves = np.zeros((3, len(correction.covariance)))
+        moves[0, [X, Y, TURN, FIRST_X, FIRST_Y, FRAME_TURN]] = -y, x, 1.0, -first_y, first_x, -1.0
+        moves[1, [X, FIRST_X]] = moves[2, [Y, FIRST_Y]] = 1.0
+        misses = [-off_rad, self.first_m[0] - first_x, self.first_m[1] - first_y]
+        count = 3 if math.hypot(*misses[1:]) <= SAME_ORIGIN_M else 1
+        correction.covariance = correction.covariance + FREELY * moves[:count].T @ moves[:count]
+        rows = np.eye(len(correction.covariance))[[FRAME_TURN, FIRST_X, FIRST_Y][:count]]
+        correction.update(rows, misses[:count], [0.0] * count)
 
 
 def _nose_m(correction: Correction, view: Viewpoint) -> complex:

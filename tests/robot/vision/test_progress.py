@@ -77,6 +77,12 @@ def test_a_short_body_on_poor_scales_is_slow_and_not_stuck():
 
 
 @pytest.mark.slow
+def test_a_head_that_is_drawn_back_as_the_body_curls_is_not_stuck():
+    _, moments = watched(fleet_configuration(9008), 15, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)
+    assert {moment.progress for moment in moments} == {"unknown", "moving"}
+
+
+@pytest.mark.slow
 def test_sim_exits_with_1_against_a_cable(snakebot):
     wheels = ("sim.belly=wheels", "sim.along=0.03", "sim.across=0.7", "sim.scene=cable", "loop.rate_hz=50")
     done = snakebot("sim", "--speed=0.12", "--for=40", *(f"--set={each}" for each in wheels))
@@ -109,7 +115,7 @@ def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, sna
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(9000, 9006))
+@pytest.mark.parametrize("seed", range(10_000, 10_006))
 @pytest.mark.parametrize(
     ("belly", "scene"), [("wheels", WALL), ("wheels", "cable"), ("flat", [])], ids=["wall", "cable", "plain"]
 )
@@ -129,7 +135,7 @@ def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(9000, 9020))
+@pytest.mark.parametrize("seed", range(10_000, 10_020))
 def test_a_fleet_robot_that_moves_is_never_stuck(seed):
     """It takes a corner, where the head points far from the body."""
     _, moments = watched(fleet_configuration(seed), 45, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)

@@ -56,6 +56,15 @@ def test_it_keeps_its_own_frame_however_the_tags_file_s_lies():
     assert errors(blind)[0] > 0.2 and errors(blind)[1] > 8
 
 
+def test_it_takes_up_a_frame_that_nearly_agrees_with_its_own():
+    simulation = driving(*DRIFTING, speed_m_s=0.08, seconds=0.2)
+    show_tags(simulation, 20, frame := lambda place_m: 0.05j + place_m * cmath.rect(1, math.radians(2)))
+    true_m = complex(*simulation.rig.truth().centre_m)
+    assert (
+        abs(complex(*simulation.status().position_m) - frame(true_m)) < 0.04 < abs(frame(true_m) - true_m) / 2
+    )
+
+
 def test_a_tag_that_has_been_moved_is_outvoted_and_none_in_view_is_no_trouble():
     simulation = driving(*DRIFTING, speed_m_s=0.05, seconds=0.2)
     show_tags(simulation, 10)
@@ -98,7 +107,7 @@ def test_without_opencv_vision_is_left_out_unless_tags_need_it(monkeypatch, room
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(9000, 9005))
+@pytest.mark.parametrize("seed", range(10_000, 10_005))
 def test_ten_minutes_round_a_square(room, seed):
     """Nothing is calibrated: not the ground, the IMU or the lens."""
     configuration = with_fleet_errors(("planar", "planar", "orthogonal")[seed % 3], "wheels", seed)

@@ -13,8 +13,8 @@ from robot.settings.configuration import Configuration
 from robot.settings.lens import Lens, usual_lens
 from robot.settings.sim_camera import SimCamera
 from robot.vision.layout import WallTag
-from robot.vision.lookout import CAMERA_TO_HEAD
 from robot.vision.opencv import cv2
+from robot.vision.poses import CAMERA_TO_HEAD
 from robot.vision.projection import to_pixels, to_rays
 from robot.vision.tags import tag_picture
 from tools.sim.optics.texture import Plane
