@@ -1,4 +1,4 @@
-"""`snakebot log`: finding, fetching and keeping logs. The commands that read one are in log_reading.py."""
+"""`snakebot log`: finding, fetching and keeping logs. The commands that read one are in log_*.py."""
 
 from pathlib import Path
 
@@ -9,13 +9,14 @@ from robot.recorder.folder import keep_mark
 from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli import log_reading
+from tools.cli.log_fixes import add_fixes
 from tools.cli.options import configured, json_option, print_json, print_table
 from tools.logs.listing import Entry, list_folder, locate
 from tools.logs.output import writing
 from tools.logs.pull import pull
 
 
-@click.group(commands=log_reading.COMMANDS)
+@click.group(commands=[*log_reading.COMMANDS, add_fixes])
 def command() -> None:
     """List, fetch, summarise, export, plot and replay logs.
 

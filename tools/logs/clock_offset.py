@@ -18,8 +18,8 @@ from control.model.chain import Chain, Points
 from robot.errors import InputError
 from tools.logs.arrays import Arrays, join, read_blocks
 from tools.logs.reader import Log
-from tools.logs.rewrite import TrackerRow
 from tools.logs.truth import fill, marker_offsets, recorded_chain
+from tools.tables.trackers.poses import TrackerRow
 
 STEP_S = 0.04
 SPAN_STEPS, COURSE_STEPS = 12, 100  # rates are taken over about 0.5 s, and the course over 4 s

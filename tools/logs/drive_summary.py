@@ -16,11 +16,11 @@ from tools.analysis.path_figures import judge_path
 from tools.analysis.travel import EXPLORING, orders_for
 from tools.analysis.wording import WORDS, figure_texts
 from tools.logs import truth
+from tools.logs.agreement import STRIDE_S, disagreement
 from tools.logs.arrays import Arrays
 from tools.logs.runs import SOURCES, STEERING, LoggedDrive, Source
 
 LEAST_COVER = 0.8  # a figure is given only if its signal is known for this share of the drive
-STRIDE_S = 4.0  # distance is summed in steps this long, which leaves out the wriggle and the fixes' noise
 LEAST_DISTANCE_M = 0.01
 
 _OF_HEADING = ("heading_error_deg", "heading_ripple_deg", "overshoot_deg", "turn_rate_deg_s")
@@ -49,6 +49,7 @@ class DriveSummary(Figures, kw_only=True, dict=True):
     heading_goal_deg: float | None  # the last ones
     speed_goal_m_s: float | None
     missed: str | None = None  # what the surest source shows that it missed
+    doubt: str | None = None  # of fixes that are wildly unlike the estimate
     distance_m: float | None = None
     tracking_error_deg: float | None = None
     worst_tracking_error_deg: float | None = None
@@ -81,6 +82,11 @@ class DriveSummary(Figures, kw_only=True, dict=True):
     def verdict(self) -> str | None:
         """A miss that the story does not tell."""
         return f"{self.missed}." if self.missed and self.outcome != "failed" else None
+
+    @property
+    def is_tracked(self) -> bool:
+        """Whether fixes cover enough of it to have measured its path or its heading."""
+        return "measured" in (self.sources.get("distance_m"), self.sources.get("head_sway_deg"))
 
     def rows(self) -> list[tuple[str, str, str]]:
         """Each figure that applies, for people: its name, value and source."""
@@ -124,6 +130,7 @@ def judge_drive(run: LoggedDrive, context: Context) -> DriveSummary:
         if orders.heading_rad is None
         else round(math.degrees(math.remainder(orders.heading_rad, math.tau)), 9),
         speed_goal_m_s=_last(track["speed_goal_m_s"]),
+        doubt=disagreement(track),
     )
     drive.orders = orders
     _judge_motion(drive, run, SOURCES)

@@ -105,7 +105,7 @@ def _digest(source: str) -> str:
 
 def _drive(run: LoggedDrive, figures: DriveSummary, start_s: float, timeline: Timeline) -> str:
     text = f'<h2>{prose(figures.title)}</h2><p class="quiet">{prose(figures.story(start_s))}</p>'
-    text += f'<p class="flaw">{prose(figures.verdict)}</p>' if figures.verdict else ""
+    text += "".join(f'<p class="flaw">{prose(flaw)}</p>' for flaw in (figures.doubt, figures.verdict) if flaw)
     text += _table(figures.rows())
     if figures.number > MOST_DRAWN_DRIVES:
         return (

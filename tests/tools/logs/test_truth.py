@@ -1,7 +1,9 @@
 """Ground truth in logs, judged against the simulated world's own."""
 
 import math
+import re
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -17,6 +19,8 @@ from tests.support.logs import (
     watched,
     write_log,
 )
+from tests.support.trackers import Crawl, motive, tum, vicon
+from tools.logs.agreement import disagreement
 from tools.logs.plot import plot
 from tools.logs.reader import Log
 
@@ -130,3 +134,54 @@ def test_a_robot_with_no_imu_still_gets_a_measured_speed(bare):
     ]
     assert drive["speed_m_s"] == pytest.approx(watched().figures.speed_m_s, rel=0.05)
     assert drive["heading_error_deg"] is None
+
+
+def sighted(**changes):
+    """The observer's sightings, on its own clock."""
+    times_s, x_m, y_m, headings_deg = np.array(watched().sightings).T
+    return Crawl(times_s - times_s[0] + 0.1, x_m, y_m, headings_deg)._replace(**changes)
+
+
+def add_export(bare, text, *options):
+    table = bare.with_name("export.csv")
+    table.write_text(text)
+    offset_s = watched().sightings[0][0] - 0.1
+    return log_json("add-fixes", bare, table, "--offset", offset_s, "--link", MARKER_LINK, *options)
+
+
+def test_one_body_of_a_vicon_export_gives_the_true_figures_and_no_warning(bare):
+    result = add_export(bare, vicon(sighted(), others=["wand"]), "--body", "snake", "--frame", FRAME)
+    assert (result["added"], result["warnings"]) == (len(watched().sightings), [])
+    assert_true_figures(result["file"])
+
+
+def test_a_body_set_askew_brings_a_warning_that_gives_the_cure(bare):
+    text = motive(sighted(), facing_deg=90)
+    (warning,) = add_export(bare, text)["warnings"]
+    assert float(re.search(r"add about (\S+) to --facing", warning)[1]) == pytest.approx(90, abs=15)
+    result = add_export(bare, text, "--facing", 90)
+    assert result["warnings"] == []
+    assert_true_figures(result["file"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (lambda seen: {"x_m": seen.x_m * 100, "y_m": seen.y_m * 100}, "wildly unlike .* units"),
+        (lambda seen: {"times_s": seen.times_s * 10}, "wildly unlike .* frame rate"),
+        (lambda seen: {"times_s": seen.times_s / 100}, "cover too little of any drive"),
+    ],
+)
+def test_truth_in_a_wrong_unit_brings_a_warning(bare, changes, cause):
+    result = add_export(bare, tum(sighted(**changes(sighted()))))
+    assert re.search(cause, result["warnings"][-1])
+    if "wildly" in cause:
+        assert re.search(cause, log_command("summary", result["file"]).stdout)
+
+
+def test_headings_that_turn_quite_otherwise_than_the_gyro_are_doubted():
+    times_s = np.arange(20.0)
+    track = {"time_s": times_s, "heading_rad": times_s / 10}
+    assert disagreement(track | {"measured_heading_rad": 1 + times_s / 8}) is None
+    for wrong in (-times_s / 10, np.radians(times_s / 10)):
+        assert "turns differ" in disagreement(track | {"measured_heading_rad": wrong})

@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from robot.errors import InputError
-from tools.tables import reader
-from tools.tables.reader import DEGREES, METRES, Column, read_table
+from tools.tables import sheet
+from tools.tables.header import DEGREES, METRES, Column
+from tools.tables.reader import read_table
 
 XY = [Column(("x",), METRES), Column(("y",), METRES)]
 POINTS = [(0, 0), (1.5, -0.25), (1200.5, 3)]
@@ -38,6 +39,11 @@ def read(tmp_path_factory):
         "#,X position (mm),y [cm]\n1,0,0\n2,1500,-25\n3,1200500,300\n",
         "x_mm,x_error,y in m\n0,1,0\n1500,1,-0.25\nx_mm,x_error,y in m\n1200500,1,3\n",
         "x,y\n[mm],[m]\n0,0\n1500,-0.25\n1200500,3\n",
+        "# y x\n0,0\n-0.25,1.5\n3,1200.5\n",
+        "% y [cm] x [m]\n0 0\n-25 1.5\n300 1200.5\n",
+        "#,y,x\n0,0,\n-0.25,1.5,\n3,1200.5,\n",
+        "#,x,y,note\n1,0,0,\n2,1.5,-0.25,\n3,1200.5,3,\n",
+        "# x y\n# mm m\n0 0\n1500 -0.25\n1200500 3\n",
         "x,y\n-,-\n0 m,0m\n150 cm,-0.25\n1200.5,3\n",
     ],
 )
@@ -64,6 +70,7 @@ def test_a_file_as_it_is_really_saved_reads_like_a_clean_one(read, text):
         ("lat,lon\n51.5,0.1\n", "line 1 looks like a header, but does not name x, y"),
         ("x (px),y (px)\n1,2\n", "line 1: 'px' is not a unit of x"),
         ("x,y,x\n1,2,3\n", "line 1 has more than one column for x"),
+        ("#,x,y\n1,2,\n2,3,\n", "line 1: # may mark a comment or head the rows' numbers"),
         ("0,0\nx,y\n1,1\n", "line 1 has numbers above the header"),
         ("x,y\n0,0\nsecond lap\n1,1\n", "line 3: 'second lap' is not a row of numbers"),
         ("name,x,y\na,1,2\nTotal,1,2\n", "line 3 looks like a row of totals"),
@@ -93,7 +100,9 @@ def test_optional_columns_and_gaps_read_as_nan(read):
 def test_limits_are_stated(read, monkeypatch):
     with pytest.raises(InputError, match="limit of 2 rows"):
         read("0,0\n1,1\n2,2\n", most_rows=2)
-    monkeypatch.setattr(reader, "MOST_BYTES", 10**6)
+    with pytest.raises(InputError, match="limit of 2,000,000 lines"):
+        read("0,0\n" * 2_000_001)
+    monkeypatch.setattr(sheet, "MOST_BYTES", 10**6)
     with pytest.raises(InputError, match="limit of 1 MB"):
         read("0,0\n" * 300_000)
 

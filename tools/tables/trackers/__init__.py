@@ -1,0 +1,1 @@
+"""Trackers' exports and odometry benchmarks' trajectories. docs/reference/motion-capture.md shows the layouts."""
