@@ -4,17 +4,24 @@ It wants one `type` on every node, `properties` on every object and no array of 
 `$ref` nor `anyOf`. It uses the schema only to offer field names, so a null or an unlisted field does no harm.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
+
+from robot.core.records import Aims
 
 Schema = dict[str, Any]
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def viewer_schema(message_type: Any) -> bytes:
+def viewer_schema(message_type: Any, signals: Iterable[str] = ()) -> bytes:
+    """A tick's schema may name the `signals` of gaits and laws, which no type declares."""
     schema = msgspec.json.schema(message_type)
-    return msgspec.json.encode(_narrow(schema, schema.get("$defs", {})))
+    definitions = schema.get("$defs", {})
+    if fields := {name: {"type": "number"} for name in signals}:
+        definitions[Aims.__name__]["properties"]["signals"]["properties"] = fields
+    return msgspec.json.encode(_narrow(schema, definitions))
 
 
 def _narrow(node: Schema, definitions: dict[str, Schema]) -> Schema | None:

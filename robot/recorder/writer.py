@@ -2,6 +2,7 @@
 
 import platform
 import zlib
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import IO
 
@@ -17,10 +18,19 @@ from robot.settings.configuration import Configuration
 
 CHUNK_S = 1.0  # a cut costs the chunk that it falls in, so none spans more than this
 MOST_LABELS = 20
+MOST_SIGNALS = 200  # in the schema; each that appears late costs another copy of it
 
 
 class _Labelled(msgspec.Struct):
     label: str = ""
+
+
+class _Signalling(msgspec.Struct):
+    """Any level of a tick on the way to its signals, so that the rest need not be decoded."""
+
+    outputs: "_Signalling | None" = None
+    aims: "_Signalling | None" = None
+    signals: dict[str, msgspec.Raw] = {}
 
 
 def platform_in_use() -> dict[str, str]:
@@ -52,6 +62,7 @@ class TopicWriter:
         self._channels: dict[str, int] = {}
         self._chunk_began_s: float | None = None
         self._labels: dict[str, None] = {}
+        self._signals: list[str] = []
 
     def add(self, topic: str, time_s: float, data: bytes) -> None:
         if self._chunk_began_s is not None and time_s - self._chunk_began_s >= CHUNK_S:
@@ -59,7 +70,11 @@ class TopicWriter:
         if self._chunk_began_s is None:
             self._chunk_began_s = time_s
         if not self._channels:
-            self._register_topics()
+            # All in the first chunk, so that damage to a later one cannot take a topic with it.
+            for each in layout.TOPICS:
+                self._register(each)
+        if topic == layout.TICK:
+            self._name_signals(data)
         time_ns = max(0, round(time_s * 1e9))
         self._mcap.add_message(self._channels[topic], time_ns, data, time_ns)
         if topic == layout.CONTEXT:
@@ -78,12 +93,21 @@ class TopicWriter:
             self._mcap.add_metadata(layout.LABELS, {str(at): label for at, label in enumerate(labels)})
         self._mcap.finish()  # type: ignore[no-untyped-call]
 
-    def _register_topics(self) -> None:
-        # All in the first chunk, so that damage to a later one cannot take a topic with it.
-        for topic, message_type in layout.TOPICS.items():
-            name = "snakebot." + topic[1:].title().replace("_", "")
-            schema = self._mcap.register_schema(name, "jsonschema", viewer_schema(message_type))
-            self._channels[topic] = self._mcap.register_channel(topic, "json", schema)
+    def _register(self, topic: str, signals: Sequence[str] = ()) -> None:
+        name = "snakebot." + topic[1:].title().replace("_", "")
+        schema = self._mcap.register_schema(name, "jsonschema", viewer_schema(layout.TOPICS[topic], signals))
+        self._channels[topic] = self._mcap.register_channel(topic, "json", schema)
+
+    def _name_signals(self, tick: bytes) -> None:
+        """A schema cannot be changed, so the ticks move to a new channel, whose schema has every name so far."""
+        try:
+            outputs = msgspec.json.decode(tick, type=_Signalling).outputs
+        except (ValueError, RecursionError, msgspec.DecodeError):
+            return  # a repair copies even the ticks that it cannot read
+        names = outputs.aims.signals if outputs and outputs.aims else {}
+        if new := [name for name in names if name not in self._signals][: MOST_SIGNALS - len(self._signals)]:
+            self._signals += new
+            self._register(layout.TICK, self._signals)
 
 
 class RecordWriter:

@@ -23,7 +23,15 @@ from tools.logs.listing import locate
 from tools.logs.output import replacing
 from tools.logs.reader import Log
 
+EXPORTS = ("csv", "parquet", "npz")
+
 file_argument = click.argument("file", type=click.Path(readable=False))
+files_argument = click.argument(
+    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(readable=False)
+)
+label_option = click.option(
+    "--label", "labels", multiple=True, help="Only the drives with this label; repeatable."
+)
 
 
 def output_option(words: str) -> Decorated:
@@ -32,6 +40,18 @@ def output_option(words: str) -> Decorated:
 
 def open_log(file: str, configuration: Configuration) -> Log:
     return Log(locate(file, configuration.paths.logs))
+
+
+def _open_all(files: tuple[str, ...], configuration: Configuration) -> list[Log]:
+    """A folder stands for the logs in it. A file that is named twice counts once."""
+    logs: dict[Path, Log] = {}
+    for file in files:
+        inside = sorted(Path(file).glob("[!.]*.mcap")) if Path(file).is_dir() else None
+        if inside == []:
+            raise InputError(f"{file} is not a file, and as a folder it holds no logs.")
+        for log in map(Log, inside) if inside else [open_log(file, configuration)]:
+            logs.setdefault(log.path.resolve(), log)
+    return list(logs.values())
 
 
 def tell(done: str, *logs: Log) -> None:
@@ -74,42 +94,57 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
 
 
 @click.command()
-@file_argument
-@output_option("A name that ends in .csv or .npz.  [default: beside the log]")
-@click.option(
-    "--format", "kind", type=click.Choice(["csv", "npz"]), help="[default: as the name ends, or csv]"
-)
+@files_argument
+@output_option("A name that ends in .csv, .parquet or .npz.  [default: beside the log; for many, logs.csv]")
+@click.option("--format", "kind", type=click.Choice(EXPORTS), help="[default: as the name ends, or csv]")
 @click.option(
     "--table",
     type=click.Choice(["ticks", "events", "fixes"]),
     default="ticks",
-    help="For CSV; NPZ holds all three.",
+    help="For CSV and Parquet; NPZ holds all three.",
 )
+@label_option
 @configured
 def export(
-    file: str, output: Path | None, kind: str | None, table: str, configuration: Configuration
+    files: tuple[str, ...],
+    output: Path | None,
+    kind: str | None,
+    table: str,
+    labels: tuple[str, ...],
+    configuration: Configuration,
 ) -> None:
-    """Write every signal to CSV or NPZ, in SI units.
+    """Write every signal to CSV, Parquet or NPZ, in SI units.
+
+    Several logs, or a folder of them, make one table whose rows name their log, drive and label.
 
     \b
     Examples:
       snakebot log export run.mcap -o run.csv
       snakebot log export run.mcap --format npz
       snakebot log export run.mcap --table events
+      snakebot log export logs/*.mcap -o trials.parquet
     """
-    from tools.logs.export import export_csv, export_npz
+    from tools.logs.collection import LogCollection
+    from tools.logs.export import export_csv, export_npz, export_parquet
 
-    log = open_log(file, configuration)
+    logs = _open_all(files, configuration)
+    many = len(files) > 1 or Path(files[0]).is_dir()
     ending = output.suffix.lower()[1:] if output else kind or "csv"
-    if ending in ("csv", "npz") and kind not in (None, ending):
+    if ending in EXPORTS and kind not in (None, ending):
         raise InputError(f"{output} does not suit --format {kind}.")
-    if (kind := kind or ending) not in ("csv", "npz"):
-        raise InputError(f"{output}: end the name in .csv or .npz, or give --format.")
-    table = table if kind == "csv" else "ticks"
-    output = output or log.path.with_name(f"{log.path.stem}{'' if table == 'ticks' else '-' + table}.{kind}")
-    with replacing(output, log.path) as scratch:
-        rows = export_csv(log, scratch, table) if kind == "csv" else export_npz(log, scratch)
-    tell(f"Wrote {rows} {table} to {output}.", log)
+    if (kind := kind or ending) not in EXPORTS:
+        raise InputError(f"{output}: end the name in .csv, .parquet or .npz, or give --format.")
+    table = "ticks" if kind == "npz" else table
+    stem = ("logs" if many else logs[0].path.stem) + ("" if table == "ticks" else f"-{table}")
+    output = output or logs[0].path.with_name(f"{stem}.{kind}")
+    collection = LogCollection(logs, labels, named=many)
+    with replacing(output, *(log.path for log in logs)) as scratch:
+        if kind == "npz":
+            rows = export_npz(collection, scratch)
+        else:
+            rows = (export_csv if kind == "csv" else export_parquet)(collection, scratch, table)
+    source = f" from {len(logs)} log{'s' * (len(logs) > 1)}" if many else ""
+    tell(f"Wrote {rows} {table}{source} to {output}.", *logs)
 
 
 @click.command()
@@ -133,10 +168,10 @@ def report(file: str, output: Path | None, configuration: Configuration) -> None
 
 
 @click.command()
-@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path(readable=False))
+@files_argument
 @output_option("A name that ends in .pdf, .svg or .png.  [default: a PDF beside the first log]")
 @click.option("-s", "--signal", "signals", multiple=True, help="Repeatable.  [default: path,heading,speed]")
-@click.option("--label", "labels", multiple=True, help="Only the drives with this label; repeatable.")
+@label_option
 @click.option("--width", type=Number(min=2, max=30), default=6.5, show_default=True, help="In inches.")
 @configured
 def plot(
@@ -159,10 +194,7 @@ def plot(
     from tools.logs.plot import USUAL
     from tools.logs.plot import plot as make_figure
 
-    # A file named twice would count twice in the spread.
-    logs = list(
-        {log.path.resolve(): log for log in (open_log(file, configuration) for file in files)}.values()
-    )
+    logs = _open_all(files, configuration)
     output = output or logs[0].path.with_suffix(".pdf")
     check_figure_path(output)
     wanted = [name.strip() for given in signals for name in given.split(",")] or USUAL

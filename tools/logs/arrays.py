@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,15 @@ from tools.analysis.travel import travel_bearing_rad
 from tools.logs.drives import DriveSpan, DriveTracker
 from tools.logs.reader import Log
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 Arrays = dict[str, NDArray[Any]]
 
 BLOCK_TICKS = 1000
 GAIT_PREFIX = "gait."  # before a signal that a gait logs of its own
 TRUE_PREFIX = "true_"  # before the truth of a simulated robot, beside its estimate
+VECTORS = ("gyro_rad_s", "acceleration_m_s2")
 NO_AIMS = Aims(heading_rad=None, speed_m_s=None, phase_rad=None, signals={})
 NOWHERE = (math.nan, math.nan)
 NO_VECTOR = (math.nan, math.nan, math.nan)
@@ -45,6 +49,15 @@ class Recording:
     fixes: Arrays
     context: layout.Context  # settings, calibration and software
     complete: bool
+
+    def to_pandas(self, table: str = "ticks") -> "DataFrame":
+        """The `ticks`, `events` or `fixes`, with the columns that `log export` gives them."""
+        from tools.logs.dataframes import pandas
+
+        tables = {"ticks": self.ticks, "events": self.events, "fixes": self.fixes}
+        if table not in tables:
+            raise InputError(f"A log has no table {table!r}; choose from {', '.join(tables)}.")
+        return pandas.DataFrame(flatten(tables[table]))
 
 
 def load(path: str | Path, signals: Iterable[str] | None = None) -> Recording:
@@ -117,6 +130,23 @@ def join(blocks: list[Arrays]) -> Arrays:
 
 def column(block: Arrays, name: str) -> NDArray[Any]:
     return block[name] if name in block else np.full(len(block["time_s"]), np.nan)
+
+
+def headings(name: str, values: NDArray[Any]) -> list[str]:
+    """A name for each column of a signal: joints count from 1 at the head."""
+    if values.ndim == 1:
+        return [name]
+    parts = "xyz" if name in VECTORS else range(1, values.shape[1] + 1)
+    return [f"{name}.{part}" for part in parts]
+
+
+def flatten(table: Arrays) -> Arrays:
+    """With a column for each joint or axis. An empty table still has its times."""
+    return {
+        heading: one
+        for name, values in table.items()
+        for heading, one in zip(headings(name, values), np.atleast_2d(values.T), strict=True)
+    } or {"time_s": np.empty(0)}
 
 
 class Thinned:

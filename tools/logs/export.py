@@ -1,9 +1,9 @@
-"""Exporting a log to CSV or NPZ, a block at a time."""
+"""Exporting logs to CSV, Parquet or NPZ, a block at a time."""
 
 import csv
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,21 +12,16 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tools.logs.arrays import Arrays, event_blocks, fix_blocks, read_blocks
-from tools.logs.reader import Log
+from tools.logs.arrays import Arrays, flatten, join
+from tools.logs.collection import TABLES, LogCollection
 
-TABLES: dict[str, Callable[[Log], Iterable[Arrays]]] = {
-    "ticks": lambda log: (block.signals for block in read_blocks(log)),
-    "events": event_blocks,
-    "fixes": fix_blocks,
-}
-VECTORS = ("gyro_rad_s", "acceleration_m_s2")
+GROUP_BLOCKS = 30  # in a row group of Parquet, which is written from memory
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass
 class _Spool:
-    """A table in a temporary file. Both formats need the columns first, and a gait may add one late."""
+    """A table in a temporary file. Every format needs the columns first, and a gait may add one late."""
 
     file: IO[bytes]
     rows: int = 0
@@ -37,37 +32,65 @@ class _Spool:
         self.rows += len(block["time_s"])
         self.places.append({})
         for name, values in block.items():
-            self.samples[name] = np.concatenate([self.samples.get(name, values[:0]), values[:0]])
+            both = (self.samples.get(name, values[:0]), values[:0])
+            shape = max(one.shape for one in both)  # robots may differ in their number of joints
+            self.samples[name] = np.empty(shape, np.result_type(*both))
             self.places[-1][name] = self.file.tell()
             np.save(self.file, values)
 
     def read(self, places: dict[str, int], name: str) -> NDArray[Any]:
+        """As wide as in any block, with NaN for what this one lacks."""
+        width = self.samples[name].shape[1:]
         if name not in places:
-            return np.full(len(self.read(places, "time_s")), np.nan)
+            return np.full((len(self.read(places, "time_s")), *width), np.nan)
         self.file.seek(places[name])
         values: NDArray[Any] = np.load(self.file)
+        if values.shape[1:] != width:
+            return np.pad(values, ((0, 0), (0, width[0] - values.shape[1])), constant_values=np.nan)
         return values
 
+    def block(self, places: dict[str, int]) -> Arrays:
+        return {name: self.read(places, name) for name in self.samples}
 
-def export_csv(log: Log, path: Path, table: str) -> int:
+
+def export_csv(logs: LogCollection, path: Path, table: str) -> int:
     """Write one table, and return its number of rows."""
-    with _spooled(log, table, path) as spool, path.open("w", encoding="utf-8", newline="") as file:
+    with _spooled(logs, table, path) as spool, path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        names = [heading for name, sample in spool.samples.items() for heading in headings(name, sample)]
-        writer.writerow(names or ["time_s"])
+        writer.writerow(flatten(spool.samples))
         for places in spool.places:
-            columns = (spool.read(places, name) for name in spool.samples)
-            cells = [_cells(one) for values in columns for one in values.reshape(len(values), -1).T]
-            writer.writerows(zip(*cells, strict=True))
+            writer.writerows(zip(*map(_cells, flatten(spool.block(places)).values()), strict=True))
         return spool.rows
 
 
-def export_npz(log: Log, path: Path) -> int:
+def export_parquet(logs: LogCollection, path: Path, table: str) -> int:
+    """Write one table with the CSV's columns, and return its number of rows."""
+    from tools.logs.dataframes import pyarrow
+
+    def arrow(arrays: Arrays) -> Any:
+        # `from_pandas` makes NaN a null, which is what other readers leave out of a mean.
+        return pyarrow.table(
+            {name: pyarrow.array(one, from_pandas=True) for name, one in flatten(arrays).items()}
+        )
+
+    with (
+        _spooled(logs, table, path) as spool,
+        path.open("wb") as file,
+        pyarrow.parquet.ParquetWriter(file, arrow(spool.samples).schema, compression="zstd") as writer,
+    ):
+        for first in range(0, len(spool.places), GROUP_BLOCKS):
+            writer.write_table(
+                arrow(join(list(map(spool.block, spool.places[first : first + GROUP_BLOCKS]))))
+            )
+        return spool.rows
+
+
+def export_npz(logs: LogCollection, path: Path) -> int:
     """Write every table, and return the number of ticks."""
     rows = {}
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for table in TABLES:
-            with _spooled(log, table, path) as spool:
+            with _spooled(logs, table, path) as spool:
                 rows[table] = spool.rows
                 for name in spool.samples:
                     key = name if table == "ticks" else f"{table}.{name}"
@@ -76,27 +99,19 @@ def export_npz(log: Log, path: Path) -> int:
     return rows["ticks"]
 
 
-def headings(name: str, values: NDArray[Any]) -> list[str]:
-    """A name for each column of a signal: joints count from 1 at the head."""
-    if values.ndim == 1:
-        return [name]
-    parts = "xyz" if name in VECTORS else range(1, values.shape[1] + 1)
-    return [f"{name}.{part}" for part in parts]
-
-
 def as_text(text: str) -> str:
     """Users' text, such that a spreadsheet does not run it as a formula."""
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) or text.startswith(("\t", "\r")) else text
 
 
 @contextmanager
-def _spooled(log: Log, table: str, beside: Path) -> Iterator[_Spool]:
+def _spooled(logs: LogCollection, table: str, beside: Path) -> Iterator[_Spool]:
     # Beside the output where it can be, since /tmp is memory on many machines.
     with tempfile.TemporaryFile(
         dir=None if beside.exists() and not beside.is_file() else beside.parent
     ) as file:
         spool = _Spool(file)
-        for block in TABLES[table](log):
+        for block in logs.blocks(table):
             spool.add(block)
         yield spool
 

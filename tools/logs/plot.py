@@ -14,8 +14,7 @@ from control.body import Floats
 from robot.errors import InputError
 from tools.analysis.plotting import new_figure
 from tools.logs import truth
-from tools.logs.arrays import GAIT_PREFIX, TRUE_PREFIX, Arrays, read_blocks
-from tools.logs.export import headings
+from tools.logs.arrays import GAIT_PREFIX, TRUE_PREFIX, Arrays, headings, read_blocks
 from tools.logs.reader import Log
 from tools.logs.runs import SOURCES, Source, read_runs
 

@@ -19,6 +19,7 @@ from robot.recorder.writer import TopicWriter
 
 MOST_RECORD_BYTES = 64_000_000  # our own chunks stay near 1 MB
 CHUNK_MARK, CHUNK_MARK_AT = b"\x04\0\0\0zstd", 37  # names a chunk's compression, this far into it
+TICK_START = b'{"type":"tick"'  # tells a tick whose channel was opened in a chunk that is lost
 DAMAGE = (McapError, zstandard.ZstdError, struct.error, ValueError, OverflowError, MemoryError)
 
 _DECODERS = {topic: msgspec.json.Decoder(message_type) for topic, message_type in layout.TOPICS.items()}
@@ -64,6 +65,8 @@ class Log:
                 for record in self._records(file):
                     if isinstance(record, Message) and record.channel_id in topics:
                         yield topics[record.channel_id], record.log_time / 1e9, record.data
+                    elif isinstance(record, Message) and self.damaged and record.data.startswith(TICK_START):
+                        yield layout.TICK, record.log_time / 1e9, record.data
                     elif isinstance(record, Channel) and record.topic in layout.TOPICS:
                         topics[record.id] = record.topic
         except OSError as error:

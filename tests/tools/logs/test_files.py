@@ -9,7 +9,9 @@ import numpy as np
 import pytest
 from mcap.reader import make_reader
 from mcap.writer import Writer
+from msgspec.structs import replace
 
+from robot.core.records import Tick
 from robot.errors import InputError
 from robot.recorder import layout
 from robot.recorder.writer import TopicWriter
@@ -64,6 +66,55 @@ def test_the_mcap_library_finds_every_tick_command_and_fault_with_its_schema(pat
     assert context["settings"]["loop"]["rate_hz"] == RATE_HZ
     assert context["software"]["snakebot"]
     assert context["calibration"]
+
+
+def signals_in(schema):
+    aims = json.loads(schema.data)["properties"]["outputs"]["properties"]["aims"]
+    return aims["properties"]["signals"]["properties"]
+
+
+def with_signals(signals_at):
+    """The eventful run, with these signals at each tick's number."""
+
+    def changed(tick):
+        aims = replace(tick.outputs.aims, signals=signals_at(tick.number))
+        return replace(tick, outputs=replace(tick.outputs, aims=aims))
+
+    return [changed(one) if isinstance(one, Tick) and one.outputs.aims else one for one in eventful().records]
+
+
+def test_each_ticks_schema_names_its_signals_and_the_last_names_all(path):
+    seen = set()
+    with path.open("rb") as file:
+        reader = make_reader(file)
+        for schema, _, message in reader.iter_messages(topics=["/tick"]):
+            names = (json.loads(message.data)["outputs"]["aims"] or {"signals": {}})["signals"].keys()
+            assert names <= signals_in(schema).keys()
+            seen |= names
+        summary = reader.get_summary()
+    *_, last = (one for one in summary.channels.values() if one.topic == "/tick")
+    assert "steer_rad" in seen
+    assert signals_in(summary.schemas[last.schema_id]) == {name: {"type": "number"} for name in seen}
+
+
+def test_ticks_outlast_the_chunk_that_named_their_signals(tmp_path):
+    path = write_log(tmp_path / "run.mcap", eventful(), with_signals(lambda _: {"own_m": 1.5}))
+    first_s = next(tick.inputs.time_s for tick in ticks_of(eventful().records) if tick.outputs.aims)
+    chunk = next(one for one in chunks_of(path) if one.message_end_time / 1e9 > first_s - 1e-6)
+    data, at = path.read_bytes(), chunk.chunk_start_offset + 100
+    path.write_bytes(data[:at] + bytes(100) + data[at + 100 :])
+    assert 0 < log_json("summary", path)["dropped_ticks"] <= RATE_HZ + 1
+    log_command("repair", path, "-o", copy := tmp_path / "whole.mcap")
+    with copy.open("rb") as file:
+        *_, (schema, _, _) = make_reader(file).iter_messages(topics=["/tick"])
+    assert list(signals_in(schema)) == ["own_m"]
+
+
+def test_a_gait_that_keeps_making_up_names_cannot_swell_the_log(tmp_path, monkeypatch):
+    monkeypatch.setattr("robot.recorder.writer.MOST_SIGNALS", 5)
+    path = write_log(tmp_path / "run.mcap", eventful(), with_signals(lambda number: {f"s{number}": 1.0}))
+    with path.open("rb") as file:
+        assert len(make_reader(file).get_summary().schemas) == len(layout.TOPICS) + 5
 
 
 def test_a_cut_at_any_byte_costs_less_than_two_seconds(tmp_path):
