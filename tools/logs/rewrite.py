@@ -13,7 +13,7 @@ from robot.link.messages import Fix
 from robot.recorder import layout
 from robot.recorder.writer import TopicWriter
 from tools.logs.reader import Log
-from tools.tables.trackers.poses import Poses
+from tools.tables.trackers.poses import TrackerPoses
 
 FARTHEST_M = 1e5  # as far as a `Fix` may be
 
@@ -32,7 +32,7 @@ def repair(log: Log, path: Path) -> int:
     return _write(log, log.messages(), path)
 
 
-def add_fixes(log: Log, poses: Poses, placement: Placement, path: Path) -> int:
+def add_fixes(log: Log, poses: TrackerPoses, placement: Placement, path: Path) -> int:
     """Copy the log with these fixes in place of any added before, and return how many fall within it."""
     rows, offset_s = poses.rows, placement.offset_s
     first_s, last_s = math.inf, -math.inf
@@ -50,7 +50,9 @@ def add_fixes(log: Log, poses: Poses, placement: Placement, path: Path) -> int:
     return len(inside)
 
 
-def _encode(poses: Poses, placement: Placement, time_s: float, place: complex, heading_deg: float) -> bytes:
+def _encode(
+    poses: TrackerPoses, placement: Placement, time_s: float, place: complex, heading_deg: float
+) -> bytes:
     if placement.frame:
         x_m, y_m, turn_deg = placement.frame
         origin = complex(x_m, -y_m if poses.up == "y" else y_m)

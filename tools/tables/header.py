@@ -150,9 +150,14 @@ def _width(rows: list[Row]) -> int:
 
 
 def _indexes(cells: list[str], column: Column) -> list[int]:
-    """Of the cells that name this column. One that repeats it in another unit gives way."""
-    units = {index: unit for index, cell in enumerate(cells) if (unit := _unit(cell, column)) is not None}
-    return [index for index, unit in units.items() if column.units.get(unit, 1) == 1] or list(units)
+    """Of the cells that name this column. One that repeats it in a unit listed later gives way."""
+    scales = [1.0, *column.units.values()]
+    ranks = {
+        index: scales.index(column.units.get(unit, 1.0))
+        for index, cell in enumerate(cells)
+        if (unit := _unit(cell, column)) is not None
+    }
+    return [index for index, rank in ranks.items() if rank == min(ranks.values())]
 
 
 def _unit(heading: str, column: Column) -> str | None:

@@ -99,13 +99,12 @@ def quote(text: str) -> str:
 
 
 def _read(path: Path) -> bytes:
-    too_large = ValueError(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
-    if path.stat().st_size > MOST_BYTES:
-        raise too_large
-    with path.open("rb") as file:
-        data = file.read(MOST_BYTES + 1)
-    if len(data) > MOST_BYTES:  # a pipe has no size beforehand
-        raise too_large
+    size, data = path.stat().st_size, b""
+    if size <= MOST_BYTES:
+        with path.open("rb") as file:
+            data = file.read(size if size and path.is_file() else MOST_BYTES + 1)  # a pipe has no size
+    if max(size, len(data)) > MOST_BYTES:
+        raise ValueError(f"it is larger than the limit of {MOST_BYTES // 10**6} MB")
     if b"\0" in data and path.suffix.lower() in RECORDINGS:
         raise ValueError(f"it is a binary {path.suffix} recording; export it as CSV, TSV or a TUM trajectory")
     if b"\0" in data:

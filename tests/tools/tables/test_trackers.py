@@ -128,6 +128,10 @@ def test_a_header_that_puts_w_first_is_followed(read):
     assert_crawl(read("# timestamp tx ty tz qw qx qy qz\n" + text))
 
 
+def test_a_time_that_is_repeated_in_another_unit_is_read_once(read):
+    assert read("time_ns,time_ms,x,y\n7,1500,1,2\n").rows[0][:2] == (1.5, 1 + 2j)
+
+
 def test_named_columns_are_followed_in_any_file(read):
     poses = read(qualisys(rigid=False), columns=["Time", "snake X", "snake Y"], unit="mm")
     assert_crawl(poses, headings=False)
@@ -180,8 +184,9 @@ def test_a_refusal_names_the_cause(read, text, hints, cause):
         ("t,x,y\n0,0,0\n0,5,5\n1,0,1\n1,5,5\n", {}, "several bodies share the columns"),
         (tum(CRAWL._replace(y_m=CRAWL.x_m)), {"up": "y"}, "climbs or falls by 0.62 m; check --up"),
         (motive(), RATE, "--rate is not used"),
+        ("Secs,a,b\n0.5,0,0\n", {"columns": ["Secs", "a", "b"], **RATE}, "--rate is not used"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_is_read_but_looks_wrong_brings_a_warning(read, text, hints, cause):
     (warning,) = read(text, **hints).warnings

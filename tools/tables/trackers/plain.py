@@ -3,7 +3,16 @@
 import re
 from dataclasses import replace
 
-from tools.tables.header import DEGREES, Column, Placed, RowBlock, assume_order, find_header, heading_words
+from tools.tables.header import (
+    DEGREES,
+    SECONDS,
+    Column,
+    Placed,
+    RowBlock,
+    assume_order,
+    find_header,
+    heading_words,
+)
 from tools.tables.sheet import Sheet
 from tools.tables.trackers import rotations
 from tools.tables.trackers.layout import FRAME, Hints, Trajectory, stated_rate
@@ -21,11 +30,11 @@ RATE = re.compile(
 )
 
 
-def counts_frames(name: str) -> bool:
-    """Whether a column of this name counts rows rather than telling the time."""
+def counts_frames(name: str, rate_given: bool = False) -> bool:
+    """Whether a column of this name counts rows rather than telling the time. A rate settles one that says neither."""
     words = heading_words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    timed = any(word in (*TIMES, "s", "sec", "seconds", "ms", "us", "ns") for word in words)
-    return not timed and any(word in COUNTS or word.startswith("frame") for word in words)
+    timed = any(word in TIMES or word in SECONDS for word in words)
+    return not timed and (rate_given or any(word in COUNTS or word.startswith("frame") for word in words))
 
 
 def find(sheet: Sheet, hints: Hints) -> Trajectory:
@@ -55,7 +64,7 @@ def _block(sheet: Sheet, hints: Hints) -> tuple[RowBlock, bool]:
     if len(named) == 7:
         heading, quaternion = Column((), {}, False), [Column((name,), {}) for name in named[3:]]
     if named:
-        framed = counts_frames(named[0]) or hints.rate_hz is not None
+        framed = counts_frames(named[0], hints.rate_hz is not None)
         clocks = [(Column((named[0],), {}) if framed else hints.time(named[0]), framed)]
         floors = [[hints.length(name) for name in named[1:3]]]
     else:

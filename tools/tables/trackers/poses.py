@@ -25,6 +25,7 @@ AXES = {
     "-y": (np.array([[1.0, 0, 0], [0, 0, 1], [0, -1, 0]]), 90.0),
 }
 LATEST_S = 1e11  # past any date in seconds
+MOST_FRAMES = 1e8  # a count that is larger is a date
 MOST_REPEATED = 0.1  # of the times; real trajectories repeat one now and then
 LEAST_CLIMB_M = 0.2
 
@@ -36,7 +37,7 @@ class TrackerRow(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Poses:
+class TrackerPoses:
     path: Path
     rows: list[TrackerRow]  # in order of time, with z up
     up: str  # in the file
@@ -44,7 +45,7 @@ class Poses:
     warnings: list[str]
 
 
-def read_poses(path: Path, hints: Hints) -> Poses:
+def read_poses(path: Path, hints: Hints) -> TrackerPoses:
     with open_sheet(path) as sheet:
         found, warnings = _recognise(sheet, hints)
         rows = ((line, *values) for line, values in read_block(sheet, found.block, gaps=True))
@@ -66,7 +67,7 @@ def read_poses(path: Path, hints: Hints) -> Poses:
         "with headings" if np.isfinite(headings_deg).any() else "no headings",
     ]
     places = map(complex, places_m[:, 0].tolist(), places_m[:, 1].tolist())
-    return Poses(
+    return TrackerPoses(
         path,
         list(map(TrackerRow, times_s.tolist(), places, headings_deg.tolist())),
         up,
@@ -168,7 +169,7 @@ def _doubts_of_time(times_s: Floats, found: Trajectory, hints: Hints) -> list[st
             raise ValueError(f"{cause}; use the file as it was first written")
         return [cause]
     unnamed = found.clock == "time" and not any(found.block.header) and not hints.time_unit
-    if unnamed and len(steps_s) and (steps_s == 1).all() and times_s[0] in (0, 1):
+    if unnamed and len(steps_s) and (steps_s == 1).all() and times_s[0] % 1 == 0 and times_s[0] < MOST_FRAMES:
         return ["its first column counts up by 1, and is taken as seconds; if those are frames, give --rate"]
     return []
 
