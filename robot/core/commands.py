@@ -74,7 +74,9 @@ def _dispatch(
             return _drive(motion, command, senses if ready else None)
         case Stop():
             lease = motion.state.lease
-            if command.holder is None or (lease and lease.command.holder == command.holder):
+            if command.holder is None:
+                motion.halt()
+            elif lease and lease.command.holder == command.holder:
                 motion.stop("stopped", "Stopped")
         case Relax() | Estop():
             motion.relax(estop=isinstance(command, Estop))

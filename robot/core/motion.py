@@ -155,8 +155,13 @@ class Motion:
         self.state.last_stop_s = self.now_s
         self._end(outcome, reason)
 
+    def halt(self) -> None:
+        """Stop whoever is driving. The status tells of it, for a client that is between drives."""
+        self.state.halted_s = self.now_s
+        self.stop("stopped", "Stopped")
+
     def relax(self, *, estop: bool) -> None:
-        self.state.last_stop_s = self.now_s
+        self.state.last_stop_s = self.state.halted_s = self.now_s
         self.state.estopped |= estop
         self._go_limp("stopped", "Emergency stop" if estop else "Relaxed")
 

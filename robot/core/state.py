@@ -69,6 +69,7 @@ class MotionState(msgspec.Struct, kw_only=True):
     spatial: bool = False  # the last gait to run may have left the body lifted or rolled
     on_belly_s: float = 0.0  # when a gait that needs that last found it so
     last_stop_s: float = 0.0
+    halted_s: float = 0.0  # the same, of the stops that are meant for everyone who might drive
     zeroed_s: float | None = None
     holding_since_s: float = 0.0
     whereabouts: Whereabouts = msgspec.field(default_factory=Whereabouts)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from control.estimation.attitude import Attitude
 from control.estimation.chassis import Chassis
 from control.path import waypoints_ahead
 from control.senses import Senses
@@ -39,6 +40,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         state=outputs.state,
         started_s=core.state.timeliness.started_s,
         zeroed_s=motion.zeroed_s,
+        halted_s=motion.halted_s,
         faults=[f"{each}{passed}" for each in troubles if each.severity == "fault"],
         warnings=[str(each) for each in troubles if each.severity == "warning"],
         troubles=troubles,
@@ -48,7 +50,7 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         can_reset=can_reset,
         anchored=motion.anchored,
         heading_deg=_compass(estimates.heading_rad),
-        **_attitude(core.motion.setup.chassis, core.senses),
+        **_attitude(core.motion.setup.chassis, core.senses, core.state.estimator.attitude),
         progress=motion.whereabouts.progress.verdict,
         speed_m_s=estimates.speed_m_s,
         speed_source="assumed" if settings.ground.surface is None else "calibrated",
@@ -106,7 +108,7 @@ def _drive(motion: MotionState, lease: Lease, aims: Aims | None, now_s: float, w
     )
 
 
-def _attitude(chassis: Chassis, senses: Senses | None) -> dict[str, Any]:
+def _attitude(chassis: Chassis, senses: Senses | None, attitude: Attitude) -> dict[str, Any]:
     """The IMU tells it even when a joint is silent, which is then taken to be where it last was."""
     if not (senses and senses.oriented):
         return {}
@@ -114,6 +116,8 @@ def _attitude(chassis: Chassis, senses: Senses | None) -> dict[str, Any]:
     return {
         "head_yaw_deg": _compass(float(senses.head_yaw_rad)),
         "attitude": tuple(map(float, senses.attitude)),
+        "gyro_deg_s": tuple(np.degrees(np.subtract(attitude.rates[0], attitude.bias_rad_s)).tolist()),
+        "acceleration_m_s2": tuple(map(float, attitude.forces[0])),
         "roll_deg": _compass(roll_rad),
         "pitch_deg": math.degrees(chassis.slope_rad(senses.angles_rad, senses.up)),
         "lying": None if roll_rad is None else lying(roll_rad),

@@ -271,6 +271,7 @@ class Status(Notice, kw_only=True):
     state: State
     started_s: float | None = None  # when the loop started; another value means that it has restarted
     zeroed_s: float | None = None  # when heading 0 or the origin was last set anew
+    halted_s: float | None = None  # of the last `relax`, `estop`, or `stop` with no holder; 0 if none
     faults: list[str] = []
     warnings: list[str] = []
     troubles: list[TroubleStatus] = []  # the two lists above, as data
@@ -282,6 +283,8 @@ class Status(Notice, kw_only=True):
     heading_deg: float | None = None  # from -180 to 180
     head_yaw_deg: float | None = None
     attitude: tuple[float, float, float, float] | None = None  # head to world: w, x, y, z
+    gyro_deg_s: tuple[float, float, float] | None = None  # in the head's frame, less the bias
+    acceleration_m_s2: tuple[float, float, float] | None = None  # likewise; +9.81 on z when level and at rest
     roll_deg: float | None = None  # the body's: 90 on its right side
     pitch_deg: float | None = None  # positive with the head uphill
     lying: Lying | None = None
