@@ -29,6 +29,8 @@ COMMANDS = {
     "log": "log:command",
     "tags": "tags:command",
     "track": "track:command",
+    "describe": "describe:command",
+    "ros": "ros:command",
     "reproduce": "reproduce:command",
     "tune": "tune:command",
     "experiment": "experiment:command",

@@ -104,6 +104,7 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
     help="For CSV and Parquet; NPZ holds all three.",
 )
 @label_option
+@click.option("--ros", is_flag=True, help="Write a ROS 2 bag instead, in the new folder that -o names.")
 @configured
 def export(
     files: tuple[str, ...],
@@ -111,6 +112,7 @@ def export(
     kind: str | None,
     table: str,
     labels: tuple[str, ...],
+    ros: bool,
     configuration: Configuration,
 ) -> None:
     """Write every signal to CSV, Parquet or NPZ, in SI units.
@@ -123,12 +125,23 @@ def export(
       snakebot log export run.mcap --format npz
       snakebot log export run.mcap --table events
       snakebot log export logs/*.mcap -o trials.parquet
+      snakebot log export run.mcap --ros -o run-bag
     """
     from tools.logs.collection import LogCollection
     from tools.logs.export import export_csv, export_npz, export_parquet
 
     logs = _open_all(files, configuration)
     many = len(files) > 1 or Path(files[0]).is_dir()
+    if ros:
+        if many or kind or labels or table != "ticks":
+            raise InputError(
+                "--ros writes one whole log as a bag, and takes no --format, --table or --label."
+            )
+        from tools.ros.bag import export_bag  # raises an InputError that names the `ros` extra
+
+        output = output or logs[0].path.with_name(f"{logs[0].path.stem}-bag")
+        tell(f"Wrote {export_bag(logs[0], output)} ticks to {output}.", *logs)
+        return
     ending = output.suffix.lower()[1:] if output else kind or "csv"
     if ending in EXPORTS and kind not in (None, ending):
         raise InputError(f"{output} does not suit --format {kind}.")

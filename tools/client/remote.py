@@ -1,7 +1,7 @@
 """The script's end of the WebSocket, with the same three calls as a `Connection` to the command socket."""
 
 import contextlib
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 import msgspec
 from websockets import ConnectionClosed, InvalidStatus, WebSocketException
@@ -19,7 +19,8 @@ class RemoteConnection:
     """No error repeats the link, which holds the token."""
 
     def __init__(self, link: str) -> None:
-        self._host, address = _socket_address(link)
+        parts = split_link(link)
+        self._host, address = parts.netloc, f"{SCHEMES[parts.scheme]}://{parts.netloc}/ws?{parts.query}"
         self._closing = contextlib.ExitStack()
         try:
             self._socket = self._closing.enter_context(
@@ -62,8 +63,8 @@ class RemoteConnection:
         return RunError(f"lost the link to {self._host}{reason}")
 
 
-def _socket_address(link: str) -> tuple[str, str]:
-    """The host to name in messages, and the WebSocket's address."""
+def split_link(link: str) -> SplitResult:
+    """Raises InputError unless it is a robot's."""
     try:
         parts = urlsplit(link.strip())
         sound = parts.scheme in SCHEMES and parts.hostname and parts.port != 0 and "token=" in parts.query
@@ -73,4 +74,4 @@ def _socket_address(link: str) -> tuple[str, str]:
         raise InputError(
             "the link must look like http://HOST:8080/?token=TOKEN; `snakebot status` prints it on the robot"
         )
-    return parts.netloc, f"{SCHEMES[parts.scheme]}://{parts.netloc}/ws?{parts.query}"
+    return parts

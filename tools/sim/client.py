@@ -26,6 +26,7 @@ class SimulatedSession(Session):
         self.each_tick: Callable[[Tick], object] | None = None
         self._simulation = simulation
         self._drive: OwnDrive | None = None
+        self._wanted: Callable[[], bool] = lambda: False
         self._status_every_s = self._status_due_s = self._renewal_due_s = 0.0
 
     def now_s(self) -> float:
@@ -34,7 +35,7 @@ class SimulatedSession(Session):
     robot_time_s = now_s
 
     def keep_renewed(self, drive: OwnDrive, wanted: Callable[[], bool]) -> None:
-        self._drive, self._renewal_due_s = drive, self.now_s() + RENEW_S
+        self._drive, self._wanted, self._renewal_due_s = drive, wanted, self.now_s() + RENEW_S
 
     def _transmit(self, command: Command) -> None:
         """What a service answers without its loop takes no time here."""
@@ -60,7 +61,8 @@ class SimulatedSession(Session):
                 self._hear(notice)
             if self._drive and self.now_s() >= self._renewal_due_s and not self._drive.over.is_set():
                 self._renewal_due_s = self.now_s() + RENEW_S - _ROUNDING_S
-                self._simulation.post(Steer(holder=self._drive.holder))
+                if self._wanted():
+                    self._simulation.post(Steer(holder=self._drive.holder))
             if self.each_tick and tick.outputs.aims:
                 self.each_tick(tick)
 

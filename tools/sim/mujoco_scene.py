@@ -28,10 +28,29 @@ WHEEL_KG = 0.002
 BARE_FRICTION = 0.3  # of a wheeled robot's skids
 WALLS = {"left": 1.0, "right": -1.0}  # the sign of each wall's y
 # A child link lies behind its parent, so these are opposite to the axes about which the link ahead turns.
-HINGE_AXES = {"yaw": "0 0 -1", "pitch": "0 1 0"}
+HINGE_AXES = {"yaw": (0, 0, -1), "pitch": (0, 1, 0)}
 # MuJoCo's collision masks. Only the tubes meet what is upright, which keeps the contacts few.
 TUBES, UNDERSIDES = 1, 2
 _SKIDS = tuple(itertools.product((-1, 1), repeat=2))
+
+
+def link_name(link: int) -> str:
+    return f"link_{link}"
+
+
+def joint_name(link: int) -> str:
+    """Of the joint at this link's front end."""
+    return f"joint_{link}"
+
+
+def numbers(values: float | Floats | Sequence[float]) -> str:
+    return " ".join(f"{value:.7g}" for value in np.ravel(values).tolist())
+
+
+def inertias_kg_m2(body: Body, link: int) -> tuple[float, float]:
+    """A solid box's, about its long axis and about the other two."""
+    length, mass, width = body.link_lengths_m[link], body.link_masses_kg[link], body.link_width_m
+    return mass * width**2 / 6, mass * (length**2 + width**2) / 12
 
 
 def height_m(body: Body, sim: SimSettings) -> float:
@@ -63,7 +82,7 @@ def scene_xml(body: Body, sim: SimSettings, solids: Sequence[Solid] = ()) -> str
     walls = _walls(body, sim)
     pairs += [_pair(wall, f"tube{link}", sim.wall_friction) for wall in walls for link in links]
     meshes = [
-        f'<mesh name="solid{index}" vertex="{_numbers(solid.corners_m)}"/>'
+        f'<mesh name="solid{index}" vertex="{numbers(solid.corners_m)}"/>'
         for index, solid in enumerate(solids)
         if solid.corners_m is not None
     ]
@@ -90,16 +109,12 @@ def scene_xml(body: Body, sim: SimSettings, solids: Sequence[Solid] = ()) -> str
 
 def _solid(index: int, solid: Solid) -> str:
     """Its priority makes its own friction count, but for a tyre's."""
-    shape = f'size="{_numbers(solid.sizes_m)}"' if solid.corners_m is None else f'mesh="solid{index}"'
+    shape = f'size="{numbers(solid.sizes_m)}"' if solid.corners_m is None else f'mesh="solid{index}"'
     meets = TUBES if solid.kind in UPRIGHT else TUBES | UNDERSIDES
     return (
-        f'<geom name="solid{index}" type="{solid.shape}" {shape} pos="{_numbers(solid.centre_m)}" '
-        f'xyaxes="{_numbers(solid.axes.T[:2])}" friction="{solid.friction}" priority="1" conaffinity="{meets}"/>'
+        f'<geom name="solid{index}" type="{solid.shape}" {shape} pos="{numbers(solid.centre_m)}" '
+        f'xyaxes="{numbers(solid.axes.T[:2])}" friction="{solid.friction}" priority="1" conaffinity="{meets}"/>'
     )
-
-
-def _numbers(values: Floats | Sequence[float]) -> str:
-    return " ".join(f"{value:.7g}" for value in np.ravel(values).tolist())
 
 
 def _link(body: Body, link: int, sim: SimSettings) -> str:
@@ -109,8 +124,9 @@ def _link(body: Body, link: int, sim: SimSettings) -> str:
         position, joint = f"{link_centres_m(body)[0]} 0 {height_m(body, sim)}", "<freejoint/>"
     else:
         position = f"{-half - body.link_lengths_m[link - 1] / 2} 0 0"
-        joint = f'<joint pos="{half} 0 0" axis="{HINGE_AXES[body.axes[link - 1]]}"/>'
-    roll, turn = mass * width**2 / 6, mass * (4 * half**2 + width**2) / 12
+        axis = numbers(HINGE_AXES[body.axes[link - 1]])
+        joint = f'<joint name="{joint_name(link)}" pos="{half} 0 0" axis="{axis}"/>'
+    roll, turn = inertias_kg_m2(body, link)
     radius = SKID_RADIUS * width
     offset = width / 2 - radius
     skids = "".join(
@@ -120,7 +136,7 @@ def _link(body: Body, link: int, sim: SimSettings) -> str:
         for name, (y, z) in zip(_skids(link), _SKIDS, strict=True)
     )
     return (
-        f'<body name="link{link}" pos="{position}">{joint}'
+        f'<body name="{link_name(link)}" pos="{position}">{joint}'
         f'<inertial pos="0 0 0" mass="{mass}" diaginertia="{roll} {turn} {turn}"/>'
         f'<geom name="tube{link}" type="capsule" size="{width / 2}" fromto="{half} 0 0 {-half} 0 0" '
         f'contype="{TUBES}" conaffinity="{TUBES}"/>{skids}'
@@ -152,7 +168,7 @@ def _pair(surface: str, part: str, friction: float) -> str:
 def _overlapping(body: Body) -> list[str]:
     """Links so near along the body that their tubes would meet in an ordinary bend do not collide."""
     return [
-        f'<exclude body1="link{ahead}" body2="link{behind}"/>'
+        f'<exclude body1="{link_name(ahead)}" body2="{link_name(behind)}"/>'
         for ahead, behind in itertools.combinations(range(body.joint_count + 1), 2)
         if body.link_lengths_m[ahead + 1 : behind].sum() < 1.5 * body.link_width_m
     ]

@@ -1,0 +1,1 @@
+"""The robot in the formats of other programs: URDF and MJCF."""
