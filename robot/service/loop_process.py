@@ -14,12 +14,12 @@ from contextlib import closing, suppress
 from drivers.imu.sampler import ImuSampler, sampling
 from drivers.st3035.port import open_port
 from robot.core.core import Core
-from robot.core.plugin_files import located
 from robot.link.direct import DirectListener
 from robot.link.line import LineClosedError
 from robot.service.launch import Launch
 from robot.service.loop import Loop, servo_chain
 from robot.service.operator import LineOperator
+from robot.service.plugin_paths import located
 from robot.service.torque_off import LOOP_SIGNALS
 from robot.settings.configuration import naming_sources
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from robot.core.catalogue import load_catalogue
-from robot.core.plugin_files import located, read_files
+from robot.core.plugin_files import read_files
 from robot.core.tuning import is_tunable
 from robot.errors import InputError, RunError, SettingError
+from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration, naming_sources
 from robot.text import printable
 from tools.cli.options import FILE, configured, json_option, print_json

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.st3035.figures import ServoRatings
 from robot.core.core import Core
-from robot.core.plugin_files import located
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
 from robot.recorder.witness import Sighting, Witness
 from robot.service.devices import runs_vision
 from robot.service.loop import Loop, servo_chain
+from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration, naming_sources
 from tools.sim.rig import Rig
 

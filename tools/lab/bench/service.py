@@ -13,11 +13,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from robot.core.plugin_files import located
 from robot.errors import RunError
 from robot.link.connection import Connection, NoServiceError, accepted, ask_service
 from robot.link.messages import Ask, Drive, Reset, Status
 from robot.service.launch import PR_SET_PDEATHSIG
+from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration, load
 from robot.settings.dotted_keys import flatten
 from robot.settings.sections import Settings
