@@ -34,6 +34,7 @@ COMMANDS = {
     "reproduce": "reproduce:command",
     "tune": "tune:command",
     "experiment": "experiment:command",
+    "results": "results:command",
     "doctor": "doctor:command",
     "calibrate": "calibrate:command",
     "bench": "bench:command",

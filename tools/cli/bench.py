@@ -8,7 +8,7 @@ import click
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
-from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.cli.options import Number, cluster_option, configured, json_option, print_json, print_table
 from tools.lab.bench.rows import Row
 
 FORMAT = 1
@@ -39,6 +39,7 @@ FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
     "--drive", "drives", type=click.Choice(FLEET_DRIVES), multiple=True, help="Only these of their drives."
 )
 @click.option("--show", is_flag=True, help="Print the first robot as a settings file, and drive none.")
+@cluster_option
 @click.option("--place", "places", metavar="NAME", multiple=True, help="Only these places of `terrain`.")
 @click.option("--body", type=click.Choice(BODIES), help="Take this profile to each place.")
 @click.option(
@@ -55,6 +56,7 @@ def command(
     first_seed: int,
     drives: tuple[str, ...],
     show: bool,
+    cluster: str | None,
     places: tuple[str, ...],
     body: str | None,
     video: Path | None,
@@ -93,8 +95,8 @@ def command(
             raise InputError(
                 f"`{alone}` drives simulated robots on every core; give it no other part and no --robot."
             )
-    if (drives or show) and "fleet" not in parts:
-        raise InputError("--drive and --show belong to `snakebot bench fleet`.")
+    if (drives or show or cluster is not None) and "fleet" not in parts:
+        raise InputError("--drive, --show and --cluster belong to `snakebot bench fleet`.")
     if (places or body or video) and "terrain" not in parts:
         raise InputError("--place, --body and --video belong to `snakebot bench terrain`.")
     if "terrain" in parts:
@@ -109,7 +111,7 @@ def command(
         return (
             show_robot(first_seed, as_json)
             if show
-            else run_fleet(seeds, drives, configuration.assigned, as_json)
+            else run_fleet(seeds, drives, configuration.assigned, cluster, as_json)
         )
     from tools.lab.bench.bus import absent_rivals
     from tools.lab.bench.suite import Suite, describe_machine

@@ -23,14 +23,16 @@ def show_robot(seed: int, as_json: bool) -> None:
         click.echo(yaml.safe_dump(fleet_robot(seed), sort_keys=False, default_flow_style=None), nl=False)
 
 
-def run_fleet(seeds: range, drives: tuple[str, ...], changes: dict[str, Any], as_json: bool) -> None:
+def run_fleet(
+    seeds: range, drives: tuple[str, ...], changes: dict[str, Any], cluster: str | None, as_json: bool
+) -> None:
     asked = {*drives, "turn"} if "published" in drives else set(drives or DRIVES)
     # The square begins with the drives of `speed`.
     drives = tuple(name for name in DRIVES if name in asked and not (name == "speed" and "square" in asked))
-    fleet_configuration(seeds[0]).changed(changes)  # a wrong setting is refused once, and at once
+    robots = [(seed, fleet_configuration(seed).changed(changes)) for seed in seeds]
     cards = []
-    with worker_pool(None) as pool:
-        for card in pool.imap(functools.partial(score, drives=drives, changes=changes), seeds):
+    with worker_pool(None, cluster) as pool:
+        for card in pool.imap(functools.partial(score, drives=drives), robots):
             cards.append(card)
             click.echo(
                 f"Robot {card.seed}, {len(cards)} of {len(seeds)}. {' '.join(card.problems)}".strip(),

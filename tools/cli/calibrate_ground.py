@@ -26,7 +26,9 @@ LATER = (
 )
 
 
-def _name(_context: click.Context, _parameter: click.Parameter, text: str) -> str:
+def surface_name(_context: click.Context, _parameter: click.Parameter, text: str | None) -> str | None:
+    if text is None:
+        return None
     name = text.strip()
     # Anything else, such as 2 or `off`, would not be a name in `--set ground.surface=`.
     with suppress(InputError):
@@ -46,7 +48,7 @@ def _name(_context: click.Context, _parameter: click.Parameter, text: str) -> st
     "name",
     default="floor",
     show_default=True,
-    callback=_name,
+    callback=surface_name,
     metavar="NAME",
     help="Save it under this name.",
 )

@@ -42,7 +42,7 @@ def open_log(file: str, configuration: Configuration) -> Log:
     return Log(locate(file, configuration.paths.logs))
 
 
-def _open_all(files: tuple[str, ...], configuration: Configuration) -> list[Log]:
+def open_logs(files: tuple[str, ...], configuration: Configuration) -> list[Log]:
     """A folder stands for the logs in it. A file that is named twice counts once."""
     logs: dict[Path, Log] = {}
     for file in files:
@@ -130,7 +130,7 @@ def export(
     from tools.logs.collection import LogCollection
     from tools.logs.export import export_csv, export_npz, export_parquet
 
-    logs = _open_all(files, configuration)
+    logs = open_logs(files, configuration)
     many = len(files) > 1 or Path(files[0]).is_dir()
     if ros:
         if many or kind or labels or table != "ticks":
@@ -207,7 +207,7 @@ def plot(
     from tools.logs.plot import USUAL
     from tools.logs.plot import plot as make_figure
 
-    logs = _open_all(files, configuration)
+    logs = open_logs(files, configuration)
     output = output or logs[0].path.with_suffix(".pdf")
     check_figure_path(output)
     wanted = [name.strip() for given in signals for name in given.split(",")] or USUAL

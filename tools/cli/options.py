@@ -36,6 +36,12 @@ NUMBER = Number()
 POSITIVE = Number(min=0, min_open=True)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(1, 256), help="Simulations at once; one for each core."
+)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Simulate on this Dask scheduler's workers, such as tcp://HOST:8786."
+)
 
 
 def configuration_options(function: Decorated) -> Decorated:

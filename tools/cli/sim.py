@@ -14,6 +14,7 @@ from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.analysis.plotting import check_figure_path, new_figure, save_figure
 from tools.analysis.wording import WORDS, figure_texts
+from tools.cli.calibrate_ground import surface_name
 from tools.cli.drive_options import drive_options
 from tools.cli.options import (
     FILE,
@@ -24,6 +25,7 @@ from tools.cli.options import (
     world_options,
 )
 from tools.lab.ground.fit import calibrate_simulation
+from tools.lab.ground.saving import check_replaceable, save_simulated
 from tools.lab.ground.words import surface_facts, surface_rows
 from tools.lab.trial import Trial, longest_duration_s, run_trial
 from tools.lab.trial_plot import draw_trial
@@ -35,8 +37,12 @@ from tools.sim.startup import with_world, world_for
 @configured
 @drive_options()
 @world_options
+@click.option("--calibrate", is_flag=True, help="First run `calibrate ground`; implies --fresh.")
 @click.option(
-    "--calibrate", is_flag=True, help="First run `calibrate ground`, saving nothing; implies --fresh."
+    "--save",
+    metavar="NAME",
+    callback=surface_name,
+    help="Keep what --calibrate finds, for --set ground.surface=NAME.",
 )
 @click.option("--log", type=FILE, help="Record the run in this MCAP file.")
 @click.option("--plot", type=FILE, help="Draw the path, heading and speed (PNG, SVG or PDF).")
@@ -51,6 +57,7 @@ def command(
     world: str | None,
     inject: tuple[str, ...],
     calibrate: bool,
+    save: str | None,
     log: Path | None,
     plot: Path | None,
     video: Path | None,
@@ -67,9 +74,14 @@ def command(
       snakebot sim --set sim.friction=coulomb --set sim.across=0.4 --json
       snakebot sim --world mujoco --config orthogonal --gait sidewinding --video run.mp4
       snakebot sim --set sim.across=2 --calibrate --path docs/examples/square.csv --plot square.png
+      snakebot sim --set sim.across=2 --calibrate --save grippy --for 1
       snakebot sim --set sim.scene=posts --set sim.belly=wheels --plot posts.png
       snakebot sim --inject 5:mute:servo=3 --log fault.mcap
     """
+    if save:
+        if not calibrate:
+            raise InputError("--save keeps what --calibrate finds; give both.")
+        check_replaceable(configuration, save)
     configuration = with_world(
         configuration, world_for(configuration, fields["gait"], world, filmed=bool(video)), inject
     )
@@ -89,6 +101,9 @@ def command(
         surface = None
         if calibrate:
             surface, fields = calibrate_simulation(simulation), fields | {"fresh": True}
+            if save:
+                path = save_simulated(configuration, save, surface)
+                click.echo(f"Saved in {path}. Use it with --set 'ground.surface={save}'.", err=True)
         watchers = [_filming(stack, simulation, video)] if video else []
         if sys.stderr.isatty():
             watchers.append(_progress(stack, simulation, fields))
@@ -97,7 +112,8 @@ def command(
         draw_trial(figure, trial, fields.get("path_m"), _scene_corners_m(simulation))
         save_figure(figure, plot)
     if as_json:
-        print_json(trial.summary() | ({"calibration": surface_facts(surface)} if surface else {}))
+        found = {"calibration": surface_facts(surface) | {"surface": save}} if surface else {}
+        print_json(trial.summary() | found)
     else:
         print_table([*(surface_rows(surface) if surface else []), *_rows(trial, fields)])
     if trial.outcome != "done":

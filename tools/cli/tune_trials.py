@@ -13,7 +13,16 @@ from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
 from tools.analysis.wording import WORDS
 from tools.cli.drive_options import drive_options
-from tools.cli.options import FILE, Number, configured, json_option, print_json, print_table
+from tools.cli.options import (
+    FILE,
+    Number,
+    cluster_option,
+    configured,
+    jobs_option,
+    json_option,
+    print_json,
+    print_table,
+)
 from tools.client import Robot
 from tools.client.drive_settings import settings_for_drive
 from tools.lab.tuning.aim import TURN_DEG, Merit, aim
@@ -95,7 +104,8 @@ def step_command(
 @click.option(
     "--generations", type=click.IntRange(1, 1000), default=12, help="At most this many, of 8 trials; 12."
 )
-@click.option("--jobs", type=click.IntRange(1, 256), help="Simulations at once; one for each core.")
+@jobs_option
+@cluster_option
 @json_option
 def auto_command(
     configuration: Configuration,
@@ -104,6 +114,7 @@ def auto_command(
     minutes: float,
     generations: int,
     jobs: int | None,
+    cluster: str | None,
     as_json: bool,
 ) -> None:
     """Search the serpentine gait's shape and gains in simulation, and write a settings file.
@@ -125,7 +136,7 @@ def auto_command(
         configuration = configuration.changed(
             {"sim.friction": friction, "sim.along": ground.along, "sim.across": ground.across}
         )
-    with worker_pool(jobs) as pool:
+    with worker_pool(jobs, cluster) as pool:
         found = Search(configuration, speed, pool).run(
             generations, 60 * minutes, lambda text: click.echo(text, err=True)
         )

@@ -38,6 +38,7 @@ class Trial:
     orders: Orders
     track: Track  # from when the gait began
     source: str  # of the track: "truth" or "estimated"
+    began_s: float | None = None  # on the robot's clock, by which a log knows the drive
     realtime_factor: float = 1.0
 
     def summary(self) -> dict[str, Any]:
@@ -92,7 +93,8 @@ def watch_drive(robot: Robot, fields: dict[str, Any], refusal: str | None = None
             break
     gave_up = robot.driving
     outcome, reason = _conclude(robot, fields, refusal)
-    troubles = {(event.kind, event.name, event.part): event.text for event in robot.events()} | troubles
+    events = robot.events()
+    troubles = {(event.kind, event.name, event.part): event.text for event in events} | troubles
     track, waypoints = recorder.track(), fields.get("path_m") or ()
     orders, places_m = _orders(robot, fields, track), track.positions_m
     figures = judge(track, orders)
@@ -117,6 +119,7 @@ def watch_drive(robot: Robot, fields: dict[str, Any], refusal: str | None = None
         orders=orders,
         track=track,
         source=recorder.source,
+        began_s=next((event.time_s for event in reversed(events) if event.kind == "began"), None),
     )
 
 

@@ -6,11 +6,16 @@ import subprocess
 import pytest
 
 from robot.errors import InputError
+from robot.settings.configuration import load as load_settings
 from tests.support.folders import ROOT
 from tests.support.service import SNAKEBOT, wait_for
 from tests.support.simulated import WITH_STUBBORN_LAW
 from tools.lab.experiment.plan import read_experiment
+from tools.lab.experiment.settings import check_plan
+from tools.lab.fleet.robots import fleet_robot
 from tools.logs.arrays import load
+from tools.logs.reader import Log
+from tools.logs.summary import summarise
 
 QUICK = ("--set=imu.model=mpu6050", "--set=loop.rate_hz=50")
 PLAN = """
@@ -79,6 +84,8 @@ def test_on_the_robot_it_waits_for_its_owner_before_each_trial(start_service, sn
         (service.paths.logs / row["log"]).exists() and row["source"] == "estimated"
         for row in results.values()
     )
+    logged = {each.label: each.began_s for each in summarise(Log(*service.paths.logs.glob("*.mcap"))).drives}
+    assert logged == pytest.approx({label: float(row["began_s"]) for label, row in results.items()}, abs=0.01)
 
 
 def test_the_example_is_shuffled_the_same_way_each_time():
@@ -95,6 +102,13 @@ def test_the_example_is_shuffled_the_same_way_each_time():
         ("", "must hold"),
         ("grid: {speed: [0.1]}", "drive.for: is missing"),
         ("drive: {for: 1, sped: 1}", "did you mean `speed`"),
+        ("drive: {duration: 1}", "drive.duration: unknown option; did you mean `for`"),
+        ("grid: {duration_s: [1]}", "grid.duration_s: unknown option; did you mean `for`"),
+        ("grid: {for: [1, -1]}", "grid.for: -1 is not allowed"),
+        ("drive: {for: 1}\ngrid: {sped: [1]}", "grid.sped: unknown option; did you mean `speed`"),
+        ("drive: {for: 1}\ncalibrate: true", "calibrate: belongs under `drive:`"),
+        ("drive: {for: 1}\nfleet: 0", "fleet.robots: 0 is not allowed"),
+        ("drive: {for: 1}\nfleet: 1000\nrepeats: 11", "11,000 trials with its repeats and robots"),
         ("drive: {for: 1}\ngrid: {speed: 0.1}", "grid.speed: give a list"),
         ("drive: {for: 1}\ngrid: {speed: [1, 1]}", "repeats a value"),
         (
@@ -126,3 +140,64 @@ def test_a_trial_that_misses_its_heading_is_flagged_and_keeps_its_figures(snakeb
     assert float(stuck["course_error_deg"]) > 40 > float(sound["course_error_deg"])
     assert float(sound["energy_j_m"]) > 0
     assert "true_x_m" in load(tmp_path / "plan-sim" / sound["log"]).ticks
+
+
+def test_points_that_are_spelt_apart_keep_rows_of_their_own(plan):
+    trials = read_experiment(plan("drive: {for: 1}\ngrid: {law: [2016, '2016']}"), {}).trials
+    assert len({trial.name for trial in trials}) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("drive: {for: 1}\nfleet: 2", "robots are simulated"),
+        ("drive: {for: 1, calibrate: yes}", "ground.surface"),
+    ],
+)
+def test_what_only_a_simulation_can_do_is_refused_on_the_robot(plan, text, words):
+    with pytest.raises(InputError, match=words):
+        check_plan(read_experiment(plan(text), {}), load_settings(), plan(text), on_robot=True)
+
+
+@pytest.mark.slow
+def test_a_grid_runs_over_the_fleet_with_the_users_law_but_not_their_body(snakebot, plan, tmp_path):
+    (own := tmp_path / "own.yaml").write_text(
+        f"profile: orthogonal\nplugins: [{ROOT}/tests/support/stubborn_law.py]"
+    )
+    path = plan("drive: {law: stubborn, for: 1}\nfleet: {robots: 1, first_seed: 18}")
+    done = snakebot("experiment", path, "--config", own, "--set=loop.rate_hz=20", "--json")
+    (row,) = rows(tmp_path / "plan-sim")
+    assert (row["failed"], row["robot"], json.loads(done.stdout)["groups"][0]["robots"]) == ("false", "18", 1)
+    context, robot = load(tmp_path / "plan-sim" / row["log"]).context, fleet_robot(18)
+    assert context.settings["body"]["link_length_m"] == robot["body.link_length_m"]
+    assert (context.sim["world"], context.sim["seed"], context.settings["loop"]["rate_hz"]) == (
+        "mujoco",
+        18,
+        20,
+    )
+    assert context.settings["imu"]["gyro_scale"] != 1  # its builder has calibrated it
+
+
+@pytest.mark.slow
+def test_a_ground_is_calibrated_in_a_grid_or_saved_for_one(snakebot, plan, tmp_path):
+    (own := tmp_path / "own.yaml").write_text(
+        "{loop.rate_hz: 20, imu.model: mpu6050, imu.fresh_rest_s: 1, gaits.serpentine.speed_m_s: 0.09, "
+        "sim.across: 3, body.joints: [{id: 1}, {id: 2}, {id: 3}, {id: 4}, {id: 5}]}"
+    )
+    saving = ("sim", "--config", own, "--calibrate", "--for=2", "--json", "--save")
+    alone = json.loads(snakebot(*saving, "grippy").stdout)
+    assert alone["calibration"]["across"] > 2
+    assert load_settings().settings.ground.surface is None  # the real robot does not take it up
+    assert (
+        load_settings(None, ["ground.surface=grippy"]).settings.ground.across
+        == alone["calibration"]["across"]
+    )
+
+    snakebot("experiment", plan("drive: {for: 2}\ngrid: {calibrate: [no, yes]}"), "--config", own, "--jobs=1")
+    speeds_m_s = {row["calibrate"]: float(row["speed_m_s"]) for row in rows(tmp_path / "plan-sim")}
+    assert speeds_m_s["true"] == pytest.approx(alone["speed_m_s"], rel=1e-6) != speeds_m_s["false"]
+
+    saved = tmp_path / "state/calibration.json"
+    saved.write_text(measured := saved.read_text().replace("simulated slalom", "slalom"))
+    refused = snakebot(*saving, "grippy")
+    assert (refused.returncode, "another name" in refused.stderr, saved.read_text()) == (2, True, measured)

@@ -2,89 +2,106 @@
 
 import csv
 import io
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from robot.errors import InputError
 from robot.storage import save_atomically
 from tools.analysis.figures import Figures
+from tools.lab.experiment.columns import COLUMNS_AFTER, COLUMNS_BEFORE, FIGURES, RESULTS_FORMAT, Row
 from tools.lab.experiment.plan import Experiment, PlannedTrial
+from tools.lab.experiment.reading import read_results
 from tools.logs.export import as_text
 
-RESULTS_FORMAT = 1
-FIGURES = ["settle_3pct_s", "heading_error_deg", "speed_m_s", "head_sway_deg", "x_m", "y_m"]
-# These come last, so that the other columns keep their places. A table that lacks them gains them, empty.
-FURTHER_FIGURES = [
-    "heading_ripple_deg",
-    "steering_effort_deg",
-    "overshoot_deg",
-    "course_error_deg",
-    "forward_speed_m_s",
-    "energy_j_m",
-    "settle_3pct_cycles",
-]
+RESULTS_FILE = "results.csv"
 
 
 class Result(msgspec.Struct):
     failure: str | None
     figures: Figures
     source: str  # "truth" in simulation, "estimated" on the robot
-    log: str
+    log: str = ""
+    began_s: float | None = None
 
 
 class Results:
-    def __init__(self, folder: Path, plan: Experiment) -> None:
-        self.path = folder / "results.csv"
-        self._columns = ["trial", "label", "repeat", *plan.keys, "failed", "reason"]
-        figures, further = (
-            [f"result_{name}" if name in plan.keys else name for name in names]
-            for names in (FIGURES, FURTHER_FIGURES)
-        )
-        self._columns += [*figures, "source", "log", "format", *further]
-        self.rows: dict[str, list[str]] = {}
-        if self.path.exists():
-            self._resume({trial.name for trial in plan.trials})
+    """`keys` are the grid's. Columns that its owner has added stay, after ours."""
+
+    def __init__(self, path: Path, keys: list[str], rows: Iterable[Row] = ()) -> None:
+        self.path, self.keys = path, keys
+        self.rows: dict[str, Row] = {row["trial"]: row for row in rows}
+        ours = [*COLUMNS_BEFORE, *keys, *COLUMNS_AFTER]
+        self._columns = list(dict.fromkeys([*ours, *next(iter(self.rows.values()), {})]))
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        return cls(path, *read_results(path))
+
+    @classmethod
+    def resume(cls, folder: Path, plan: Experiment) -> Self:
+        path = folder / RESULTS_FILE
+        if not path.exists():
+            return cls(path, plan.keys)
+        results, planned = cls.read(path), {trial.name: trial for trial in plan.trials}
+        if results.keys != plan.keys or results.rows.keys() - planned.keys():
+            raise InputError(
+                f"{path} is from another experiment or other settings, or has more repeats or robots than this. "
+                "It is left as it is; give another --out."
+            )
+        for name, row in results.rows.items():
+            row |= planned[name].condition.values  # which a spreadsheet may have taken for dates
+        return results
 
     @property
     def failed(self) -> list[str]:
-        column = self._columns.index("failed")
-        return [name for name, row in self.rows.items() if row[column].lower() == "true"]
+        return [name for name, row in self.rows.items() if row["failed"]]
 
     def add(self, trial: PlannedTrial, result: Result) -> None:
-        figures = result.figures
-        numbers = [getattr(figures, name) for name in FIGURES[:4]] + list(
-            figures.displacement_m or (None, None)
-        )
-        row = [trial.name, trial.condition.label, trial.repeat, *trial.condition.values.values()]
-        row += [
-            result.failure is not None,
-            result.failure,
-            *numbers,
-            result.source,
-            result.log,
-            RESULTS_FORMAT,
-            *(getattr(figures, name) for name in FURTHER_FIGURES),
-        ]
-        self.rows[trial.name] = list(map(_cell, row))
-        text = io.StringIO()
-        csv.writer(text).writerows([list(map(as_text, self._columns)), *self.rows.values()])
-        save_atomically(self.path, text.getvalue(), backup=False)
+        self.rows[trial.name] = self.rows.get(trial.name, {}) | {
+            "trial": trial.name,
+            "label": trial.condition.label,
+            "repeat": trial.repeat,
+            **trial.condition.values,
+            "failed": result.failure is not None,
+            "reason": result.failure,
+            # As they will be read back, so that resuming changes no mean.
+            **{
+                name: value and float(f"{value:.10g}") for name, value in figure_cells(result.figures).items()
+            },
+            "source": result.source,
+            "log": result.log,
+            "format": RESULTS_FORMAT,
+            "robot": trial.robot,
+            "began_s": result.began_s,
+        }
+        self.save()
 
-    def _resume(self, names: set[str]) -> None:
-        try:
-            with self.path.open(newline="", encoding="utf-8-sig") as file:
-                header, *rows = [row for row in csv.reader(file) if any(row)] or [[]]
-        except (OSError, ValueError, csv.Error) as error:
-            raise InputError(f"Cannot read {self.path} to resume: {error}.") from None
-        known = header in (self._columns, self._columns[: -len(FURTHER_FIGURES)])
-        if not known or any(row[0] not in names or len(row) != len(header) for row in rows):
-            raise InputError(
-                f"{self.path} is from another experiment or other settings, or has been edited. It is left as it "
-                "is; give another --out."
-            )
-        self.rows = {row[0]: row + [""] * (len(self._columns) - len(row)) for row in rows}
+    def save(self, *, backup: bool = False) -> None:
+        rows = (row | {"settled": settled(row)} for row in self.rows.values())
+        save_table(self.path, self._columns, rows, backup=backup)
+
+
+def figure_cells(figures: Figures) -> dict[str, float | None]:
+    places = dict(zip(("x_m", "y_m"), figures.displacement_m or (None, None), strict=True))
+    return {name: places[name] if name in places else getattr(figures, name) for name in FIGURES}
+
+
+def settled(row: Row) -> bool | None:
+    """None if no heading was judged. A failed trial has not settled, though it may have stopped on its heading."""
+    if row["heading_error_deg"] is None:
+        return None
+    return row["settle_3pct_s"] is not None and not row["failed"]
+
+
+def save_table(path: Path, columns: Sequence[str], rows: Iterable[Row], *, backup: bool = False) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(map(as_text, columns))
+    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+    save_atomically(path, text.getvalue(), backup=backup)
 
 
 def _cell(value: Any) -> str:

@@ -1,19 +1,25 @@
-"""Running an experiment's trials: one after another on the robot, or on all cores in simulation."""
+"""Running an experiment's trials: one after another on the robot, or many at once in simulation."""
 
-import functools
+import io
 from collections.abc import Callable, Generator
 from pathlib import Path
 
 from robot.errors import InputError, RunError
+from robot.recorder.witness import Witness
+from robot.recorder.writer import RecordWriter, describe
 from robot.settings.configuration import Configuration
 from tools.analysis.figures import Figures
 from tools.client import Robot
 from tools.client.drive_settings import settings_for_drive
+from tools.lab.cluster.files import copies_folder, log_without
 from tools.lab.experiment.plan import PlannedTrial
 from tools.lab.experiment.results import Result
+from tools.lab.experiment.settings import trial_configuration
+from tools.lab.ground.fit import calibrate_simulation
+from tools.lab.imu_calibration import calibrate_imu_simulation
 from tools.lab.trial import Trial, run_trial, watch_drive
-from tools.lab.workers import worker_pool
-from tools.sim.log_writer import LogWriter
+from tools.lab.workers import Workers
+from tools.logs.output import replacing
 from tools.sim.simulation import Simulation
 from tools.sim.startup import with_world, world_for
 
@@ -32,10 +38,11 @@ def run_on_robot(
                     robot.relax()
                 pause(planned)
             settings = common | configuration.calibration.with_surface(planned.condition.settings)
+            robot.events()  # those of the pause are not the trial's
             try:
                 robot.drive(fresh=True, settings=settings, **planned.condition.fields)
             except InputError as error:
-                yield planned, Result(str(error), Figures(), "estimated", "")
+                yield planned, Result(str(error), Figures(), "estimated")
                 continue
             trial, status = watch_drive(robot, planned.condition.fields), robot.status()
             yield planned, _result(trial, status.parts.get("recorder", {}).get("file") or "")
@@ -48,28 +55,44 @@ def run_on_robot(
 
 
 def run_simulated(
-    configuration: Configuration, file: Path, trials: list[PlannedTrial], folder: Path, jobs: int | None
+    configuration: Configuration, file: Path, trials: list[PlannedTrial], folder: Path, workers: Workers
 ) -> Finished:
-    with worker_pool(jobs) as pool:
-        yield from pool.imap_unordered(functools.partial(_simulate, configuration, file, folder), trials)
+    """Only this process writes in `folder`, which a worker may be unable to reach."""
+    jobs = (
+        (trial_configuration(configuration, file, each.condition, each.robot, each.seed), each)
+        for each in trials
+    )
+    for index, (result, log) in workers.as_finished(_simulate, jobs):
+        if log:
+            result.log = f"{trials[index].name}.mcap"
+            with replacing(folder / result.log) as scratch:
+                scratch.write_bytes(log)
+        yield trials[index], result
 
 
-def _simulate(
-    configuration: Configuration, file: Path, folder: Path, planned: PlannedTrial
-) -> tuple[PlannedTrial, Result]:
-    log, fields = folder / f"{planned.name}.mcap", planned.condition.fields
-    log.unlink(missing_ok=True)  # left by an interruption
+def _simulate(job: tuple[Configuration, PlannedTrial]) -> tuple[Result, bytes]:
+    """The result and the log. Both name the user's own files, and not a worker's copies."""
+    configuration, planned = job
+    fields, log, writer, witness = planned.condition.fields, io.BytesIO(), None, Witness()
     try:
-        configuration = configuration.changed(
-            {"sim.seed": planned.seed} | planned.condition.settings, str(file)
-        )
         configuration = with_world(configuration, world_for(configuration, fields.get("gait", "serpentine")))
-        with LogWriter(log, configuration) as writer:
-            simulation = Simulation(configuration, writer.write, writer.witness)
-            return planned, _result(run_trial(simulation, **fields), log.name)
+        if planned.robot is not None:  # as its builder would
+            configuration = configuration.changed(calibrate_imu_simulation(configuration))
+        writer = RecordWriter(log, describe(configuration, simulated=True), witness)
+        simulation = Simulation(configuration, writer.write, witness)
+        if planned.condition.calibrate:
+            calibrate_simulation(simulation)
+            fields = fields | {"fresh": True}
+        result = _result(run_trial(simulation, **fields))
     except (InputError, RunError) as error:
-        return planned, Result(str(error), Figures(), "truth", log.name if log.exists() else "")
+        result = Result(str(error), Figures(), "truth")
+    if writer:
+        writer.finish()
+    copies = copies_folder(configuration)
+    result.failure = result.failure and result.failure.replace(copies, "")
+    return result, log_without(log.getvalue(), copies)
 
 
-def _result(trial: Trial, log: str) -> Result:
-    return Result(None if trial.outcome == "done" else trial.reason, trial.figures, trial.source, log)
+def _result(trial: Trial, log: str = "") -> Result:
+    failure = None if trial.outcome == "done" else trial.reason
+    return Result(failure, trial.figures, trial.source, log, trial.began_s)

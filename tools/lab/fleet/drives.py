@@ -18,7 +18,6 @@ from robot.settings.dotted_keys import flatten
 from tools.analysis.figures import Figures, Track, cycle_means, judge
 from tools.analysis.path_figures import distances_from_path
 from tools.lab.fleet.jobs import attempts
-from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
 from tools.lab.trial import Trial, run_trial
@@ -40,9 +39,10 @@ class Scorecard(msgspec.Struct):
     problems: list[str] = []
 
 
-def score(seed: int, drives: tuple[str, ...], changes: dict[str, Any]) -> Scorecard:
-    """`drives` are keys of DRIVES, and `changes` are laid over the robot's own settings."""
-    card, configuration = Scorecard(seed), fleet_configuration(seed).changed(changes)
+def score(robot: tuple[int, Configuration], drives: tuple[str, ...]) -> Scorecard:
+    """The robot is given with its seed. `drives` are keys of DRIVES."""
+    seed, configuration = robot
+    card = Scorecard(seed)
     try:
         configuration = configuration.changed(calibrate_imu_simulation(configuration))
     except RunError as error:

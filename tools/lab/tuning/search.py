@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from multiprocessing.pool import Pool
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from robot.errors import RunError
 from robot.settings.configuration import Configuration, naming_sources
 from robot.settings.dotted_keys import with_changes
 from tools.lab.tuning.aim import Merit, Task, averaged, improves, score, try_out
+from tools.lab.workers import Workers
 
 # Each searched key, with its first spread as a natural logarithm, and its bounds.
 SEARCHED = {
@@ -47,7 +47,7 @@ class SearchResult:
 
 
 class Search:
-    def __init__(self, configuration: Configuration, speed_m_s: float, pool: Pool) -> None:
+    def __init__(self, configuration: Configuration, speed_m_s: float, pool: Workers) -> None:
         self._task = Task(configuration, speed_m_s, LONGEST_TURN_S)
         self._pool = pool
         self._trials = 0
@@ -109,8 +109,12 @@ class Search:
     def _try(self, candidates: list[dict[str, Any]], seeds: tuple[int, ...]) -> list[Merit]:
         runs = [(self._task, changes, seed) for changes in candidates for seed in seeds]
         self._trials += len(runs)
-        merits = self._pool.starmap(try_out, runs, chunksize=1)
+        merits = list(self._pool.imap(_try_out, runs))
         return [averaged(merits[first : first + len(seeds)]) for first in range(0, len(runs), len(seeds))]
+
+
+def _try_out(run: tuple[Task, dict[str, Any], int]) -> Merit:
+    return try_out(*run)
 
 
 def _changes(point: Floats) -> dict[str, Any]:
