@@ -127,8 +127,8 @@ class _Cluster(Workers):
 def connected(address: str) -> Iterator[Workers]:
     """Leaving withdraws the jobs, and leaves the cluster running."""
     _check_address(address)
-    # It would repeat our errors as tracebacks.
-    logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    for name in ("distributed", "distributed.client"):  # they would repeat our errors as tracebacks
+        logging.getLogger(name).handlers = [logging.NullHandler()]
     warnings.filterwarnings("ignore", "Sending large graph")  # a policy's weights
     try:
         asyncio.run(_greet(address))
