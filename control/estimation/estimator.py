@@ -81,7 +81,7 @@ class Estimator:
 
         The planar model does not describe a `spatial` gait, so speed and odometry stand still under one.
         An unknown ground is learnt only while `crawling`: a robot that is handled or between walls would mislead.
-        While it is `stuck`, the position stands still.
+        While it is `stuck`, the position stands still, and what was learnt as it got caught is forgotten.
         """
         attitude, travel = state.attitude, state.travel
         rates = self._follow_joints(state, time_s, angles_rad)
@@ -111,7 +111,9 @@ class Estimator:
             if first:
                 self.zero(state)
 
-        if self._learner:
+        if stuck:
+            state.footing = Footing()
+        elif self._learner:
             self._learner.follow(
                 state.footing, time_s, travel.directions_rad if crawling and oriented else None
             )

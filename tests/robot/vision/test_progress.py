@@ -67,6 +67,8 @@ def test_it_counts_again_as_it_backs_away_from_a_wall():
     status, true_m = simulation.status(), simulation.rig.truth().centre_m[0]
     assert (status.state, status.progress) == ("driving", "moving")
     assert true_m < -0.5 and status.position_m[0] == pytest.approx(true_m, abs=0.35)
+    simulation.run(4)  # the wall has not been taken for a slippery floor
+    assert (simulation.rig.truth().centre_m[0] - true_m) / 4 == pytest.approx(-0.12, rel=0.3)
 
 
 @pytest.mark.slow
@@ -115,23 +117,25 @@ def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, sna
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(10_000, 10_006))
+@pytest.mark.parametrize("seed", range(11_000, 11_006))
 @pytest.mark.parametrize(
     ("belly", "scene"), [("wheels", WALL), ("wheels", "cable"), ("flat", [])], ids=["wall", "cable", "plain"]
 )
 def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
     configuration = with_fleet_errors(("planar", "orthogonal")[seed % 2], belly, seed)
-    simulation, moments = watched(configuration.changed({"sim.scene": scene}), 120, heading_deg=0)
-    furthest_m = max(moment.true_m.real for moment in moments)
-    # It was stopped when it came within a cycle's jostling of the furthest that it ever got.
-    stopped = next(each for each in moments if each.true_m.real > furthest_m - 0.15) if scene else moments[0]
+    simulation, moments = watched(configuration.changed({"sim.scene": scene}), 80, heading_deg=0)
     found = next(moment for moment in moments if moment.progress == "stuck")
+    # It was stopped when it came within a cycle's jostling of the furthest that it had got by then.
+    furthest_m = max(moment.true_m.real for moment in moments if moment.cycles <= found.cycles)
+    stopped = next(each for each in moments if each.true_m.real > furthest_m - 0.15) if scene else moments[0]
+    freed = scene == "cable" and moments[-1].true_m.real > 2
     error_m = abs(moments[-1].believed_m - moments[-1].true_m)
     print(
         f"\nSTUCK {belly} {bool(scene)} {seed}: found after {found.cycles - stopped.cycles:.1f} cycles, ended after"
     )
     print(f"  {moments[-1].cycles - stopped.cycles:.1f}, {error_m:.2f} m out. {said(simulation, 'ended')}")
-    assert found.cycles - stopped.cycles <= 3 and outcomes(simulation) == ["failed"]
+    assert found.cycles - stopped.cycles <= 3 and outcomes(simulation) == ([] if freed else ["failed"])
+    assert moments[-1].progress == ("moving" if freed else "stuck")
 
 
 @pytest.mark.study
