@@ -54,6 +54,9 @@ class MujocoWorld:
         self._inertia: Floats = self._model.dof_armature[joints]
         self._centres_m: Floats = self._data.xpos[1 : body.joint_count + 2]
         self._attitudes: Floats = self._data.xmat[1 : body.joint_count + 2]
+        self._head_attitude: Floats = self._attitudes[0].reshape(3, 3)
+        self._head_turning_rad_s: Floats = self._data.qvel[3:6]
+        self._head_acceleration_m_s2: Floats = self._data.qacc[:3]
         self._gravity: Floats = self._model.opt.gravity
         self._mass_shares = body.link_masses_kg / body.link_masses_kg.sum()
         self._walls = [self._model.geom(name).id for name in WALLS] if sim.channel_width_m else []
@@ -90,11 +93,10 @@ class MujocoWorld:
             self._look()
 
     def head_motion(self) -> tuple[Vector, Vector]:
-        data = self._data
-        attitude = data.xmat[1].reshape(3, 3)
-        # The ground's frame turns about -y while the slope rises, and a gyro feels that too.
-        turning = data.qvel[3:6] - self._slope_rate_rad_s * attitude[1]
-        force = (data.qacc[:3] - self._gravity) @ attitude
+        attitude, turning = self._head_attitude, self._head_turning_rad_s
+        if self._slope_rate_rad_s:  # the ground's frame turns about -y, and a gyro feels that too
+            turning = turning - self._slope_rate_rad_s * attitude[1]
+        force = (self._head_acceleration_m_s2 - self._gravity).dot(attitude)
         return tuple(turning.tolist()), tuple(force.tolist())
 
     def place(self, angles_rad: Floats, roll_rad: float = 0.0, *, must_fit: bool = False) -> None:
