@@ -6,6 +6,8 @@ Each name is loaded when it is first used, so that a plugin brings none of the t
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
+from snakebot._registration import register
+
 if TYPE_CHECKING:
     from tools.client import CutShort, InputError, Robot, RunError
     from tools.logs.arrays import load as load_log
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 __all__ = ["CutShort", "InputError", "Robot", "RunError", "load_log", "simulate"]
 
 _PLACES = {"load_log": "tools.logs.arrays:load", "simulate": "tools.sim.client:simulate"}
+
+register()
 
 
 def __getattr__(name: str) -> Any:

@@ -38,9 +38,12 @@ class Operator(Protocol):
         """False if it had to be dropped."""
 
 
+def speed_limit_steps_s(settings: Settings) -> int:
+    """The core limits the goals' speed. A servo held to the same limit could never catch up with them."""
+    return round(max(settings.servo.top_speed_deg_s, settings.servo.speed_limit_deg_s) * STEPS_PER_TURN / 360)
+
+
 def servo_chain(settings: Settings, open_port: Callable[[], Port], clock: Clock, name: str) -> ServoChain:
-    # The core limits the goals' speed. A servo held to the same limit could never catch up with them.
-    speed_deg_s = max(settings.servo.top_speed_deg_s, settings.servo.speed_limit_deg_s)
     return ServoChain(
         open_port,
         clock,
@@ -49,7 +52,7 @@ def servo_chain(settings: Settings, open_port: Callable[[], Port], clock: Clock,
         baud=settings.bus.baud,
         period_s=1 / settings.loop.rate_hz,
         reads=settings.bus.reads,
-        speed_steps_s=round(speed_deg_s * STEPS_PER_TURN / 360),
+        speed_steps_s=speed_limit_steps_s(settings),
         torque_limit=settings.servo.torque_limit,
         offsets=[joint.offset for joint in settings.body.joints],
     )

@@ -30,7 +30,7 @@ class TrackRecorder:
             truth, zero_rad = self._simulation.rig.truth(), self._simulation.zero_rad
             directions_rad = truth.heading_rad - zero_rad, truth.head_yaw_rad - zero_rad
             place = complex(*truth.centre_m) * cmath.rect(1, -zero_rad)
-            power_w: float | None = self._simulation.motor_power_w()
+            power_w: float | None = self._simulation.rig.motor_power_w()
         elif status.heading_deg is not None and status.head_yaw_deg is not None:
             directions_rad = math.radians(status.heading_deg), math.radians(status.head_yaw_deg)
             place, power_w = complex(*status.position_m or (math.nan, math.nan)), status.power_w

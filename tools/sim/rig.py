@@ -11,6 +11,7 @@ from drivers.clock import Clock
 from drivers.imu.sampler import ImuSampler
 from drivers.mock.clock import SimulatedClock
 from drivers.mock.i2c import MockSmbus, SteppedSampler
+from drivers.mock.st3035.figures import ServoRatings
 from drivers.mock.st3035.port import SimulatedPort
 from drivers.mock.st3035.wire import Wire
 from robot.errors import InputError
@@ -22,6 +23,7 @@ from tools.sim.hands import BodyHold, HeadHold, from_angles, to_angles
 from tools.sim.injection import AT_START
 from tools.sim.world import Truth
 
+_IDLE_A = ServoRatings().idle_current_a
 _MOVING_RAD_S = 0.02
 _ROUNDING_S = 1e-9
 _UPRIGHT_RAD = math.radians(5)
@@ -79,6 +81,13 @@ class Rig:
     def truth(self) -> Truth:
         """The world as far as it has got."""
         return self.world.truth()
+
+    def motor_power_w(self) -> float:
+        """True volts times amperes. Like the servos' own readings, it leaves out their electronics."""
+        bank = self.servos
+        volts = [servo.volts for servo in bank.servos if servo.powered]
+        motors_a = bank.current_a - _IDLE_A * len(volts)
+        return max(motors_a, 0.0) * max(volts, default=0.0)
 
     def head_attitude_rad(self) -> Vector:
         """Roll, pitch and yaw, with what the hands add."""

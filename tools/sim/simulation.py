@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from drivers.mock.clock import SimulatedClock
-from drivers.mock.st3035.figures import ServoRatings
 from robot.core.core import Core
 from robot.core.records import Record, Tick
 from robot.link.messages import CoreCommand, Status, takes_torque_off
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from tools.sim.eye import Eye
 
 START_PATIENCE_S = 10.0
-IDLE_A = ServoRatings().idle_current_a
 
 
 class Simulation:
@@ -66,13 +64,6 @@ class Simulation:
 
     def status(self) -> Status:
         return self._loop.status(self.last_tick)
-
-    def motor_power_w(self) -> float:
-        """True volts times amperes. Like the servos' own readings, it leaves out their electronics."""
-        bank = self.rig.servos
-        volts = [servo.volts for servo in bank.servos if servo.powered]
-        motors_a = bank.current_a - IDLE_A * len(volts)
-        return max(motors_a, 0.0) * max(volts, default=0.0)
 
     def commands(self) -> list[CoreCommand]:
         taken, self._waiting = self._waiting, []

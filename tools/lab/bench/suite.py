@@ -14,6 +14,7 @@ from tools.lab.bench import web_clients
 from tools.lab.bench.bus import RUSTYPOT, SDK, BusTimings, absent_rivals, bus_rows, time_drivers
 from tools.lab.bench.gaits import gait_rows
 from tools.lab.bench.lateness import empty_latenesses_s, lateness_rows
+from tools.lab.bench.learning import learning_rows
 from tools.lab.bench.meters import memory_mb
 from tools.lab.bench.rows import Row
 from tools.lab.bench.service import SERPENTINE, private, serving
@@ -89,6 +90,9 @@ class Suite:
 
     def vision(self) -> Iterator[Row]:
         return vision_rows(self._configuration, 10 * self._scale)
+
+    def learning(self) -> Iterator[Row]:
+        return learning_rows(self._configuration, max(round(3 * self._scale), 1))
 
     def soak(self) -> Iterator[Row]:
         with private(self._configuration, mock=True) as configuration:

@@ -52,6 +52,22 @@ def with_fleet_errors(profile: str, belly: str, seed: int) -> Configuration:
     return configuration.changed(errors, f"the errors of seed {seed}")
 
 
+def errors_of_own_robot(configuration: Configuration, seed: int) -> dict[str, Any]:
+    """The fleet's errors for the user's body, belly and IMU, less those that the `sim` section states."""
+    draws, belly = Random(f"own {seed}"), configuration.sim.belly
+    body = build_model(configuration.settings).body
+    errors = _true_body(
+        draws, body.link_lengths_m.tolist(), body.link_masses_kg.tolist(), *_shared_errors(draws)
+    )
+    errors |= _ground(draws, belly) | _servos(draws) | _imu_errors(draws, configuration.settings.imu.model)
+    if belly == "round":
+        errors["sim.along"] = errors["sim.across"]
+    stated = {"sim.belly", *(key for layer in configuration.layers for key in layer.values)}
+    if stated & (ground := {"sim.along", "sim.across"}):
+        stated |= ground  # their ratio is what counts
+    return {key: value for key, value in errors.items() if key not in stated}
+
+
 def _bare() -> Configuration:
     """Nothing of this computer's own robot, such as its calibration or tuning, is part of it."""
     paths = find_paths(PathSettings())
@@ -120,9 +136,13 @@ def _servos(draws: Random) -> dict[str, Any]:
 
 def _imu(draws: Random) -> dict[str, Any]:
     model = draws.choice(list(IMU_ERRORS))
+    return _imu_errors(draws, model) | {"imu.model": model}
+
+
+def _imu_errors(draws: Random, model: str) -> dict[str, Any]:
     keys = "scale_percent", "cross_axis_percent", "bias_deg_s_per_c", "offset_mg"
     errors = {f"sim.imu.{key}": most for key, most in zip(keys, IMU_ERRORS[model], strict=True)}
-    return errors | {"imu.model": model, "sim.imu.warm_up_c": round(draws.uniform(3, 12), 1)}
+    return errors | {"sim.imu.warm_up_c": round(draws.uniform(3, 12), 1)}
 
 
 def _by_ratio(draws: Random, lowest: float, highest: float) -> float:
