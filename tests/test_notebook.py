@@ -15,7 +15,7 @@ def test_the_notebook_goes_from_an_experiment_to_a_figure(tmp_path, monkeypatch)
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
     names = {}
-    for cell in json.loads((ROOT / "examples/compare_laws.ipynb").read_text())["cells"]:
+    for cell in json.loads((ROOT / "docs/examples/compare_laws.ipynb").read_text())["cells"]:
         if cell["cell_type"] == "code":
             assert (cell["outputs"], cell["execution_count"]) == ([], None)
             exec("".join(cell["source"]), names)

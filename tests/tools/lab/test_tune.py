@@ -1,6 +1,7 @@
 import json
 import math
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,11 +10,14 @@ from msgspec.structs import replace
 from robot.settings.configuration import load
 from robot.settings.writing import write_settings
 from tests.support.stepped import SteppedSimulation
+from tools.analysis.figures import cycle_means
 from tools.lab.trial import run_trial
 from tools.lab.tuning.aim import Merit, improves
 from tools.lab.tuning.step import measure
+from tools.logs.arrays import load as load_log
 
 QUICK = ("--set=imu.model=mpu6050", "--set=imu.rest_s=0.5", "--set=log.enabled=false")
+STEP = ("tune", "step", "--by=-30", "--for=10", "--speed=0.1")
 GAIN = "gaits.serpentine.steer_gain"
 
 
@@ -63,15 +67,27 @@ def test_a_step_is_measured_as_in_the_textbook():
 
 @pytest.mark.slow
 def test_a_step_on_the_robot_agrees_with_the_simulated_truth(start_service, snakebot):
-    service = start_service(*QUICK)
-    step = ("tune", "step", "--by=-30", "--for=10", "--speed=0.1")
-    estimated = json.loads(snakebot(*step, "--json").stdout)
+    """The truth is that of the same drive, since a busy computer changes how the mock turns."""
+    service = start_service(*QUICK, "--set=log.enabled=true")
+    estimated = json.loads(snakebot(*STEP, "--json").stdout)
     assert service.status().state == "holding"
-    shown = snakebot(*step, "--sim", *QUICK).stdout
+    service.close()
+    (path,) = Path(service.paths.logs).glob("*.mcap")
+    ticks = load_log(path, ["true_heading_rad", "heading_goal_rad", "phase_rad"]).ticks
+    columns = [ticks[name] for name in ("time_s", "phase_rad", "true_heading_rad", "heading_goal_rad")]
+    times_s, phases_rad, headings_rad, goals_rad = np.array(columns)[:, np.isfinite(columns).all(axis=0)]
+    turned_rad, after = cycle_means(times_s, phases_rad, headings_rad - goals_rad[0]), goals_rad < -0.4
+    true = measure(times_s[after], turned_rad[after], math.radians(-30))
+    assert estimated["rise_s"] == pytest.approx(true.rise_s, abs=0.5)
+    assert estimated["final_error_deg"] == pytest.approx(true.final_error_deg, abs=1)
+
+
+@pytest.mark.slow
+def test_a_simulated_step_is_drawn_and_reaches_its_goal(snakebot):
+    shown = snakebot(*STEP, "--sim", *QUICK).stdout
     assert any("\u2800" < character <= "\u28ff" for character in shown)
-    true_rise_s = float(shown.partition("Rise, 10 to 90 %")[2].split()[0])
-    assert estimated["rise_s"] == pytest.approx(true_rise_s, abs=0.5)
-    assert abs(estimated["final_error_deg"]) < 2
+    assert 2 < float(shown.partition("Rise, 10 to 90 %")[2].split()[0]) < 7
+    assert abs(float(shown.partition("Final error")[2].split("°")[0])) < 2
 
 
 def test_a_written_settings_file_reads_back(tmp_path):
