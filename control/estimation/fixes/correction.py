@@ -18,6 +18,8 @@ AT_FIRST = np.array([0.02, 0.02, math.radians(1.5), math.radians(0.2), 0.4, 0.03
 BY_MOVING_S = np.array([0.004, 0.004, math.radians(0.1), math.radians(0.005), 0.0, 0.0]) ** 2
 BY_RESTING_S = np.array([0.001, 0.001, math.radians(0.01), math.radians(0.01), 0.0, 0.0]) ** 2
 BY_METRE = np.array([0.02, 0.02, 0.0, 0.0, 0.08, 0.01]) ** 2
+# In a second's root. Tags leave gaps, through which the drift must keep up with a gyro that is warming.
+WARMING_RAD_S = math.radians(0.02)
 LONGEST_REST_S = 400.0  # by then the drift is as unknown as at first
 MOST_LOG_SCALE = math.log(5)
 
@@ -99,6 +101,8 @@ class Correction(msgspec.Struct):
             change[TURN, GYRO_SCALE] = self.turned_rad
         resting_s = min(self.resting_s, LONGEST_REST_S)
         gained = BY_MOVING_S * moving_s + BY_RESTING_S * resting_s + BY_METRE * abs(moved)
+        if self.others:
+            gained[DRIFT] += WARMING_RAD_S**2 * moving_s
         self.covariance = change @ self.covariance @ change.T
         self.covariance[:OWN_STATES, :OWN_STATES] += np.diag(gained)
         self.moved_m, self.turned_rad, self.moving_s, self.resting_s = (0.0, 0.0), 0.0, 0.0, 0.0

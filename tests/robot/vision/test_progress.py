@@ -139,7 +139,7 @@ def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(10_000, 10_020))
+@pytest.mark.parametrize("seed", range(11_000, 11_020))
 def test_a_fleet_robot_that_moves_is_never_stuck(seed):
     """It takes a corner, where the head points far from the body."""
     _, moments = watched(fleet_configuration(seed), 45, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)

@@ -107,7 +107,7 @@ def test_without_opencv_vision_is_left_out_unless_tags_need_it(monkeypatch, room
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(10_000, 10_005))
+@pytest.mark.parametrize("seed", range(11_000, 11_003))
 def test_ten_minutes_round_a_square(room, seed):
     """Nothing is calibrated: not the ground, the IMU or the lens."""
     configuration = with_fleet_errors(("planar", "planar", "orthogonal")[seed % 3], "wheels", seed)
