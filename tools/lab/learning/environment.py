@@ -25,7 +25,7 @@ from tools.sim.mujoco_world import MujocoWorld
 PICTURE_SIZE = 480, 272
 
 
-class Task(Section, frozen=True):
+class LearningTask(Section, frozen=True):
     """What `gymnasium.make` takes beside the settings, and `reset` as options for one episode."""
 
     episode_s: Annotated[float, within(0.1, 3600, "After this an episode is truncated")] = 20.0
@@ -45,7 +45,7 @@ class _Learner(Policy[Section]):
         raise NotImplementedError("its actions come through `SnakeEnvironment.step`")
 
 
-class SnakeEnvironment(gymnasium.Env[Observation, NDArray[np.float32]]):
+class SnakeEnvironment(gymnasium.Env[Any, NDArray[np.float32]]):
     metadata = {"render_modes": ["rgb_array"], "render_fps": Policy.decision_hz}
 
     def __init__(
@@ -55,7 +55,7 @@ class SnakeEnvironment(gymnasium.Env[Observation, NDArray[np.float32]]):
         render_mode: str | None = None,
         **task: Any,
     ) -> None:
-        self._task = Task().changed(task, "Snake-v0")
+        self._task = LearningTask().changed(task, "Snake-v0")
         self._configuration = load(str(config) if config else None, plain(settings or {}))
         _refuse_unsuited(self._configuration)
         with naming_sources(self._configuration.layers):
@@ -139,7 +139,7 @@ class SnakeEnvironment(gymnasium.Env[Observation, NDArray[np.float32]]):
         }
 
 
-def _box(bound: float, size: int) -> gymnasium.spaces.Box:
+def _box(bound: float, size: int) -> gymnasium.spaces.Space[Any]:
     return gymnasium.spaces.Box(-bound, bound, (size,), np.float32)
 
 
