@@ -23,6 +23,7 @@ REJOINING_M, MOST_REJOINING_RAD = 1.5, math.radians(20)
 DOUBT, DOUBT_WITHOUT_SERVOS, LEAST_DOUBT_M = 0.15, 0.25, 0.15  # the first two are shares of the way
 TURN_DRIFT_LENGTHS = 0.6  # of the body, for each
 PASSED_M, RUN_UP_M, MOST_PASSES = 0.6, 0.5, 4  # beyond a side opening, and before it on the next pass
+WIDER_M = 0.3  # each run-up is this much longer, since the count may be what made it miss
 ASTRAY_M, ASTRAY_AT_END_M = 1.2, 0.5  # beyond the doubt
 FORGETTING_RAD = 0.3  # of a corner, in which most of the sideways error is put down to the count
 LEVEL_RAD, CORNER_RAD = math.radians(10), math.radians(40)
@@ -45,6 +46,10 @@ class Retracing(msgspec.Struct):
             self.unseen_m += TURN_DRIFT_LENGTHS * _body_m(gait)
             if trail.pieces and trail.pieces[-1].gait == gait.name:
                 trail.pieces.pop()
+        if self.passed_rad is not None and _apart_rad(trail.pieces[-1], heading_rad + math.pi) < CORNER_RAD:
+            # On the run-up its other end has found the opening, and that serves as well.
+            trail.turn_about(math.copysign(math.pi, heading_rad - trail.pieces[-1].heading_rad))
+            self.passed_rad = self.behind_rad = None
         off_m = complex(*self.off_m) + cmath.rect(moved_m, heading_rad)
         while self.passed_rad is None and trail.pieces and (piece := trail.pieces[-1]).gait == gait.name:
             if gait.explores and _apart_rad(piece, heading_rad) > CORNER_RAD:
@@ -119,7 +124,7 @@ class Retracing(msgspec.Struct):
             and self.passes < MOST_PASSES
         ):
             self.passed_rad, self.passes = heading_rad, self.passes + 1
-        elif past_m < -RUN_UP_M:
+        elif past_m < -RUN_UP_M - WIDER_M * self.passes:
             self.passed_rad = None
         return self.passed_rad is not None
 
@@ -138,7 +143,7 @@ class Retracing(msgspec.Struct):
             return "failed", f"It has lost the way back, because {trail.broken}"
         share = DOUBT_WITHOUT_SERVOS if without_servos else DOUBT
         doubt_m, astray_m = max(share * self.length_m, LEAST_DOUBT_M), math.hypot(*self.off_m)
-        if astray_m > doubt_m + (ASTRAY_M if trail.pieces else ASTRAY_AT_END_M):
+        if astray_m > doubt_m + (ASTRAY_M + WIDER_M * self.passes if trail.pieces else ASTRAY_AT_END_M):
             trail.lose(f"it strayed from it by {astray_m:.1f} m")
             return (
                 "failed",

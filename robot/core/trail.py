@@ -75,6 +75,13 @@ class Trail(msgspec.Struct):
                 return
             sample.length_m += self.pieces.pop().length_m
 
+    def turn_about(self, half_turn_rad: float) -> None:
+        """Make it the same way as a robot would have gone with its other end first."""
+        for piece in self.pieces:
+            piece.length_m = -piece.length_m
+            if piece.heading_rad:  # a pipe's pieces have none
+                piece.heading_rad += half_turn_rad
+
     def lose(self, why: str) -> None:
         self.pieces, self.sample, self.broken = [], None, self.broken or why
 

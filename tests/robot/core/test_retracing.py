@@ -1,11 +1,16 @@
 """`drive --retrace`, and what the robot says when it no longer knows where it is."""
 
 import math
+from types import SimpleNamespace
 
 import pytest
 
-from robot.core.trail import MOST_PIECES, Trail
+from control.gait import Goal
+from robot.core.model import build_model
+from robot.core.retracing import Retracing
+from robot.core.trail import MOST_PIECES, Piece, Trail
 from robot.link.messages import Relax, Steer, Stop, Zero
+from robot.settings.sections import Settings
 from tests.support.simulated import LEARNT_GROUND, WHEELS, driving, outcomes, ready, said
 
 COARSE = "loop.rate_hz=25"
@@ -89,6 +94,46 @@ def test_a_long_way_keeps_its_length_in_few_pieces_and_backing_shortens_it():
     for _ in range(60):
         trail.add("serpentine", -0.02, 0.0, 0.1)
     assert before_m - trail.length_m == pytest.approx(1.2, abs=0.25)
+
+
+class Explorer:
+    """All that a retrace asks of its gait."""
+
+    name, explores, turning = "compliant", True, None
+    model = build_model(Settings())
+
+
+def past_an_opening():
+    """It came 2 m east and turned north. Backing south, it has run past the way west."""
+    trail, retracing = Trail([Piece("compliant", 2.0, 0.01, 0.1)]), Retracing(3.0, behind_rad=math.pi / 2)
+
+    def go(moved_m, heading_deg=90):
+        goal, senses = Goal(heading_rad=0.0), SimpleNamespace(heading_rad=math.radians(heading_deg))
+        retracing.follow(trail, Explorer, moved_m, senses.heading_rad, done=False)
+        retracing.steer(trail, Explorer, goal, senses, None)
+        return goal
+
+    assert go(-0.7).speed_m_s > 0
+    return go, trail
+
+
+def test_each_run_up_to_a_missed_opening_is_longer():
+    (go, _), run_ups_m, north_m = past_an_opening(), [], -0.7
+    for _ in range(3):
+        while go(0.01).speed_m_s > 0:
+            north_m += 0.01
+        run_ups_m.append(north_m)
+        while go(-0.01).speed_m_s < 0:
+            north_m -= 0.01
+    assert run_ups_m == pytest.approx([0.8, 1.1, 1.4], abs=0.03)
+
+
+def test_a_head_that_finds_the_opening_on_a_run_up_leads_the_way_home():
+    go, trail = past_an_opening()
+    go(0.5, 170)
+    goal = go(1.0, 180)
+    assert goal.speed_m_s > 0 and goal.heading_rad == pytest.approx(math.pi, abs=0.1)
+    assert trail.length_m == pytest.approx(1.0, abs=0.01)
 
 
 def test_between_close_walls_serpentine_says_that_it_does_not_know_where_it_is():
