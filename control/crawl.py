@@ -92,6 +92,16 @@ class SerpentineSettings(Section, frozen=True):
         return math.radians(self.amplitude_deg or 2 * LINK_SWING_DEG * math.sin(lag / 2)), lag
 
 
+class Outlook(msgspec.Struct):
+    """The fields of `Situation` that change slowly, and so are worked out as a chore."""
+
+    direction_rad: float
+    turning: float
+    gain_share: float
+    drift: float
+    kick: float
+
+
 class Crawl(msgspec.Struct):
     """The state of a serpentine drive. A law may change the last group of fields, and only read the rest."""
 
@@ -110,6 +120,7 @@ class Crawl(msgspec.Struct):
     curl: Curl | None = None
     gazing: Gazing | None = None
     course: Course | None = None
+    outlook: Outlook | None = None
     coasting_rad: float = 0.0  # the turn that the body's momentum has yet to make
     bent_rad: float = 0.0  # the part of `neck_rad` that is left of the shape in which the drive began
     levels_rad: dict[int, float] = {}  # by pitch joint: the angle at which it lies flat

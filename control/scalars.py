@@ -8,9 +8,14 @@ def clamp(value: float, limit: float) -> float:
     return limit if value > limit else -limit if value < -limit else value
 
 
+def confined(value: float, lowest: float, highest: float) -> float:
+    return lowest if value < lowest else highest if value > highest else value
+
+
 def approach(value: float, target: float, most: float) -> float:
     """Move towards the target, by no more than `most`."""
-    return value + clamp(target - value, most)
+    gap = target - value
+    return value + most if gap > most else value - most if gap < -most else target
 
 
 def smoothed(value: float, target: float, bandwidth_rad_s: float, step_s: float) -> float:
@@ -20,7 +25,7 @@ def smoothed(value: float, target: float, bandwidth_rad_s: float, step_s: float)
 
 def ramp(value: float, start: float, end: float) -> float:
     """0 up to `start`, 1 from `end`, and a straight line between."""
-    return min(max((value - start) / (end - start), 0.0), 1.0)
+    return confined((value - start) / (end - start), 0.0, 1.0)
 
 
 def nearest_turn(direction_rad: float, present_rad: float) -> float:

@@ -3,6 +3,7 @@
 import msgspec
 
 from control.body import Floats, Vector
+from control.chores import CHORES, Chore
 
 
 class Senses(msgspec.Struct, kw_only=True):
@@ -28,6 +29,6 @@ class Senses(msgspec.Struct, kw_only=True):
     velocity_m_s: tuple[float, float] = (0.0, 0.0)  # of the centre of mass, from the embedded model
     force_m_s2: Vector = (0.0, 0.0, 0.0)  # the accelerometer's mean since the last tick, in the head's frame
     yielded_rad: Floats | None = None  # each angle last asked for, less the goal sent; see `Action.soft`
-    limp: list[
-        int
-    ] = []  # joints, counted from 0, that `--without` leaves out, and that are silent or swing freely
+    # Joints, counted from 0, that `--without` leaves out, and that are silent or swing freely.
+    limp: list[int] = []
+    chores: frozenset[Chore] = frozenset(CHORES)  # the firmware's own slow work that is due on this tick

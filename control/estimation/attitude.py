@@ -182,8 +182,7 @@ class Attitude(msgspec.Struct):
     def _turn_yaw_to(self, yaw_rad: float) -> None:
         has_bearing = 1 - self.up[0] ** 2 > _UPRIGHT
         now_rad = _bearing(self.quaternion) if has_bearing else self.yaw_rad
-        half = math.remainder(yaw_rad - now_rad, math.tau) / 2
-        self.quaternion = multiply((math.cos(half), 0.0, 0.0, math.sin(half)), self.quaternion)
+        self.quaternion = turned_about_up(self.quaternion, math.remainder(yaw_rad - now_rad, math.tau))
         self.yaw_rad = yaw_rad
 
 
@@ -197,6 +196,11 @@ def multiply(first: Quaternion, second: Quaternion) -> Quaternion:
         a * y - b * z + c * w + d * x,
         a * z + b * y - c * x + d * w,
     )
+
+
+def turned_about_up(quaternion: Quaternion, angle_rad: float) -> Quaternion:
+    (w, x, y, z), cosine, sine = quaternion, math.cos(angle_rad / 2), math.sin(angle_rad / 2)
+    return cosine * w - sine * z, cosine * x - sine * y, cosine * y + sine * x, cosine * z + sine * w
 
 
 def rotate(quaternion: Quaternion, vector: Vector) -> Vector:

@@ -62,7 +62,8 @@ class Chassis:
         """Take in one tick. The chassis gives the heading under a `spatial` gait, and to a robot rolled over."""
         _, left, top = attitude.up
         wanted = float(spatial or (top < abs(left) and math.hypot(left, top) > 0.5))
-        state.share = wanted if state.share is None else approach(state.share, wanted, self._handover)
+        if wanted != state.share:
+            state.share = wanted if state.share is None else approach(state.share, wanted, self._handover)
         if not state.share:
             state.apart_rad = 0.0
             return

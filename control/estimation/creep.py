@@ -5,10 +5,9 @@ bounds how fast it may be turning.
 """
 
 import math
+from operator import add
 
 import msgspec
-
-from control.body import Floats
 
 COUNT_RAD = math.tau / 4096
 
@@ -29,18 +28,18 @@ class CreepWatch(msgspec.Struct):
         """How long no joint has moved by a count."""
         return math.inf if self.moved_s is None else time_s - self.moved_s
 
-    def follow(self, time_s: float, angles_rad: Floats, loads: Floats, joints_still: bool) -> None:
+    def follow(self, time_s: float, angles_rad: list[float], loads: list[float], joints_still: bool) -> None:
         if not joints_still:
             self.moved_s, self.looks, self.resting_rad = time_s, 0, []
             return
         if not self.looks:
             self.look_began_s, self.sums_rad = time_s, [0.0] * len(angles_rad)
         self.looks += 1
-        self.sums_rad = (angles_rad + self.sums_rad).tolist()
+        self.sums_rad = list(map(add, angles_rad, self.sums_rad))
         if time_s - self.look_began_s < _LOOK_S:
             return
         means_rad, self.looks = [total / self.looks for total in self.sums_rad], 0
-        self.is_strained = float(abs(loads).max()) > _STRAIN
+        self.is_strained = max(map(abs, loads)) > _STRAIN
         if not self.resting_rad:
             self.resting_rad = means_rad
         elif any(abs(now - was) > _MOVED_RAD for now, was in zip(means_rad, self.resting_rad, strict=True)):

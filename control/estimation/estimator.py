@@ -3,12 +3,14 @@
 import cmath
 import math
 from collections.abc import Sequence
+from operator import mul, sub
 
 import msgspec
 import numpy as np
 
 from control.body import Floats, Model, Vector
-from control.estimation.attitude import Attitude, multiply
+from control.chores import rota
+from control.estimation.attitude import Attitude, turned_about_up
 from control.estimation.chassis import Chassis, ChassisState
 from control.estimation.fixes import pair
 from control.estimation.fixes.correction import Correction
@@ -30,8 +32,11 @@ STILL_RAD = math.radians(0.3)  # joints that stay this close to where they were 
 
 class EstimatorState(msgspec.Struct):
     travel: Travel
-    angles_rad: Floats
-    resting_angles_rad: Floats  # where the joints were when they last moved
+    angles_rad: list[float]
+    resting_angles_rad: list[float]  # where the joints were when they last moved
+    oriented_angles_rad: list[float]  # where they were when the IMU last told the head's direction
+    head_rad: float = 0.0  # that direction
+    ticks: int = 0
     attitude: Attitude = msgspec.field(default_factory=Attitude)
     time_s: float | None = None
     travel_time_s: float = 0.0  # when `travel` was last brought up to date
@@ -53,24 +58,26 @@ class Estimator:
         self._chassis = Chassis(model)
         chain = self._embedded.chain
         self._learner = FootingLearner(chain) if model.learns_ground else None
-        self._shares = chain.link_shares
         self._spread = np.zeros((chain.segment_count, model.body.joint_count))
         self._spread[:, model.body.yaw_joints] = chain.spread
+        self._to_heading: list[float] = (chain.link_shares @ self._spread).tolist()
         self._fresh_s = max(FRESH_S, 3 * model.step_s)
+        self._rota = rota(model.step_s)
 
     def start(self) -> EstimatorState:
         segments, joints = self._spread.shape
         watch = RestWatch(warm_up=WarmUp(self._imu.doubt_rad_s_per_c, self._imu.thermometer_coarseness_c))
+        straight = [0.0] * joints
         return EstimatorState(
-            Travel(np.zeros(segments)), np.zeros(joints), np.zeros(joints), Attitude(watch=watch)
+            Travel(np.zeros(segments)), straight, straight, straight, attitude=Attitude(watch=watch)
         )
 
     def step(
         self,
         state: EstimatorState,
         time_s: float,
-        angles_rad: Floats,
-        loads: Floats,
+        angles_rad: list[float],
+        loads: list[float],
         imu_samples: Sequence[ImuSample],
         spatial: bool,
         imu_temperature_c: float | None = None,
@@ -84,56 +91,39 @@ class Estimator:
         While it is `stuck`, the position stands still, and what was learnt as it got caught is forgotten.
         """
         attitude, travel = state.attitude, state.travel
+        chores, first = self._rota[state.ticks % len(self._rota)], attitude.time_s is None
+        state.ticks += 1
         rates = self._follow_joints(state, time_s, angles_rad)
-        first = attitude.time_s is None
         if imu_samples:
-            still, warmed_c = self._joints_still(state), self._follow_heat(state, imu_temperature_c)
-            attitude.watch.creep.follow(time_s, angles_rad, loads, still)
-            x = y = z = 0.0
-            for sampled_s, raw_rad_s, raw_m_s2 in imu_samples:
-                gyro_rad_s, force_m_s2 = self._imu.corrected(raw_rad_s, raw_m_s2, warmed_c)
-                attitude.update(sampled_s, gyro_rad_s, force_m_s2, still)
-                x, y, z = x + force_m_s2[0], y + force_m_s2[1], z + force_m_s2[2]
-            count = len(imu_samples)
-            state.force_m_s2 = x / count, y / count, z / count
+            self._follow_imu(state, time_s, loads, imu_samples, imu_temperature_c)
+        angles = np.array(angles_rad)
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
-            self._chassis.follow(state.chassis, angles_rad, attitude, spatial)
-            directions = self._spread.dot(angles_rad) + (attitude.yaw_rad + state.yaw_offset_rad)
-            if first or spatial:
-                travel.directions_rad, travel.velocity_m_s, travel.dry = directions, (0.0, 0.0), None
-            else:
-                scale, from_m = state.footing.scale if self._learner else 1.0, travel.position_m
-                self._embedded.advance(travel, directions, time_s - state.travel_time_s, scale)
-                travel.position_m = from_m if stuck else travel.position_m
-            state.travel_time_s = time_s
+            self._chassis.follow(state.chassis, angles, attitude, spatial)
+            state.oriented_angles_rad, state.head_rad = angles_rad, attitude.yaw_rad + state.yaw_offset_rad
+            if first or "model" in chores or not self._embedded.is_chore:
+                self._follow_travel(state, time_s, modelled=not (first or spatial), stuck=stuck)
             if first:
                 self.zero(state)
-
-        if stuck:
-            state.footing = Footing()
-        elif self._learner:
-            self._learner.follow(
-                state.footing, time_s, travel.directions_rad if crawling and oriented else None
-            )
+        if "learning" in chores:
+            self._learn(state, crawling=crawling and oriented, stuck=stuck)
 
         heading = self._heading(state)
         velocity_x, velocity_y = travel.velocity_m_s
         position, velocity, turn = travel.position_m, travel.velocity_m_s, 0.0
         if tracker := state.tracker:
-            tracker.follow(Mark(time_s, position, heading, travel.directions_rad), not attitude.at_rest)
+            tracker.follow(self._mark(state), not attitude.at_rest)
             position, turn = tracker.position_m, tracker.turn_rad
             velocity = pair(complex(*velocity) * cmath.rect(1.0, turn))
-        half = (state.yaw_offset_rad + turn) / 2
         return Senses(
             time_s=time_s,
             step_s=self._model.step_s,
-            angles_rad=angles_rad,
-            rates_rad_s=rates,
-            loads=loads,
+            angles_rad=angles,
+            rates_rad_s=np.array(rates),
+            loads=np.array(loads),
             oriented=oriented,
-            attitude=multiply((math.cos(half), 0.0, 0.0, math.sin(half)), attitude.quaternion),
+            attitude=turned_about_up(attitude.quaternion, state.yaw_offset_rad + turn),
             up=attitude.up,
             head_yaw_rad=attitude.yaw_rad + state.yaw_offset_rad + turn,
             head_yaw_rate_rad_s=attitude.yaw_rate_rad_s,
@@ -142,22 +132,27 @@ class Estimator:
             position_m=position,
             velocity_m_s=velocity,
             force_m_s2=state.force_m_s2,
+            chores=chores,
         )
 
-    def with_silent_joints(self, state: EstimatorState, angles_rad: Floats, silent: Sequence[int]) -> Floats:
+    def with_silent_joints(
+        self, state: EstimatorState, angles_rad: list[float], silent: Sequence[int]
+    ) -> list[float]:
         """`angles_rad`, with an estimate for each yaw joint among these. The body must lie flat."""
         body, yaw_rad = self._model.body, state.attitude.yaw_rad
         if not (joints := [joint for joint in silent if body.axes[joint] == "yaw"]):
             state.silent = None
             return angles_rad
+        angles = np.array(angles_rad)
         if state.silent is None or state.silent.joints != joints:
-            state.silent = SilentJoints.start(body, joints, angles_rad, yaw_rad)
-        return state.silent.follow(body, angles_rad, yaw_rad, self._model.step_s)
+            state.silent = SilentJoints.start(body, joints, angles, yaw_rad)
+        return list(state.silent.follow(body, angles, yaw_rad, self._model.step_s).tolist())
 
     def zero(self, state: EstimatorState) -> None:
         """Make the present mean link direction heading 0. Odometry keeps its origin and turns with it."""
         heading = self._heading(state)
         state.yaw_offset_rad -= heading
+        state.head_rad -= heading
         state.travel.turn(-heading)
         if state.tracker:
             state.tracker.rebase(self._mark(state), origin_too=False)
@@ -198,20 +193,62 @@ class Estimator:
         return state.tracker
 
     def _mark(self, state: EstimatorState) -> Mark:
-        travel = state.travel
-        return Mark(state.time_s or 0.0, travel.position_m, self._heading(state), travel.directions_rad)
+        position_m = state.travel.position_m
+        return Mark(state.time_s or 0.0, position_m, self._heading(state), self._directions_rad(state))
+
+    def _directions_rad(self, state: EstimatorState) -> Floats:
+        """Of each segment."""
+        directions_rad: Floats = self._spread.dot(state.oriented_angles_rad) + state.head_rad
+        return directions_rad
 
     def _heading(self, state: EstimatorState) -> float:
-        return float(self._shares.dot(state.travel.directions_rad)) + state.chassis.correction_rad
+        bent_rad: float = sum(map(mul, self._to_heading, state.oriented_angles_rad))
+        return state.head_rad + bent_rad + state.chassis.correction_rad
 
-    def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: Floats) -> Floats:
+    def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: list[float]) -> list[float]:
         """Note the angles, and return their rates."""
         if state.time_s is None:
             state.time_s, state.angles_rad, state.resting_angles_rad = time_s, angles_rad, angles_rad
         # The tick after a late one comes early, and dividing by that short time would magnify noise.
-        rates = (angles_rad - state.angles_rad) / max(time_s - state.time_s, self._model.step_s)
+        elapsed_s = max(time_s - state.time_s, self._model.step_s)
+        rates = [moved_rad / elapsed_s for moved_rad in map(sub, angles_rad, state.angles_rad)]
         state.time_s, state.angles_rad = time_s, angles_rad
         return rates
+
+    def _follow_imu(
+        self,
+        state: EstimatorState,
+        time_s: float,
+        loads: list[float],
+        samples: Sequence[ImuSample],
+        temperature_c: float | None,
+    ) -> None:
+        still, warmed_c = self._joints_still(state), self._follow_heat(state, temperature_c)
+        state.attitude.watch.creep.follow(time_s, state.angles_rad, loads, still)
+        x = y = z = 0.0
+        for sampled_s, raw_rad_s, raw_m_s2 in samples:
+            gyro_rad_s, force_m_s2 = self._imu.corrected(raw_rad_s, raw_m_s2, warmed_c)
+            state.attitude.update(sampled_s, gyro_rad_s, force_m_s2, still)
+            x, y, z = x + force_m_s2[0], y + force_m_s2[1], z + force_m_s2[2]
+        count = len(samples)
+        state.force_m_s2 = x / count, y / count, z / count
+
+    def _follow_travel(self, state: EstimatorState, time_s: float, *, modelled: bool, stuck: bool) -> None:
+        travel, directions_rad = state.travel, self._directions_rad(state)
+        if modelled:
+            scale, from_m = state.footing.scale if self._learner else 1.0, travel.position_m
+            self._embedded.advance(travel, directions_rad, time_s - state.travel_time_s, scale)
+            travel.position_m = from_m if stuck else travel.position_m
+        else:
+            travel.directions_rad, travel.velocity_m_s, travel.dry = directions_rad, (0.0, 0.0), None
+        state.travel_time_s = time_s
+
+    def _learn(self, state: EstimatorState, *, crawling: bool, stuck: bool) -> None:
+        if stuck:
+            state.footing = Footing()
+        elif self._learner:
+            directions_rad = state.travel.directions_rad if crawling else None
+            self._learner.follow(state.footing, state.travel_time_s, directions_rad)
 
     def _follow_heat(self, state: EstimatorState, temperature_c: float | None) -> float:
         """Note the IMU's temperature, and return how far it has risen since it was first read."""
@@ -223,7 +260,7 @@ class Estimator:
         return temperature_c - state.first_temperature_c
 
     def _joints_still(self, state: EstimatorState) -> bool:
-        if max(map(abs, (state.angles_rad - state.resting_angles_rad).tolist())) <= STILL_RAD:
+        if max(map(abs, map(sub, state.angles_rad, state.resting_angles_rad))) <= STILL_RAD:
             return True
         state.resting_angles_rad = state.angles_rad
         return False

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from control.body import Model
-from control.crawl import Crawl, SerpentineSettings, Situation
+from control.chores import chore_step_s
+from control.crawl import Crawl, Outlook, SerpentineSettings, Situation
 from control.estimation.cycle_mean import CycleMean
 from control.gait import Action, Aiming, Gait, Goal
 from control.laws import CURVE_FILTER, Laws, Published
@@ -17,7 +18,7 @@ from control.model.chain import Chain
 from control.model.stride import harmonics, stride
 from control.rod.front import USUAL_ANCHOR, Front
 from control.rod.gaze import Gaze, Glance
-from control.scalars import approach, clamp, smoothed
+from control.scalars import approach, clamp, confined, smoothed
 from control.senses import Senses
 from control.steering.course import Course
 from control.steering.giving import Giving
@@ -72,6 +73,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def __init__(self, settings: SerpentineSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
         super().__init__(settings, model, laws)
         body, servo = model.body, model.body.servo
+        self._chore_step_s = chore_step_s(model.step_s)
         self._choices: dict[str, Laws] = {}
         self._yaw_joints: list[int] = body.yaw_joints.tolist()
         self._count = len(body.yaw_joints)
@@ -84,9 +86,10 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         chain = Chain.of(body)
         shares = chain.coupling_kg_m2.sum(axis=0)
         shares[0] = 0.0
-        self._to_direction = np.zeros(body.joint_count)
-        self._to_direction[body.yaw_joints] = shares @ chain.spread / shares.sum()
-        self._to_neck: list[float] = [0.0, *(-self._to_direction[body.yaw_joints[1:]]).tolist()]
+        to_direction = np.zeros(body.joint_count)
+        to_direction[body.yaw_joints] = shares @ chain.spread / shares.sum()
+        self._to_direction: list[float] = to_direction.tolist()
+        self._to_neck: list[float] = [0.0, *(-to_direction[body.yaw_joints[1:]]).tolist()]
 
         travel = max(float(body.limits_rad[body.yaw_joints[1:]].min()) - self._slack, 0.0)
         steer = math.radians(min(settings.steer_limit_deg, settings.curl_limit_deg / (self._count - 1)))
@@ -189,7 +192,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             wave.advance(approach(wave.rate_rad_s, 0.0, settings.phase_acceleration_rad_s2 * step), step)
             state.cruise_rad_s = wave.rate_rad_s
         self._steer(state, laws.body(state, now) if laws else state.steer_rad, step)
-        self._handover.step(curl, senses, state.steer_rad, wave.rate_rad_s * step)
+        self._handover.step(curl, state.steer_rad, wave.rate_rad_s * step)
 
         # Lists: for so few joints, and with cold caches, arrays would double the cost of this step.
         angles = glance.offsets_rad.tolist() if glance else [0.0] * len(senses.angles_rad)
@@ -250,10 +253,30 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def _situation(
         self, state: Crawl, curl: Curl, senses: Senses, heading_rad: float, speed_m_s: float
     ) -> Situation:
-        wave, stride = state.wave, self.stride
+        if state.outlook is None or "steering" in senses.chores:
+            state.outlook = self._outlook(state, curl, senses, speed_m_s)
+        outlook = state.outlook
+        return Situation(
+            senses,
+            heading_rad,
+            speed_m_s,
+            outlook.direction_rad,
+            senses.head_yaw_rate_rad_s + sum(map(mul, self._to_direction, senses.rates_rad_s.tolist())),
+            turning=outlook.turning,
+            gain_share=outlook.gain_share,
+            drift=outlook.drift,
+            kick=outlook.kick,
+            steer_limit_rad=self._steer_limit,
+            travel_m_rad=self.stride.travel_m_rad,
+            grown=state.wave.amplitude_rad > GROWN * self._amplitude,
+        )
+
+    def _outlook(self, state: Crawl, curl: Curl, senses: Senses, speed_m_s: float) -> Outlook:
+        wave, stride, step = state.wave, self.stride, self._chore_step_s
         course = state.course = state.course or Course.start(
             senses.heading_rad, wave, state.steer_rad, self._count
         )
+        self._handover.follow(curl, senses, wave.rate_rad_s, step)
         # A head that looks aside is a rudder too, but the gaze bends the body against that.
         aim_rad = state.aim_rad - (state.gazing.bearing_rad if state.gazing else 0.0)
         curve_rad = sum(curl.track_rad) / len(curl.track_rad)
@@ -261,32 +284,19 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         direction += stride.shove * state.trim_rad  # that much of the curve is never let out
         response = course.response
         if stride.coasting_s:
-            turn_rad_s = stride.turning * (state.steer_rad - state.trim_rad) * wave.rate_rad_s
-            state.coasting_rad = smoothed(
-                state.coasting_rad, turn_rad_s * stride.coasting_s, 1 / stride.coasting_s, senses.step_s
+            coasting_rad = (
+                stride.turning * (state.steer_rad - state.trim_rad) * wave.rate_rad_s * stride.coasting_s
             )
+            state.coasting_rad = smoothed(state.coasting_rad, coasting_rad, 1 / stride.coasting_s, step)
             direction += COASTING_SHARE * state.coasting_rad
         direction += self._handover.owed_rad(curl, state.trim_rad, wave.rate_rad_s, response * stride.on_arc)
         turning, following = response * stride.turning, response * stride.following
-        return Situation(
-            senses,
-            heading_rad,
-            speed_m_s,
-            direction,
-            senses.head_yaw_rate_rad_s + float(self._to_direction.dot(senses.rates_rad_s)),
-            turning=turning,
-            gain_share=steer_gain(turning, following, abs(wave.rate_rad_s) / self._unhurried)
-            / self._usual_gain,
-            drift=course.drift,
-            kick=wave.amplitude_rad
-            / stride.amplitude_rad
-            * sum(
-                map(mul, stride.kick, harmonics(wave.phase_rad + math.copysign(KICK_AHEAD_RAD, speed_m_s)))
-            ),
-            steer_limit_rad=self._steer_limit,
-            travel_m_rad=stride.travel_m_rad,
-            grown=wave.amplitude_rad > GROWN * self._amplitude,
+        gain = steer_gain(turning, following, abs(wave.rate_rad_s) / self._unhurried)
+        kick = sum(
+            map(mul, stride.kick, harmonics(wave.phase_rad + math.copysign(KICK_AHEAD_RAD, speed_m_s)))
         )
+        grown = wave.amplitude_rad / stride.amplitude_rad
+        return Outlook(direction, turning, gain / self._usual_gain, course.drift, grown * kick)
 
     def _glance(self, state: Crawl, now: Situation, goal: Goal) -> Glance | None:
         """Where `--look` wants the neck and the head, until the neck is straight again."""
@@ -314,19 +324,20 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         """Follow the speed law within the limits of λ̇ and λ̈, without winding up its integral."""
         wave, step, cruise = state.wave, now.senses.step_s, state.cruise_rad_s
         lowest, highest = (0.0, fastest) if now.speed_m_s > 0 else (-fastest, 0.0)
-        wanted = min(max(wave.rate_rad_s + laws.speed(state, now) * step, lowest), highest)
+        wanted = confined(wave.rate_rad_s + laws.speed(state, now) * step, lowest, highest)
         change, most = wanted - wave.rate_rad_s, self.settings.phase_acceleration_rad_s2 * step
         wave.advance(wave.rate_rad_s + clamp(change, most), step)
         if abs(change) > most and change * (state.cruise_rad_s - cruise) > 0:
             state.cruise_rad_s = cruise
-        state.cruise_rad_s = min(max(state.cruise_rad_s, CRUISE_ROOM * lowest), CRUISE_ROOM * highest)
+        state.cruise_rad_s = confined(state.cruise_rad_s, CRUISE_ROOM * lowest, CRUISE_ROOM * highest)
 
     def _shortfall(self, state: Crawl, now: Situation) -> str | None:
         """Measure the speed while the wave runs flat out, and say so if that is not enough."""
         rate, senses, asked = abs(state.wave.rate_rad_s), now.senses, abs(now.speed_m_s)
         if rate < FLAT_OUT * self._fastest:
             state.flat_out, state.top_speed_m_s = CycleMean(), None
-        elif abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
+            return None
+        if abs(state.steer_rad) <= self._steer_limit / 2:  # a tight turn is slower than the robot can go
             tolerance = STEADY * abs(senses.speed_m_s) + STEADY_M_S
             steady = state.flat_out.steady(senses.speed_m_s, rate, senses.step_s, tolerance)
             if steady is not None:
@@ -353,7 +364,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def _turn_head(self, state: Crawl, senses: Senses, rate_rad_s: float) -> None:
         """Move the head joint's goal within its limits, and take what was refused out of φ̇0."""
         step, goal = senses.step_s, state.head_rad
-        leashed = approach(float(senses.angles_rad[self._head]), goal + rate_rad_s * step, self._leash)
+        leashed = approach(senses.angles_rad.item(self._head), goal + rate_rad_s * step, self._leash)
         eased = approach(state.head_rate_rad_s, (leashed - goal) / step, HEAD_ACCELERATION_RAD_S2 * step)
         allowed = (clamp(goal + eased * step, self._head_limit) - goal) / step
         state.head_rate_rad_s = clamp(allowed, self.model.body.servo.speed_rad_s)

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from control.body import Floats, Model
+from control.chores import chore_step_s
 from control.model.chain import Chain
 from control.model.sliding import Slide, SlidingModel
 from control.scalars import clamp, smoothed
@@ -53,12 +54,14 @@ class EmbeddedModel:
     """Equation [23] on viscous ground, by backward Euler at the loop's period: stable for any friction.
 
     A link that points along u and moves at v feels −(c₊ v + c₋ u² v̄), where c± = (ct ± cn) / 2 [17, 18].
-    Dry ground is left to `SlidingModel`.
+    Dry ground is left to `SlidingModel`, which costs far more, and so is a chore.
     """
 
     def __init__(self, model: Model) -> None:
         self.chain = chain = Chain.of(model.body)
-        self._step_s = model.step_s
+        viscous = model.ground.friction == "viscous"
+        self.is_chore = not viscous
+        self._step_s = model.step_s if viscous else chore_step_s(model.step_s)
         columns = chain.segment_of, chain.lengths_m / 2, chain.masses_kg / chain.mass_kg
         self._links = list(zip(*(column.tolist() for column in columns), strict=True))
         self._mean_drag = (model.ground.along + model.ground.across) / 2
@@ -66,8 +69,7 @@ class EmbeddedModel:
         # The joints behind the neck, less their mean: the wave, without the steering and the head's turning.
         behind = chain.difference[1:]
         self._to_wave = behind - behind.sum(axis=0) / max(len(behind), 1)
-        viscous = model.ground.friction == "viscous"
-        self._sliding = None if viscous else SlidingModel(self.chain, model.ground, model.step_s)
+        self._sliding = None if viscous else SlidingModel(self.chain, model.ground, self._step_s)
 
     def advance(self, travel: Travel, directions_rad: Floats, elapsed_s: float, scale: float = 1.0) -> None:
         """Move on to newly measured directions, in as many whole steps as have passed, and at least one.

@@ -22,11 +22,13 @@ class Wave(msgspec.Struct):
     cycled_rad: float = 0.0  # all the phase that has gone by, forwards or backwards
 
     def angles(self, count: int) -> list[float]:
-        return [self.amplitude_rad * math.sin(self.phase_rad - self.lag_rad * j) for j in range(count)]
+        amplitude, phase, lag = self.amplitude_rad, self.phase_rad, self.lag_rad
+        return [amplitude * math.sin(phase - lag * j) for j in range(count)]
 
     def slopes(self, count: int) -> list[float]:
         """Φ′, the derivative by λ. Φ″ is −Φ."""
-        return [self.amplitude_rad * math.cos(self.phase_rad - self.lag_rad * j) for j in range(count)]
+        amplitude, phase, lag = self.amplitude_rad, self.phase_rad, self.lag_rad
+        return [amplitude * math.cos(phase - lag * j) for j in range(count)]
 
     def advance(self, rate_rad_s: float, step_s: float) -> None:
         self.rate_rad_s = rate_rad_s
@@ -35,6 +37,8 @@ class Wave(msgspec.Struct):
 
     def reshape(self, amplitude_rad: float, lag_rad: float, count: int, step_s: float) -> None:
         """Ease towards another shape. The tail feels a change of lag `count` times over."""
+        if amplitude_rad == self.amplitude_rad and lag_rad == self.lag_rad:
+            return
         most = RESHAPE_RAD_S * step_s
         self.amplitude_rad = approach(self.amplitude_rad, amplitude_rad, most)
         self.lag_rad = approach(self.lag_rad, lag_rad, most / count)

@@ -30,6 +30,8 @@ class Giving:
 
     def make_up(self, yielded_rad: Floats, angles_rad: list[float]) -> float:
         """What a joint yields goes to its neighbours, which keeps the curve. Returns what both do to the neck."""
+        if not any(yielded_rad.tolist()):
+            return 0.0
         lacking_rad = yielded_rad[self._joints]
         extras_rad = np.convolve(lacking_rad, NEIGHBOURS)[1:-1]
         for joint, extra_rad in zip(self._joints.tolist(), extras_rad.tolist(), strict=True):

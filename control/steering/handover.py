@@ -8,7 +8,6 @@ that is dragged keeps to its track as far as the joints' play and give allow, an
 import math
 
 import msgspec
-import numpy as np
 
 from control.body import GRAVITY_M_S2, Model
 from control.scalars import approach, clamp, ramp, smoothed
@@ -50,7 +49,8 @@ class Curl(msgspec.Struct):
 
 class Handover:
     def __init__(self, model: Model, lag_rad: float) -> None:
-        self._joints, self._servo, self._lag_rad = model.body.yaw_joints[1:], model.body.servo, lag_rad
+        self._joints: list[int] = model.body.yaw_joints[1:].tolist()
+        self._servo, self._lag_rad = model.body.servo, lag_rad
         self._dry = model.ground.friction != "viscous"
         count = len(self._joints)
         holding = ramp(count, LOOSE_JOINTS, HELD_JOINTS) + ramp(count, HELD_JOINTS, 2 * HELD_JOINTS)
@@ -62,17 +62,28 @@ class Handover:
     def start(self, steer_rad: float) -> Curl:
         return Curl([steer_rad] * len(self._joints), [steer_rad] * len(self._joints))
 
-    def step(self, curl: Curl, senses: Senses, steer_rad: float, cycled_rad: float) -> None:
-        """Move each joint towards the one which travels ahead of it, by the phase that has gone by."""
-        curl.share = self._share(curl, senses, cycled_rad) if self._dry else 0.0
-        offsets, track = curl.offsets_rad, curl.track_rad
-        tracked = math.exp(-abs(cycled_rad) / self._lag_rad)
-        kept = tracked ** (1 / curl.share) if curl.share else 0.0
+    def step(self, curl: Curl, steer_rad: float, cycled_rad: float) -> None:
+        """Move each joint's goal towards the one which travels ahead of it, by the phase that has gone by."""
+        offsets = curl.offsets_rad
+        if not curl.share:
+            curl.offsets_rad = [steer_rad] * len(offsets)
+            return
+        kept = math.exp(-abs(cycled_rad) / self._lag_rad / curl.share)
         first, *others = _in_order_of_travel(len(offsets), cycled_rad)
-        goal = ahead = offsets[first] = track[first] = steer_rad
+        goal = offsets[first] = steer_rad
         for joint in others:
             goal = offsets[joint] = goal + kept * (offsets[joint] - goal)
-            ahead = track[joint] = approach(goal, ahead + tracked * (track[joint] - ahead), self._give_rad)
+
+    def follow(self, curl: Curl, senses: Senses, pace_rad_s: float, step_s: float) -> None:
+        """A chore: how the joints bear the steering, and how much of it they have taken up."""
+        offsets, track, cycled_rad = curl.offsets_rad, curl.track_rad, pace_rad_s * step_s
+        curl.share = self._share(curl, senses, cycled_rad, step_s) if self._dry else 0.0
+        tracked = math.exp(-abs(cycled_rad) / self._lag_rad)
+        first, *others = _in_order_of_travel(len(offsets), cycled_rad)
+        ahead = track[first] = offsets[first]
+        for joint in others:
+            behind = ahead + tracked * (track[joint] - ahead)
+            ahead = track[joint] = approach(offsets[joint], behind, self._give_rad)
 
     def owed_rad(self, curl: Curl, straight_rad: float, sense: float, on_arc: float) -> float:
         """The turn that the body would still make if the steering went straight now. `on_arc` is as in `Stride`."""
@@ -87,11 +98,16 @@ class Handover:
             owed_rad += (curl.share * handed_rad + held * held_rad) * (count - place)
         return CAUTION * math.copysign(grip, sense) * owed_rad / count
 
-    def _share(self, curl: Curl, senses: Senses, cycled_rad: float) -> float:
+    def _share(self, curl: Curl, senses: Senses, cycled_rad: float, step_s: float) -> float:
         """It rises as soon as a joint strains. Part of each duty only keeps up the joint's speed."""
-        duties = np.abs(senses.loads) - np.abs(senses.rates_rad_s) / self._servo.unloaded_rad_s
-        torque_nm = float(duties[self._joints].max()) * self._servo.stall_torque_nm
-        curl.strain_nm = smoothed(curl.strain_nm, torque_nm, STRAIN_FILTER_RAD_S, senses.step_s)
+        loads, rates, unloaded = (
+            senses.loads.tolist(),
+            senses.rates_rad_s.tolist(),
+            self._servo.unloaded_rad_s,
+        )
+        duty = max(abs(loads[joint]) - abs(rates[joint]) / unloaded for joint in self._joints)
+        torque_nm = duty * self._servo.stall_torque_nm
+        curl.strain_nm = smoothed(curl.strain_nm, torque_nm, STRAIN_FILTER_RAD_S, step_s)
         remembered = curl.share * math.exp(-abs(cycled_rad) / STRAIN_MEMORY_RAD)
         return max(remembered, ramp(curl.strain_nm, self._easy_nm, self._most_nm))
 

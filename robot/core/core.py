@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import msgspec
-import numpy as np
 
 from control.senses import Senses
 from drivers.reports import BusReport
@@ -41,7 +40,7 @@ class Core:
             timeliness=Timeliness(now_s, now_s, now_s),
         )
         self._events = TickEvents()
-        limp = MotionState(estopped=estopped, shape=ShapeState(np.zeros(joints)))
+        limp = MotionState(estopped=estopped, shape=ShapeState([0.0] * joints))
         self.motion = Motion(limp, Tuning.of(setup, surfaces or {}, {}, {}), self.state, self._events)
         self._standing_warnings = _short_travel(setup)
         self.senses: Senses | None = None  # the last tick's, for the status
@@ -69,7 +68,7 @@ class Core:
         return Outputs(
             state=mode,
             goal_counts=None if goals is None else motion.setup.joints.counts(goals),
-            goals_rad=None if goals is None else goals.tolist(),
+            goals_rad=goals,
             estimates=self._estimates(senses),
             aims=aims,
             replies=replies,

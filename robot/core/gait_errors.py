@@ -27,7 +27,7 @@ def checked(action: Action, joints: int) -> Action:
     angles = action.angles_rad = np.asarray(action.angles_rad, dtype=float)
     if angles.shape != (joints,):
         raise GaitError(f"gave {angles.size} angles for {joints} joints")
-    if not math.isfinite(angles.dot(angles)):
+    if not math.isfinite(sum(angles.tolist())):
         raise GaitError("gave an angle that is NaN or infinite")
     action.signals = {
         str(name): float(value) for name, value in action.signals.items() if math.isfinite(value)
@@ -47,6 +47,8 @@ def checked(action: Action, joints: int) -> Action:
 def _is_sound(soft: object, joints: int) -> bool:
     if not isinstance(soft, Softness):
         return False
+    if type(soft.rated_share) is float:
+        return soft.rated_share > 0 and soft.most_rad > 0
     shares = np.asarray(soft.rated_share, dtype=float)
     return shares.shape in ((), (joints,)) and bool(shares.min() > 0) and soft.most_rad > 0
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import msgspec
 
-from control.body import Floats
 from drivers.reports import BusReport
 from drivers.st3035.protocol import CURRENT_FLAG, ENCODER_FLAG, HEAT_FLAG, OVERLOAD_FLAG, VOLTAGE_FLAG
 from drivers.trouble import Fault, Trouble
@@ -50,7 +49,7 @@ class Guards:
         self._servos = {part: (each,) for part, each in zip(self._parts, settings.body.ids, strict=True)}
 
     def check(
-        self, state: GuardState, now_s: float, readings: Readings, goals_rad: Floats | None
+        self, state: GuardState, now_s: float, readings: Readings, goals_rad: list[float] | None
     ) -> list[Trouble]:
         """All that is wrong. `goals_rad` is None while torque is off."""
         if goals_rad is None:
@@ -66,12 +65,12 @@ class Guards:
             return state.troubles
 
         tripped = {(trouble.name, trouble.part) for trouble in state.troubles}
-        angles = readings.angles_rad.tolist()
+        angles = readings.angles_rad
         findings = [*self._heat(readings, tripped), *self._battery(readings, tripped)]
         if state.flags:
             findings += self._flags(state.flags, readings, driven=goals_rad is not None and not settling)
         if goals_rad is not None and state.angles_rad:
-            findings += self._motion(state, now_s, readings, angles, goals_rad.tolist())
+            findings += self._motion(state, now_s, readings, angles, goals_rad)
         since_s = [state.since_s.get(trouble.key, now_s) for trouble, _ in findings]
         timed = list(zip(findings, since_s, strict=True))
         state.since_s = {trouble.key: began_s for (trouble, _), began_s in timed}
@@ -148,9 +147,7 @@ class Guards:
         safety = self._safety
         still_rad = STALLED_BELOW_RAD_S * (now_s - state.checked_s)
         far_rad = math.radians(safety.tracking_deg)
-        rows = zip(
-            self._parts, angles, state.angles_rad, goals, readings.loads.tolist(), readings.flags, strict=True
-        )
+        rows = zip(self._parts, angles, state.angles_rad, goals, readings.loads, readings.flags, strict=True)
         for part, angle, earlier, goal, load, flags in rows:
             if flags is None:
                 continue  # not heard, so nothing is known

@@ -22,7 +22,7 @@ def build_model(settings: Settings) -> Model:
         link_masses_kg=np.full(len(joints) + 1, settings.body.link_mass_kg, dtype=float),
         link_width_m=settings.body.link_width_m,
         axes=tuple(joint.axis for joint in joints),
-        limits_rad=np.minimum(-travel.lowest_rad, travel.highest_rad),
+        limits_rad=np.minimum(np.negative(travel.lowest_rad), travel.highest_rad),
         servo=Servo(
             speed_rad_s=math.radians(
                 min(servo.speed_limit_deg_s, servo.top_speed_deg_s * servo.torque_limit)

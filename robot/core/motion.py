@@ -3,6 +3,7 @@
 import copy
 
 import msgspec
+import numpy as np
 
 from control.estimation.hemming import Hemming
 from control.gait import Action, AnyGait, Goal
@@ -358,20 +359,34 @@ class Motion:
             )
             action.done = None  # that is only of one piece
 
+    def _pursue(self, gait: AnyGait, goal: Goal, action: Action, senses: Senses) -> None:
+        pursues = goal.heading_given and senses.oriented and not gait.explores
+        if (lease := self.state.lease) and lease.command.duration_s and pursues and not lease.retracing:
+            own_m_s = getattr(gait.settings, "speed_m_s", None)
+            lease.pursuit = pursue(
+                lease.pursuit,
+                goal.heading_rad,
+                own_m_s if goal.speed_m_s is None else goal.speed_m_s,
+                senses.heading_rad,
+                action.phase_rad,
+                senses.step_s,
+            )
+
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
         state, goal = self.state, running.goal
         left_out = LeftOut(self.left_out_joints(), self.readings.guessed)
-        senses.yielded_rad, senses.limp = running.yielded_rad, limp_joints(running, senses, left_out)
+        senses.yielded_rad = None if running.yielded_rad is None else np.array(running.yielded_rad)
+        senses.limp = limp_joints(running, senses, left_out)
         with BlameGait():
             gait = self.setup.gait(running.name)
             action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
-        self._keep_track(running, gait, action, senses)
-        if goal.hold and state.strained:
-            eased_rad = self.setup.shaper.ease(
-                state.shape, action.angles_rad, senses.angles_rad, senses.loads
-            )
-            action = msgspec.structs.replace(action, angles_rad=eased_rad)
-        jam = move_goals(self.setup, state.shape, running, action, senses, left_out)
+        # What is tracked now and then takes in the whole time since its last turn.
+        tracks = "tracking" in senses.chores
+        if tracks or action.done:
+            lately = msgspec.structs.replace(senses, step_s=self.setup.chore_step_s * tracks)
+            self._keep_track(running, gait, action, lately)
+            self._pursue(gait, goal, action, lately)
+        jam = move_goals(self.setup, state, running, action, senses, left_out)
         self.action, state.anchored, state.gait_warning = action, bool(action.anchored), action.warning
         if jam and not goal.hold:
             self._report(jam)
@@ -383,19 +398,6 @@ class Motion:
                 self._end("failed", str(action.failure))
             elif action.done and state.lease.ends_when_done and state.on_belly_s == self.now_s:
                 self._end("done", str(action.done))
-        pursues = goal.heading_given and senses.oriented and not gait.explores
-        if (lease := state.lease) and lease.command.duration_s and pursues and not lease.retracing:
-            speed_m_s = (
-                getattr(gait.settings, "speed_m_s", None) if goal.speed_m_s is None else goal.speed_m_s
-            )
-            lease.pursuit = pursue(
-                lease.pursuit,
-                goal.heading_rad,
-                speed_m_s,
-                senses.heading_rad,
-                action.phase_rad,
-                senses.step_s,
-            )
         if state.lease and state.lease.path:
             action.signals |= state.lease.path.signals()
         steers = "heading" in gait.accepts and (goal.heading_given or gait.goes_straight)

@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
-
 from control.estimation.estimator import EstimatorState
 from control.senses import Senses
 from robot.core.events import TickEvents
@@ -30,7 +28,7 @@ def get_ready(
     """Take one tick's step towards it."""
     now_s = events.now_s
     if lease.stage == "straightening":
-        setup.shaper.follow(state.shape, np.zeros(len(senses.angles_rad)), senses.angles_rad)
+        setup.shaper.follow(state.shape, [0.0] * len(senses.angles_rad), senses.angles_rad.tolist())
         if state.shape.blend:
             lease.stage_began_s = now_s
         elif now_s - lease.stage_began_s >= STRAIGHT_FOR_S:

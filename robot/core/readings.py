@@ -1,12 +1,11 @@
 """The last good reading of each servo, with lost frames bridged."""
 
-from collections.abc import Sequence
-from typing import Self, TypeVar
+from collections.abc import Iterable, Sequence
+from operator import mul
+from typing import Self, TypeVar, cast
 
 import msgspec
-import numpy as np
 
-from control.body import Floats
 from drivers.reports import BusReport
 from robot.core.joints import JointMap
 
@@ -15,10 +14,10 @@ Value = TypeVar("Value")
 
 
 class Readings(msgspec.Struct):
-    """Lists hold None for a servo that has not been heard lately. Arrays hold the best guess, for the maths."""
+    """For a servo that has not been heard lately, the first two hold the best guess, and the others None."""
 
-    angles_rad: Floats
-    loads: Floats
+    angles_rad: list[float]
+    loads: list[float]
     heard_s: list[float | None]
     voltages_v: list[float | None]
     temperatures_c: list[float | None]
@@ -29,21 +28,20 @@ class Readings(msgspec.Struct):
 
     @classmethod
     def unknown(cls, joints: int) -> Self:
-        return cls(np.zeros(joints), np.zeros(joints), *([None] * joints for _ in range(4)))  # type: ignore[arg-type]
+        return cls([0.0] * joints, [0.0] * joints, *([None] * joints for _ in range(4)))  # type: ignore[arg-type]
 
     def update(
         self,
         now_s: float,
         bus: BusReport,
         joints: JointMap,
-        goal_steps_rad: Floats,
+        goal_steps_rad: list[float],
         left_out: Sequence[int] = (),
     ) -> None:
         """`goal_steps_rad` is how far each goal moved on the last tick: a joint not heard is taken to follow."""
-        angles = joints.angles(bus.counts)
         if None not in bus.counts and None not in bus.loads:
-            self.angles_rad = angles
-            self.loads = joints.signs * bus.loads
+            self.angles_rad = joints.angles(cast("list[int]", bus.counts))
+            self.loads = list(map(mul, joints.signs, bus.loads))
             self.heard_s = [now_s] * len(bus.counts)
             self.voltages_v, self.temperatures_c, self.flags = bus.voltages_v, bus.temperatures_c, bus.flags
             self.complete = self.current = True
@@ -54,12 +52,19 @@ class Readings(msgspec.Struct):
         ]
         lately = [at is not None and now_s - at <= BRIDGED_S for at in self.heard_s]
         self.guessed = [joint for joint in left_out if not lately[joint]]
-        following = [
-            fresh or joint in left_out for joint, fresh in enumerate(lately)
-        ]  # a limp one is towed along
-        self.angles_rad = np.where(np.isnan(angles), self.angles_rad + goal_steps_rad * following, angles)
-        loads = joints.signs * np.array(bus.loads, dtype=float)
-        self.loads = np.where(np.isnan(loads), self.loads * lately, loads)
+        # A limp one is towed along.
+        following = [fresh or joint in left_out for joint, fresh in enumerate(lately)]
+        angles_rad = joints.angles(count or 0 for count in bus.counts)
+        self.angles_rad = [
+            self.angles_rad[joint] + goal_steps_rad[joint] * following[joint]
+            if count is None
+            else angles_rad[joint]
+            for joint, count in enumerate(bus.counts)
+        ]
+        self.loads = [
+            self.loads[joint] * lately[joint] if load is None else joints.signs[joint] * load
+            for joint, load in enumerate(bus.loads)
+        ]
         self.voltages_v = _kept(bus.voltages_v, self.voltages_v, lately)
         self.temperatures_c = _kept(bus.temperatures_c, self.temperatures_c, lately)
         self.flags = _kept(bus.flags, self.flags, lately)
@@ -72,12 +77,11 @@ class Readings(msgspec.Struct):
             self.heard_s = [-BRIDGED_S if at is None else at for at in self.heard_s]
             self.complete = True
 
-    def shown(self, values: Floats) -> list[float | None]:
-        """`values` as a list, with None for each servo that has not been heard lately."""
-        listed: list[float | None] = values.tolist()
+    def shown(self, values: Iterable[float]) -> list[float | None]:
+        """`values`, with None for each servo that has not been heard lately."""
         if self.current and not self.guessed:
-            return listed
-        return [None if flags is None else value for value, flags in zip(listed, self.flags, strict=True)]
+            return list(values)
+        return [None if flags is None else value for value, flags in zip(values, self.flags, strict=True)]
 
     def battery_v(self) -> float | None:
         """The median, which one servo at the end of a thin lead cannot drag down."""

@@ -5,7 +5,6 @@ from typing import Any, Literal, TypeVar
 import msgspec
 import numpy as np
 
-from control.body import Floats
 from control.estimation.estimator import EstimatorState
 from control.gait import Goal
 from control.path import PathState
@@ -49,7 +48,7 @@ class Running(msgspec.Struct):
     state: Any  # of the gait's `state_type`
     goal: Goal
     yielding: Yielding | None = None  # while the gait asks for soft joints
-    yielded_rad: Floats | None = None  # this and the next are for `Senses`
+    yielded_rad: list[float] | None = None  # this and the next are for `Senses`
     limp: list[int] = []
     stuck_rad: dict[int, float] = {}  # by joint: where each one that is left out began
     travelled_m: float | None = None  # as it last said

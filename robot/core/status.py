@@ -1,9 +1,8 @@
 """The core's state as people read it."""
 
 import math
+from operator import sub
 from typing import Any
-
-import numpy as np
 
 from control.estimation.attitude import Attitude
 from control.estimation.chassis import Chassis
@@ -67,8 +66,8 @@ def build_status(core: Core, inputs: Inputs, outputs: Outputs, loop: LoopStatus)
         joints=JointStatus(
             ids=settings.body.ids,
             axes=list(body.axes),
-            angles_deg=readings.shown(np.degrees(readings.angles_rad)),
-            goals_deg=None if goals is None else np.degrees(goals).tolist(),
+            angles_deg=readings.shown(map(math.degrees, readings.angles_rad)),
+            goals_deg=None if goals is None else list(map(math.degrees, goals)),
             loads=readings.shown(readings.loads),
             temperatures_c=readings.temperatures_c,
         ),
@@ -116,7 +115,7 @@ def _attitude(chassis: Chassis, senses: Senses | None, attitude: Attitude) -> di
     return {
         "head_yaw_deg": _compass(float(senses.head_yaw_rad)),
         "attitude": tuple(map(float, senses.attitude)),
-        "gyro_deg_s": tuple(np.degrees(np.subtract(attitude.rates[0], attitude.bias_rad_s)).tolist()),
+        "gyro_deg_s": tuple(map(math.degrees, map(sub, attitude.rates[0], attitude.bias_rad_s))),
         "acceleration_m_s2": tuple(map(float, attitude.forces[0])),
         "roll_deg": _compass(roll_rad),
         "pitch_deg": math.degrees(chassis.slope_rad(senses.angles_rad, senses.up)),

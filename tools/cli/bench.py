@@ -14,7 +14,7 @@ from tools.lab.bench.rows import Row
 FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
-LONG_PARTS = ("stress", "soak", "vision", "learning")
+LONG_PARTS = ("instructions", "stress", "soak", "vision", "learning")
 BODIES = ("planar", "orthogonal", "paper")
 FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
 

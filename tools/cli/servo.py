@@ -8,6 +8,7 @@ import click
 from drivers.st3035 import registers as reg
 from drivers.st3035.protocol import HIGHEST_ID
 from drivers.st3035.registers import STEPS_PER_DEGREE
+from robot.core.joints import JointMap
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.bringup.bus_access import mock_option, open_bus
@@ -259,9 +260,6 @@ def move(
 
 
 def _count_at(configuration: Configuration, servo_id: int, angle_deg: float) -> int:
-    import numpy as np
-
-    from robot.core.joints import JointMap
 
     body = configuration.settings.body
     if servo_id not in body.ids:
@@ -271,4 +269,4 @@ def _count_at(configuration: Configuration, servo_id: int, angle_deg: float) -> 
     place = body.ids.index(servo_id)
     if abs(angle_deg) > (limit_deg := body.joints[place].limit_deg):
         raise InputError(f"--to {angle_deg:g} is beyond this joint's limit of {limit_deg:g}°.")
-    return JointMap(body).counts(np.full(len(body.ids), math.radians(angle_deg)))[place]
+    return JointMap(body).counts([math.radians(angle_deg)] * len(body.ids))[place]

@@ -4,15 +4,13 @@ A tick holds the head's yaw, but not its tilt or the gyro's bias. So the robot's
 samples again, from its state in each snapshot. Nothing else of the core runs, and no plugin.
 """
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 
 import msgspec
 import numpy as np
 
-from control.body import Floats
-from control.estimation.attitude import Attitude, multiply
+from control.estimation.attitude import Attitude, turned_about_up
 from control.estimation.estimator import Estimator
 from robot.core.imu import imu_traits
 from robot.core.model import build_model
@@ -28,7 +26,7 @@ from tools.ros.moment import Moment
 def log_moments(log: Log, settings: Settings) -> Iterator[Moment]:
     estimator, joints = Estimator(build_model(settings), imu_traits(settings.imu)), len(settings.body.joints)
     state, zeroed_s = estimator.start(), None
-    angles_rad, loads = np.zeros(joints), np.zeros(joints)
+    angles_rad, loads = [0.0] * joints, [0.0] * joints
     for _, record in log.read(layout.SNAPSHOT, layout.TICK):
         if isinstance(record, Snapshot):
             with suppress(
@@ -51,15 +49,14 @@ def log_moments(log: Log, settings: Settings) -> Iterator[Moment]:
         yield _moment(record, state.attitude, zeroed_s)
 
 
-def _held(values: list[float | None], before: Floats) -> Floats:
-    return np.array([old if new is None else new for new, old in zip(values, before, strict=True)])
+def _held(values: list[float | None], before: list[float]) -> list[float]:
+    return [old if new is None else new for new, old in zip(values, before, strict=True)]
 
 
 def _moment(tick: Tick, attitude: Attitude, zeroed_s: float | None) -> Moment:
     estimates, sampled, quaternion = tick.outputs.estimates, bool(tick.inputs.imu.samples), None
     if estimates.head_yaw_rad is not None and attitude.time_s is not None:
-        half = (estimates.head_yaw_rad - attitude.yaw_rad) / 2
-        quaternion = multiply((math.cos(half), 0.0, 0.0, math.sin(half)), attitude.quaternion)
+        quaternion = turned_about_up(attitude.quaternion, estimates.head_yaw_rad - attitude.yaw_rad)
     x, y, z = np.subtract(attitude.rates[0], attitude.bias_rad_s).tolist()
     return Moment(
         time_s=tick.inputs.time_s,

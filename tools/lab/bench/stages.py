@@ -3,6 +3,7 @@
 import select
 import signal
 import socket
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -42,7 +43,7 @@ STAGES: dict[str, tuple[str, list[tuple[type, str]]]] = {
     "model": ("angles, attitude and model", [(Readings, "update"), (Estimator, "step")]),
     "guards": ("guards", [(Guards, "check"), (Timeliness, "check")]),
     "laws": ("gait and laws", [(Serpentine, "step")]),
-    "limits": ("blending and limits", [(Shaper, "follow")]),
+    "limits": ("blending and limits", [(Shaper, "blended"), (Shaper, "step")]),
     "write": ("bus write", [(ServoChain, "write")]),
     "telemetry": (
         "commands and telemetry hand-off",
@@ -106,6 +107,25 @@ def _statuses(line: Line, records: socket.socket) -> Iterator[Status]:
     raise RunError("The loop ended before it had been timed.")
 
 
+def wrap_methods(
+    stages: dict[str, list[tuple[type, str]]], enter: Callable[[str], None], leave: Callable[[str], None]
+) -> None:
+    """From now on, in this process, each method is run between those two, which are told its stage."""
+
+    def wrapped(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any, **options: Any) -> Any:
+            enter(name)
+            result = method(*arguments, **options)
+            leave(name)
+            return result
+
+        return run
+
+    for name, methods in stages.items():
+        for kind, method in methods:
+            setattr(kind, method, wrapped(name, getattr(kind, method)))
+
+
 def _results(configuration: Configuration) -> Path:
     return Path(f"{configuration.paths.socket}.stages")
 
@@ -113,16 +133,14 @@ def _results(configuration: Configuration) -> Path:
 def serve(launch: Launch) -> None:
     """Be the loop's process. Timing begins at SIGRTMIN, and the sums are left in a file at the end."""
     spent_s: dict[str, float] = defaultdict(float)
+    began_s: dict[tuple[str, int], float] = {}
     tick = Loop.tick
 
-    def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
-        def run(*arguments: Any, **options: Any) -> Any:
-            began_s = time.thread_time()
-            result = method(*arguments, **options)
-            spent_s[name] += time.thread_time() - began_s
-            return result
+    def enter(name: str) -> None:
+        began_s[name, threading.get_ident()] = time.thread_time()
 
-        return run
+    def leave(name: str) -> None:
+        spent_s[name] += time.thread_time() - began_s[name, threading.get_ident()]
 
     def counted(loop: Loop) -> Any:
         spent_s["ticks"] += 1
@@ -137,9 +155,7 @@ def serve(launch: Launch) -> None:
         _results(launch.configuration).write_bytes(msgspec.json.encode(spent_s))
         raise SystemExit
 
-    for name, (_, methods) in STAGES.items():
-        for kind, method in methods:
-            setattr(kind, method, timed(name, getattr(kind, method)))
+    wrap_methods({name: methods for name, (_, methods) in STAGES.items()}, enter, leave)
     Loop.tick = counted  # type: ignore[method-assign, assignment]
     signal.signal(signal.SIGRTMIN, begin)
     signal.signal(signal.SIGTERM, end)

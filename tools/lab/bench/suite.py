@@ -13,6 +13,7 @@ from robot.settings.configuration import Configuration
 from tools.lab.bench import web_clients
 from tools.lab.bench.bus import RUSTYPOT, SDK, BusTimings, absent_rivals, bus_rows, time_drivers
 from tools.lab.bench.gaits import gait_rows
+from tools.lab.bench.instructions import instruction_rows
 from tools.lab.bench.lateness import empty_latenesses_s, lateness_rows
 from tools.lab.bench.learning import learning_rows
 from tools.lab.bench.meters import memory_mb
@@ -67,6 +68,10 @@ class Suite:
     def stages(self) -> Iterator[Row]:
         with private(self._configuration, mock=self._mock) as configuration:
             yield from stage_rows(configuration, self._mock, 2 * self._scale)
+
+    def instructions(self) -> Iterator[Row]:
+        with private(self._configuration, mock=True) as configuration:
+            yield from instruction_rows(configuration, 2 * self._scale)
 
     def gaits(self) -> Iterator[Row]:
         return gait_rows(self._configuration, 0.8 * self._scale)

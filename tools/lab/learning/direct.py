@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from control.body import GRAVITY_M_S2, Floats
 from control.estimation.estimator import ImuSample
 from control.senses import Senses
@@ -39,7 +37,7 @@ class DirectRig:
             Readings.unknown(joints),
             GuardState(),
         )
-        self._shape = ShapeState(np.zeros(joints), rejoin="new")
+        self._shape = ShapeState([0.0] * joints, rejoin="new")
         self._samples: list[ImuSample] = []
         self._flags = [0] * joints
         self._to_head = chip_to_head(settings.imu.mounting_deg)
@@ -51,7 +49,7 @@ class DirectRig:
     def tick(self, angles_rad: Floats) -> None:
         """On a bus, too, the goals go out a few milliseconds into the tick."""
         setup, rig = self._setup, self.rig
-        setup.shaper.follow(self._shape, angles_rad, self._readings.angles_rad)
+        setup.shaper.follow(self._shape, angles_rad.tolist(), self._readings.angles_rad)
         assert self._shape.goals_rad is not None
         rig.catch_up(self._time_s + rig.world.step_s)
         for place, count in enumerate(setup.joints.counts(self._shape.goals_rad)):
