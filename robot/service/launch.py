@@ -55,12 +55,16 @@ def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
 
 
 def main() -> None:
+    run(sys.argv[1], msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_from_text))
+
+
+def run(module: str, launch: Launch) -> None:
+    """Be that process."""
     handle(ENDING, _leave)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # a background group may still print
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-    launch = msgspec.json.decode(sys.stdin.buffer.read(), type=Launch, dec_hook=_from_text)
     try:
-        importlib.import_module(sys.argv[1]).serve(launch)
+        importlib.import_module(module).serve(launch)
     except (InputError, RunError, DeviceError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)

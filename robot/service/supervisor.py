@@ -30,7 +30,6 @@ from robot.link.messages import (
     takes_torque_off,
 )
 from robot.service.background import BackgroundJobs
-from robot.service.devices import runs_vision
 from robot.service.latch import Latch, latch_unsaved
 from robot.service.launch import Launch, spawn
 from robot.service.notify import notify, point_out_port
@@ -62,10 +61,10 @@ class Supervisor:
         """`other_processes` are listed to clients beside the service's own, by part."""
         self._launch = launch
         self._settings, self._state_folder = launch.configuration.settings, launch.configuration.paths.state
-        self._selector = selectors.DefaultSelector()
-        self._journal, self._side_processes = BackgroundJobs(), SideProcesses()
-        self._latch = Latch(self._state_folder)
         self._records = socket.socketpair()  # both ends stay open, so that either process can be replaced
+        self._side_processes = SideProcesses(launch, self._records[1].fileno())  # before any thread
+        self._selector, self._journal = selectors.DefaultSelector(), BackgroundJobs()
+        self._latch = Latch(self._state_folder)
         self._halts: dict[int, float] = {}  # when each unanswered relax or estop was passed on, by id
         self._resets: set[int] = set()  # the ids of those that are unanswered, since the last estop
         self._exit_status: int | None = None
@@ -89,7 +88,6 @@ class Supervisor:
         point_out_port(self._launch.port)
         self._start_loop()
         try:
-            self._start_side_processes()
             while self._exit_status is None:
                 for key, _ in self._selector.select(0.005 if self._halts or self._line.queued else 0.05):
                     key.data()
@@ -117,20 +115,6 @@ class Supervisor:
         self._selector.register(ours, selectors.EVENT_READ, self._hear_loop)
         self._heard_s, self._loop_began_s = None, time.monotonic()
         self._hub.ask_for_statuses()
-
-    def _start_side_processes(self) -> None:
-        settings, launch = self._settings, self._launch
-        if settings.log.enabled:
-            recording = msgspec.structs.replace(launch, records_fd=self._records[1].fileno())
-            self._side_processes.keep("recorder", "robot.recorder.process", recording)
-        if settings.web.enabled:
-            self._side_processes.keep("web", "robot.web.server", launch)
-        if settings.camera.enabled:
-            self._side_processes.keep("camera", "robot.head.camera", launch)
-        if runs_vision(settings.camera):
-            self._side_processes.keep("vision", "robot.vision.process", launch)
-        if settings.light.enabled:
-            self._side_processes.keep("lamp", "robot.head.lamp", launch)
 
     def _starting_status(self) -> Status:
         """For while the loop has not spoken yet."""
