@@ -6,6 +6,7 @@ it stays with that line when the body curls until it is as wide as it is long.
 """
 
 import math
+from operator import mul
 
 import msgspec
 import numpy as np
@@ -43,20 +44,20 @@ class Chassis:
 
     def forward(self, angles_rad: Floats) -> Vector:
         """The long axis, as a unit vector in the head's frame."""
-        points = self._centring.dot(self._frames(angles_rad).centres_m)
-        scatter = points.T.dot(points)
-        x, y, z = scatter.dot(scatter.dot(points[0] - points[-1])).tolist()
-        length = math.hypot(x, y, z)
-        return (x / length, y / length, z / length) if length else (1.0, 0.0, 0.0)
+        return self._forward(self._frames(angles_rad))
 
     def slope_rad(self, angles_rad: Floats, up: Vector) -> float:
         """Of the long axis: positive with the head uphill."""
-        return math.asin(clamp(float(np.dot(self.forward(angles_rad), up)), 1.0))
+        return _slope_rad(self.forward(angles_rad), up)
 
     def roll_rad(self, angles_rad: Floats, up: Vector) -> float:
         """The links' mean roll about their own x axes: 0 on the belly, π/2 on the right side, π on the back."""
-        _, left, top = np.dot(up, self._frames(angles_rad).rotations.sum(axis=0)).tolist()
-        return math.atan2(left, top)
+        return _roll_rad(self._frames(angles_rad), up)
+
+    def slope_and_roll_rad(self, angles_rad: Floats, up: Vector) -> tuple[float, float]:
+        """Both, for little more than the cost of one."""
+        frames = self._frames(angles_rad)
+        return _slope_rad(self._forward(frames), up), _roll_rad(frames, up)
 
     def follow(self, state: ChassisState, angles_rad: Floats, attitude: Attitude, spatial: bool) -> None:
         """Take in one tick. The chassis gives the heading under a `spatial` gait, and to a robot rolled over."""
@@ -73,3 +74,19 @@ class Chassis:
 
     def _frames(self, angles_rad: Floats) -> LinkFrames:
         return link_frames(self._body.link_lengths_m, self._body.axes, angles_rad)
+
+    def _forward(self, frames: LinkFrames) -> Vector:
+        points = self._centring.dot(frames.centres_m)
+        scatter = points.T.dot(points)
+        x, y, z = scatter.dot(scatter.dot(points[0] - points[-1])).tolist()
+        length = math.hypot(x, y, z)
+        return (x / length, y / length, z / length) if length else (1.0, 0.0, 0.0)
+
+
+def _slope_rad(forward: Vector, up: Vector) -> float:
+    return math.asin(clamp(sum(map(mul, forward, up)), 1.0))
+
+
+def _roll_rad(frames: LinkFrames, up: Vector) -> float:
+    _, left, top = np.dot(up, frames.rotations.sum(axis=0)).tolist()
+    return math.atan2(left, top)

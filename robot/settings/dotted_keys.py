@@ -24,17 +24,20 @@ def as_builtins(value: Any) -> Any:
 
 def flatten(settings: msgspec.Struct | Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Every value by its dotted key. Lists stay whole."""
-    tree = settings if isinstance(settings, Mapping) else as_builtins(settings)
     flat: dict[str, Any] = {}
+    _gather(settings if isinstance(settings, Mapping) else as_builtins(settings), prefix, flat)
+    return flat
+
+
+def _gather(tree: Mapping[str, Any], prefix: str, flat: dict[str, Any]) -> None:
     for name, value in tree.items():
         key = f"{prefix}{name}"
-        for leaf, leaf_value in (
-            flatten(value, f"{key}.") if isinstance(value, Mapping) else {key: value}
-        ).items():
-            if leaf in flat:
-                raise SettingError(leaf, "is given twice; keep one")
-            flat[leaf] = leaf_value
-    return flat
+        if hasattr(value, "items"):  # any mapping, in a fraction of the time that `isinstance` takes
+            _gather(value, f"{key}.", flat)
+        elif key in flat:
+            raise SettingError(key, "is given twice; keep one")
+        else:
+            flat[key] = value
 
 
 def with_changes(section: SectionT, changes: Mapping[str, Any], prefix: str = "") -> SectionT:
