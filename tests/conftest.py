@@ -4,9 +4,16 @@ import tempfile
 
 import pytest
 
+from tests.support.figures import write_row
 from tests.support.service import Service, run_snakebot
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--write-figures", action="store_true", help="put what the studies measure in the manual"
+    )
 
 
 def pytest_collection_modifyitems(config, items):
@@ -26,6 +33,18 @@ def private_folders(tmp_path, monkeypatch):
     monkeypatch.delenv("NOTIFY_SOCKET", raising=False)
     yield
     shutil.rmtree(runtime, ignore_errors=True)
+
+
+@pytest.fixture
+def publish(request):
+    """Takes what `write_row` does. It only prints, unless the figures are to be written."""
+
+    def show(page, row, cells, *, missed=False):
+        print(f"\n{page}, {row}: {cells}")
+        if request.config.getoption("--write-figures"):
+            write_row(page, row, cells, missed=missed)
+
+    return show
 
 
 @pytest.fixture

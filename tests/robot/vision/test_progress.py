@@ -5,6 +5,7 @@ import pytest
 from robot.core.core import Core
 from robot.link.messages import Sight, Steer
 from robot.settings.configuration import load
+from tests.support.figures import spread
 from tests.support.sight import WALL, watched
 from tests.support.simulated import QUICK, driving, outcomes, said
 from tools.lab.fleet.robots import fleet_configuration, with_fleet_errors
@@ -116,33 +117,49 @@ def test_a_bad_tags_file_is_a_warning_and_the_camera_works_on(start_service, sna
     assert snakebot("camera", "still").returncode == 0
 
 
-@pytest.mark.study
-@pytest.mark.parametrize("seed", range(11_000, 11_006))
-@pytest.mark.parametrize(
-    ("belly", "scene"), [("wheels", WALL), ("wheels", "cable"), ("flat", [])], ids=["wall", "cable", "plain"]
-)
-def test_it_is_found_stuck_within_three_cycles(belly, scene, seed):
+def stopped_by(belly, scene, seed):
+    """The cycles until it is found stuck and until the drive ends, and how wrong its position then is."""
     configuration = with_fleet_errors(("planar", "orthogonal")[seed % 2], belly, seed)
     simulation, moments = watched(configuration.changed({"sim.scene": scene}), 80, heading_deg=0)
-    found = next(moment for moment in moments if moment.progress == "stuck")
+    found, last = next(moment for moment in moments if moment.progress == "stuck"), moments[-1]
     # It was stopped when it came within a cycle's jostling of the furthest that it had got by then.
     furthest_m = max(moment.true_m.real for moment in moments if moment.cycles <= found.cycles)
     stopped = next(each for each in moments if each.true_m.real > furthest_m - 0.15) if scene else moments[0]
-    freed = scene == "cable" and moments[-1].true_m.real > 2
-    error_m = abs(moments[-1].believed_m - moments[-1].true_m)
-    print(
-        f"\nSTUCK {belly} {bool(scene)} {seed}: found after {found.cycles - stopped.cycles:.1f} cycles, ended after"
-    )
-    print(f"  {moments[-1].cycles - stopped.cycles:.1f}, {error_m:.2f} m out. {said(simulation, 'ended')}")
-    assert found.cycles - stopped.cycles <= 3 and outcomes(simulation) == ([] if freed else ["failed"])
-    assert moments[-1].progress == ("moving" if freed else "stuck")
+    freed = scene == "cable" and last.true_m.real > 2
+    assert (outcomes(simulation), last.progress) == (([], "moving") if freed else (["failed"], "stuck"))
+    ended = None if freed else last.cycles - stopped.cycles
+    return found.cycles - stopped.cycles, ended, abs(last.believed_m - last.true_m)
+
+
+STOPPERS = {"A wall": ("wheels", WALL), "A 20 mm cable": ("wheels", "cable"), "A plain belly": ("flat", [])}
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(11_000, 11_020))
-def test_a_fleet_robot_that_moves_is_never_stuck(seed):
+@pytest.mark.parametrize("name", STOPPERS)
+def test_it_is_found_stuck_within_three_cycles(name, publish):
+    found, ended, errors_m = zip(
+        *(stopped_by(*STOPPERS[name], seed) for seed in range(11_000, 11_006)), strict=True
+    )
+    cells = {
+        "Found stuck after, cycles": spread(found, digits=1),
+        "The drive fails after, cycles": spread([each for each in ended if each], digits=1),
+        "Freed itself": ended.count(None),
+        "Its position is then wrong by, m": spread(errors_m, digits=2),
+    }
+    publish("vision.md", name, cells, missed=max(found) > 3)
+    assert max(found) <= 3
+
+
+@pytest.mark.study
+def test_a_fleet_robot_that_moves_is_never_stuck(publish):
     """It takes a corner, where the head points far from the body."""
-    _, moments = watched(fleet_configuration(seed), 45, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)
-    verdicts = [moment.progress for moment in moments if moment.cycles > 1.7]
-    print(f"\nMOVING {seed}: {verdicts.count('moving') / len(verdicts):.0%}, {abs(moments[-1].true_m):.2f} m")
-    assert abs(moments[-1].true_m) > 0.5 and "stuck" not in {moment.progress for moment in moments}
+    percents, stuck = [], 0
+    for seed in range(11_000, 11_020):
+        _, moments = watched(fleet_configuration(seed), 45, path_m=[(0.8, 0), (0.8, 4)], speed_m_s=0.05)
+        assert abs(moments[-1].true_m) > 0.5
+        verdicts = [moment.progress for moment in moments if moment.cycles > 1.7]
+        percents.append(100 * verdicts.count("moving") / len(verdicts))
+        stuck += any(moment.progress == "stuck" for moment in moments)
+    cells = {"Ever called stuck": stuck, "Time known to be moving, %": spread(percents)}
+    publish("vision.md", "20 of the [fleet](fleet.md), round a corner", cells, missed=stuck > 0)
+    assert not stuck

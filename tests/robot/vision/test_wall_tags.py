@@ -108,7 +108,7 @@ def test_without_opencv_vision_is_left_out_unless_tags_need_it(monkeypatch, room
 
 @pytest.mark.study
 @pytest.mark.parametrize("seed", range(11_000, 11_003))
-def test_ten_minutes_round_a_square(room, seed):
+def test_ten_minutes_round_a_square(room, seed, publish):
     """Nothing is calibrated: not the ground, the IMU or the lens."""
     configuration = with_fleet_errors(("planar", "planar", "orthogonal")[seed % 3], "wheels", seed)
     changes = {"camera.tags": room, "sim.gyro_drift_deg_s": 0.1 * (-1) ** seed, "loop.rate_hz": 50}
@@ -119,8 +119,12 @@ def test_ten_minutes_round_a_square(room, seed):
         [each.heading_error_deg for each in later],
     )
     worst_m, worst_deg = max(map(abs, misses_m)), max(map(abs, misses_deg))
-    print(
-        f"\nSQUARE {seed}: RMS {rms(misses_m):.3f} m, {rms(misses_deg):.2f}°; worst {worst_m:.3f} m, {worst_deg:.2f}°"
-    )
+    cells = {
+        "Position, m RMS": f"{rms(misses_m):.3f}",
+        "Worst, m": f"{worst_m:.3f}",
+        "Heading, ° RMS": f"{rms(misses_deg):.2f}",
+        "Worst, °": f"{worst_deg:.2f}",
+    }
+    publish("vision.md", str(seed), cells, missed=rms(misses_m) > 0.15 or worst_deg > 2)
     assert "stuck" not in {each.progress for each in moments}
     assert len(moments) > 2900 and rms(misses_m) <= 0.15 and worst_deg <= 2
