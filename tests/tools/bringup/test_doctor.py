@@ -1,10 +1,12 @@
 """`snakebot doctor`: each thing that can be wrong is named, with its remedy."""
 
+import itertools
 import json
 import os
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 import smbus2
@@ -17,7 +19,7 @@ from robot.settings.sim_section import SimSettings
 from tests.support.bringup import Workshop
 from tests.support.programs import Programs
 from tests.support.servo_bench import Bench
-from tools.bringup.doctor import examination, head, host
+from tools.bringup.doctor import examination, head, host, processor
 from tools.sim.imu_part import build_i2c
 
 NO_HEAD = "camera.enabled=false", "imu.model=none"
@@ -29,6 +31,18 @@ def programs(tmp_path, monkeypatch):
     programs = Programs(tmp_path / "bin")
     monkeypatch.setenv("PATH", str(programs.folder))
     return programs
+
+
+@pytest.fixture(autouse=True)
+def step_costs(monkeypatch):
+    """Each step of the core seems to take this many seconds, whatever this computer's speed."""
+
+    def cost(seconds):
+        clock = SimpleNamespace(thread_time=itertools.count(0, seconds).__next__, sleep=lambda _: None)
+        monkeypatch.setattr(processor, "time", clock)
+
+    cost(1e-4)
+    return cost
 
 
 @pytest.fixture
@@ -103,6 +117,20 @@ def test_the_rate_that_it_names_is_one_that_passes(monkeypatch, port):
     Workshop(monkeypatch, "sim.adapter=urt1")
     assert_says(examine(port, *NO_HEAD, "loop.rate_hz=200"), "failed loop rate...to 130 or less")
     assert_says(examine(port, *NO_HEAD, "loop.rate_hz=130"))
+
+
+def test_a_slow_computer_is_told_a_rate_that_it_can_hold(monkeypatch, port, step_costs):
+    Workshop(monkeypatch)
+    step_costs(0.006)
+    assert_says(examine(port, *NO_HEAD), "failed processor...18.0 ms...cannot hold 100 Hz...to 40 or less")
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=40"))
+    step_costs(0.05)
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=10"), "failed processor...a faster computer")
+
+
+def test_a_body_that_cannot_crawl_is_timed_too():
+    pitching = "body.joints=[" + ", ".join(f"{{id: {each}, axis: pitch}}" for each in range(1, 5)) + "]"
+    assert processor.check_processor(load(None, [pitching])).result == "ok"
 
 
 def test_a_changed_offset_and_a_torque_left_on_are_named(monkeypatch, port):

@@ -17,6 +17,7 @@ from tools.bringup.bus_access import open_bus, port_name
 from tools.bringup.doctor import host
 from tools.bringup.doctor.check import Check, from_trouble
 from tools.bringup.doctor.head import check_camera, check_imu
+from tools.bringup.doctor.processor import check_processor
 from tools.bringup.doctor.service import check_service, service_port
 from tools.bringup.doctor.servos import check_bus
 from tools.sim.remote import is_serving
@@ -28,10 +29,11 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
         joints: Sequence[Joint] = configuration.settings.body.joints
         yield Check("settings", "ok", configuration.name or "the defaults")
         yield _check_calibration(configuration)
+        sound = True
     except InputError as error:
         remedy = "Mend that. The checks below use the port of the last `run` or of --set, and defaults for the rest"
         yield Check("settings", "failed", str(error).removesuffix("."), remedy)
-        configuration, joints = _last_known(config, sets)
+        (configuration, joints), sound = _last_known(config, sets), False
     paths = configuration.paths
     if is_latched(paths.state):
         yield Check(
@@ -39,6 +41,8 @@ def examine(config: str | None, sets: Sequence[str], mock: bool) -> Iterator[Che
         )
     yield host.check_clock()
     yield host.check_pi_supply()
+    if sound:
+        yield check_processor(configuration)
 
     service_runs = is_served(paths.socket)
     is_mock = mock or (service_runs and is_serving(paths))

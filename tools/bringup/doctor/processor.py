@@ -1,0 +1,88 @@
+"""Whether this computer is fast enough for `loop.rate_hz`, found by timing the core on made-up readings."""
+
+import math
+import time
+
+from drivers.imu.chip import GRAVITY_M_S2
+from drivers.reports import BusReport, ImuReport, ImuSample
+from drivers.st3035.plan import FEEDBACK
+from drivers.st3035.protocol import OVERHEAD, wire_time_s
+from drivers.st3035.registers import RATED_V
+from robot.core.core import Core
+from robot.core.records import Inputs
+from robot.errors import InputError, RunError
+from robot.link.messages import Drive
+from robot.service.plugin_paths import located
+from robot.settings.configuration import Configuration
+from tools.bringup.doctor.check import Check
+
+# A whole tick, over the core's part of it as timed here. `snakebot bench loop` measures the whole.
+WHOLE_TICK = 3.0
+BUSY_SHARE = 0.9  # of a period, that the tick and the wait for the servos' replies may fill
+LOWER_RATES_HZ = (150, 100, 75, 50, 40, 30, 25, 20, 15, 10)
+TIMED_TICKS, MOST_REST_S = 60, 5.0
+_LEVEL = (0.0, 0.0, 0.0), (0.0, 0.0, GRAVITY_M_S2)
+# So that it need not be waited for, and nothing but its speed ends the drive.
+_EASY = {"imu.model": "mpu6050", "imu.rest_s": 0.5, "safety.battery_cells": 0}
+
+
+def check_processor(configuration: Configuration) -> Check:
+    try:
+        return _check(configuration)
+    except (InputError, RunError) as error:
+        return Check("processor", "warning", f"it cannot be timed: {error}".removesuffix("."), "Mend that")
+
+
+def _check(configuration: Configuration) -> Check:
+    settings = configuration.settings
+    rate_hz, joints = settings.loop.rate_hz, len(settings.body.joints)
+    replies_s = wire_time_s(joints * (FEEDBACK.length + OVERHEAD), settings.bus.baud)
+    tick_s = needed_s = _tick_s(configuration, rate_hz)
+    seen = f"a tick takes about {1000 * tick_s:.1f} ms here"
+    # Replies that fill the period by themselves are the bus's fault, and its check says so.
+    if tick_s + min(replies_s, 0.5 / rate_hz) <= BUSY_SHARE / rate_hz:
+        return Check("processor", "ok", f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow")
+    remedy = "Use a faster computer"
+    for lower_hz in (each for each in LOWER_RATES_HZ if each < rate_hz):
+        if needed_s + replies_s <= BUSY_SHARE / lower_hz:
+            needed_s = _tick_s(configuration, lower_hz)  # a slower loop does more chores in each tick
+        if needed_s + replies_s <= BUSY_SHARE / lower_hz:
+            remedy = f"Set `loop.rate_hz` to {lower_hz} or less"
+            break
+    return Check("processor", "failed", f"{seen}, so it cannot hold {rate_hz:g} Hz", remedy)
+
+
+def _tick_s(configuration: Configuration, rate_hz: float) -> float:
+    settings = located(configuration).changed(_EASY | {"loop.rate_hz": rate_hz}).settings
+    core, counts, spent_s = Core(settings, 0.0), [joint.zero for joint in settings.body.joints], []
+    drive, setup = Drive(holder="doctor", issued_s=0.0, detach=True, gait="serpentine"), core.motion.setup
+    if setup.catalogue.obstacle(drive.gait, settings, setup.model):
+        drive.gait, drive.angles_deg = "joints", [0.0] * len(counts)
+    for tick in range(1, math.ceil(MOST_REST_S * rate_hz) + TIMED_TICKS):
+        inputs = _readings(tick / rate_hz, counts)
+        if core.state.mode == "idle":
+            drive.issued_s, inputs.commands = inputs.time_s, [drive]
+        began_s = time.thread_time()
+        outputs = core.step(inputs)
+        if outputs.aims and outputs.goal_counts:
+            spent_s.append(time.thread_time() - began_s)
+            counts = outputs.goal_counts
+            time.sleep(0.002)  # as the loop does, which cools the caches
+        if len(spent_s) > TIMED_TICKS:
+            return WHOLE_TICK * sum(spent_s[1:]) / TIMED_TICKS  # the first sets the gait up
+    raise RunError(f"the gait {drive.gait} does not run with these settings; `snakebot sim` says why")
+
+
+def _readings(time_s: float, counts: list[int]) -> Inputs:
+    """Of servos that are wherever they were sent."""
+    joints = len(counts)
+    bus = BusReport(
+        ready=True,
+        counts=list(counts),
+        loads=[0.0] * joints,
+        voltages_v=[RATED_V] * joints,
+        temperatures_c=[20.0] * joints,
+        currents_a=[0.0] * joints,
+        flags=[0] * joints,
+    )
+    return Inputs(time_s=time_s, bus=bus, imu=ImuReport(samples=[ImuSample(time_s, *_LEVEL)]))
