@@ -12,6 +12,7 @@ from control.steering.handover import likely_share
 
 # A heavy body yields before its duty comes to a servo's own overload trip. Only the crests of its wave load it so.
 UNDER_WAY, AT_REST = Softness(rated_share=2.1), Softness()
+HEAVY_FROM = 0.05  # of `likely_share`. A body that has no need to yield should not: its jams are found later
 NEIGHBOURS = (0.4, 0.0, 0.4)  # given the whole of it, they would strain in their turn
 MOST_LEVELLING_RAD = math.radians(2.5)
 
@@ -21,7 +22,7 @@ class Giving:
         """`to_neck` is how far each yaw joint swings the second segment."""
         self._pitch_joints: list[int] = model.body.pitch_joints.tolist()
         self._joints, self._to_neck = model.body.yaw_joints[1:], to_neck[1:]
-        self._heavy = likely_share(model) > 0
+        self._heavy = likely_share(model) > HEAVY_FROM
 
     def softness(self, speed_m_s: float) -> Softness | None:
         if not self._heavy:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from robot.link.messages import Steer, Tune
-from tests.support.simulated import driving, goals_deg, ready, said
+from tests.support.simulated import LEARNT_GROUND, driving, goals_deg, ready, said
 from tools.lab.trial import run_trial
 
 COARSE = "loop.rate_hz=50"
@@ -131,3 +131,10 @@ def test_open_loop_slows_a_wave_that_the_servos_cannot_follow_and_says_so():
     goals = goals_deg(simulation, 4)
     assert re.search(r"cannot follow 3 Hz.*fastest is 0\.9\d Hz", said(simulation, "warning")[-1])
     assert np.abs(goals[-60:]).max() == pytest.approx(35, abs=0.5)
+
+
+def test_the_default_body_has_firm_joints_and_so_finds_a_jam_soon():
+    simulation = driving(LEARNT_GROUND, seconds=4)
+    simulation.rig.inject("jam:servo=4")
+    simulation.run(5)
+    assert "stands still" in simulation.status().faults[0]
