@@ -38,7 +38,7 @@ def watched(*sets, **habits):
     [
         ({}, 0.05),
         ({"frame": ARENA, "link": 0, "wild": 0.15, "late_s": (0.1, 1.5)}, 0.1),
-        ({"frame": ARENA, "link": 7, "gives": ["position_m"], "noise": (0.005, 0), "rate_hz": 100}, 0.2),
+        ({"frame": ARENA, "link": 7, "gives": ["position_m"], "noise": (0.005, 0), "rate_hz": 100}, 0.1),
         ({"gives": ["position_m"], "noise": (0.01, 0)}, 0.05),
         ({"rate_hz": 0.4, "late_s": (3, 3), "noise": (0.005, 0.5)}, 0.15),
     ],

@@ -13,11 +13,6 @@ from tools.lab.trial import run_trial
 pytestmark = pytest.mark.slow
 
 
-def falls_short(*values, why):
-    """A limit that docs/reference/gaits.md states. The bound stays, and the mark must go once it is met."""
-    return pytest.param(*values, marks=pytest.mark.xfail(reason=why, strict=True, raises=AssertionError))
-
-
 def judged(gait, *sets, heading_deg=45, duration_s=30, **fields):
     """Run and print one trial, which must go the gait's way with no trouble and within the rated torque."""
     simulation, torques = SteppedSimulation(load("orthogonal", sets)), []
@@ -86,18 +81,16 @@ def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
     judged(gait, *floor(0.5), joints(count, ("pitch", "yaw")), "sim.seed=7", heading_deg=-45)
 
 
-@pytest.mark.parametrize(
-    ("body", "heading_deg", "duration_s", "speed"),
-    [
-        falls_short(
-            [joints(8, ("pitch", "yaw")), "sim.seed=7"], -45, 30, 0.1, why="a short arc hardly steers"
-        ),
-        ([], 25, 15, -0.12),
-    ],
-)
-def test_rolling_where_it_steers_weakly(body, heading_deg, duration_s, speed):
-    simulation = SteppedSimulation(load("orthogonal", [*floor(0.5), *body]))
-    trial = run_trial(
-        simulation, gait="rolling", heading_deg=heading_deg, duration_s=duration_s, speed_m_s=speed
-    )
+def test_rolling_steers_in_reverse_too():
+    simulation = SteppedSimulation(load("orthogonal", floor(0.5)))
+    trial = run_trial(simulation, gait="rolling", heading_deg=25, duration_s=15, speed_m_s=-0.12)
     assert trial.figures.heading_error_deg < 5
+
+
+def test_a_body_too_short_to_steer_by_rolling_is_warned_first():
+    simulation = SteppedSimulation(
+        load("orthogonal", [*floor(0.5), joints(8, ("pitch", "yaw")), "sim.seed=7"])
+    )
+    trial = run_trial(simulation, gait="rolling", heading_deg=-45, duration_s=30, speed_m_s=0.1)
+    assert any("may not hold the heading" in text for text in trial.warnings)
+    assert trial.figures.heading_error_deg > 5  # once it does steer, the caveat must go

@@ -7,6 +7,7 @@ from robot.errors import InputError, RunError
 from robot.link.messages import Tune
 from robot.settings.configuration import load
 from robot.settings.dotted_keys import flatten
+from tests.support.figures import spread
 from tests.support.navigation import Observer, calibrated, dry, joints
 from tests.support.simulated import ready
 from tools.lab.fleet.robots import fleet_configuration
@@ -125,30 +126,37 @@ def test_what_cannot_be_done_is_refused_with_its_cause(snakebot, arguments, kept
     assert (done.returncode, cause in done.stderr) == (status, True), done.stderr
 
 
+STATED_LIMITS = {"The same, 16 yaw joints", "MuJoCo 0.1/0.4"}  # under that table
+# By its row in docs/reference/navigation.md: the target for the error of speed, and the robot.
 STUDIED = {
-    "viscous 0.5": (None, "sim.across=0.5"),
-    "viscous 2": (None, "sim.across=2"),
-    "coulomb 0.1/0.4": (None, *dry(0.1, 0.4)),
-    "coulomb 0.05/0.5": (None, *dry(0.05, 0.5)),
-    "coulomb, 6 joints": (None, *dry(0.1, 0.4), joints(6)),
-    "coulomb, 16 joints": (None, *dry(0.1, 0.4), joints(16), HALF_RATE),
-    "coulomb, orthogonal": ("orthogonal", *dry(0.1, 0.4)),
-    "mujoco 0.1/0.4": (None, *dry(0.1, 0.4, "mujoco")),
-    "mujoco 0.05/0.5": (None, *dry(0.05, 0.5, "mujoco")),
+    "Viscous, `across` half the assumed": (0.05, None, "sim.across=0.5"),
+    "Viscous, twice": (0.05, None, "sim.across=2"),
+    "Coulomb 0.1/0.4": (0.05, None, *dry(0.1, 0.4)),
+    "Coulomb 0.05/0.5": (0.05, None, *dry(0.05, 0.5)),
+    "Coulomb 0.1/0.4, `orthogonal`": (0.05, "orthogonal", *dry(0.1, 0.4)),
+    "The same, 16 yaw joints": (0.05, None, *dry(0.1, 0.4), joints(16), HALF_RATE),
+    "The same, 6 yaw joints": (0.05, None, *dry(0.1, 0.4), joints(6)),
+    "MuJoCo 0.1/0.4": (0.1, None, *dry(0.1, 0.4, "mujoco")),
+    "MuJoCo 0.05/0.5": (0.1, None, *dry(0.05, 0.5, "mujoco")),
 }
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", STUDIED)
-def test_true_speed_after_calibration(name, seed):
-    config, *sets = STUDIED[name]
-    simulation, surface = calibrated(*sets, f"sim.seed={seed}", config=config)
-    errors = [speed_error(simulation, speed_m_s) for speed_m_s in (0.08, 0.05, 0.03)]
-    print(f"{name}, seed {seed}: {' '.join(f'{error:.1%}' for error in errors)} off; {surface}")
-    assert max(errors) < 2 * surface.uncertainty
-    if name == "coulomb, 16 joints" and errors[0] >= 0.05 > max(errors[1:]):
-        pytest.xfail(
-            "at 0.08 m/s this body goes over 5 % faster than its model, as docs/reference/navigation.md says"
-        )
-    assert max(errors) < (0.10 if "mujoco" in name else 0.05)
+def test_true_speed_after_calibration_is_within_twice_the_stated_uncertainty(name, publish):
+    target, config, *sets = STUDIED[name]
+    errors, uncertainties = [], []
+    for seed in (1, 2, 3):
+        simulation, surface = calibrated(*sets, f"sim.seed={seed}", config=config)
+        errors.append([speed_error(simulation, speed_m_s) for speed_m_s in (0.08, 0.05, 0.03)])
+        uncertainties.append(surface.uncertainty)
+    percents = zip(
+        ("At 0.08 m/s", "0.05", "0.03", "Stated uncertainty"),
+        (*zip(*errors, strict=True), uncertainties),
+        strict=True,
+    )
+    cells = {column: spread([100 * each for each in shares], " %", 1) for column, shares in percents}
+    missed = max(map(max, errors)) >= target
+    publish("navigation.md", name, cells | {"Target": f"{100 * target:.0f} %"}, missed=missed)
+    assert all(max(each) < 2 * doubt for each, doubt in zip(errors, uncertainties, strict=True))
+    assert not missed or name in STATED_LIMITS
