@@ -4,7 +4,7 @@ import tempfile
 
 import pytest
 
-from tests.support.figures import write_row
+from tests.support.figures import write_row, write_table
 from tests.support.service import Service, run_snakebot
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -37,12 +37,21 @@ def private_folders(tmp_path, monkeypatch):
 
 @pytest.fixture
 def publish(request):
-    """Takes what `write_row` does. It only prints, unless the figures are to be written."""
+    """Takes what `write_row` does."""
+    return _if_asked(request, write_row)
 
-    def show(page, row, cells, *, missed=False):
-        print(f"\n{page}, {row}: {cells}")
+
+@pytest.fixture
+def publish_table(request):
+    """Takes what `write_table` does."""
+    return _if_asked(request, write_table)
+
+
+def _if_asked(request, write):
+    def show(*arguments, **options):
+        print("\n", *arguments)
         if request.config.getoption("--write-figures"):
-            write_row(page, row, cells, missed=missed)
+            write(*arguments, **options)
 
     return show
 

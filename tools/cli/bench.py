@@ -14,7 +14,7 @@ from tools.lab.bench.rows import Row
 FORMAT = 1
 USUAL_PARTS = ("bus", "loop", "stages", "gaits", "start", "sim")
 ROBOT_PARTS = ("loop", "stages", "start")
-LONG_PARTS = ("instructions", "stress", "soak", "vision", "learning")
+LONG_PARTS = ("instructions", "tail", "stress", "soak", "vision", "learning")
 BODIES = ("planar", "orthogonal", "paper")
 FLEET_DRIVES = ("turn", "published", "speed", "square", "gaits")
 
@@ -68,18 +68,20 @@ def command(
     and start; the other parts always use the mock. A missed target is marked, and is no error.
 
     \b
-    bus       a sync read and write, beside the maker's SDK and rustypot
-    loop      the whole tick, lateness and memory, with recorder, page and camera on
-    stages    where a tick's time goes
-    gaits     the tick under each other gait, and with 24 joints
-    start     how long the service, `status` and `estop` take to start
-    sim       the simulator's speed
-    stress    ten web clients, and a recorder that stalls and is killed (a minute)
-    soak      memory over simulated hours; Ctrl-C ends it early
-    vision    the loop's lateness with vision and without, and what vision takes
-    learning  the steps a second of Snake-v0, beside a bare MuJoCo loop
-    fleet     how well it drives many different robots in MuJoCo, on all cores (hours; give it alone)
-    terrain   posts, ducts, pipes, steps and failed servos, likewise (twenty minutes on two cores)
+    bus           a sync read and write, beside the maker's SDK and rustypot
+    loop          the whole tick, lateness and memory, with recorder, page and camera on
+    stages        where a tick's time goes
+    gaits         the tick under each other gait, and with 24 joints
+    start         how long the service, `status` and `estop` take to start
+    sim           the simulator's speed
+    instructions  where a tick's instructions go, counted by valgrind (minutes)
+    tail          the dearest ticks, among commands, retuning and snapshots (a minute)
+    stress        ten web clients, and a recorder that stalls and is killed (a minute)
+    soak          memory over simulated hours; Ctrl-C ends it early
+    vision        the loop's lateness with vision and without, and what vision takes
+    learning      the steps a second of Snake-v0, beside a bare MuJoCo loop
+    fleet         how well it drives many different robots in MuJoCo, on all cores (hours; give it alone)
+    terrain       posts, ducts, pipes, steps and failed servos, likewise (half an hour on two cores)
 
     \b
     Examples:

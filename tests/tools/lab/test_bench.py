@@ -83,17 +83,3 @@ def test_without_the_rivals_our_own_bus_cycle_is_still_measured(monkeypatch):
 def test_a_ratio_is_shown_with_both_times_and_a_miss_is_marked():
     row = Row("tick", "Tick", 900.0, "µs").times(2100.0, "SDK", 1 / 3, "1/3")
     assert row.cells() == ["Tick", "900 µs", "0.43 × SDK 2100 µs", "≤ 700 µs (1/3 ×)", "MISSED"]
-
-
-@pytest.mark.study
-@pytest.mark.parametrize(
-    ("part", "names"),
-    [
-        ("gaits", {"tick_concertina", "tick_cosserat", "tick_sidewinding", "tick_24_joints"}),
-        ("stages", {"stage_laws", "stage_telemetry"}),
-        ("stress", {"stress_lateness_p99", "stress_memory_loop", "stress_memory_all"}),
-    ],
-)
-def test_the_longer_parts_run(snakebot, part, names):
-    rows = rows_of(snakebot("bench", part, "--json"))
-    assert all(rows[name]["value"] > 0 for name in names)

@@ -12,7 +12,7 @@ from robot.settings.sections import MOST_JOINTS, Settings
 from tools.lab.bench.rows import Row
 from tools.lab.bench.service import SERPENTINE, Service, serving
 
-MOST_RATIO = 2.0
+MOST_OF_SDK = 2 / 3
 # They cost the loop nothing, and would only slow each start.
 WITHOUT_HEAD = {"web.enabled": False, "camera.enabled": False, "light.enabled": False}
 # For the gaits that need one, on the planar body.
@@ -32,8 +32,16 @@ ON_ORTHOGONAL: dict[str, dict[str, Any]] = {
 }
 
 
-def gait_rows(configuration: Configuration, seconds: float) -> Iterator[Row]:
-    """On the shipped bodies, whatever the configured one: each gait on the first that can do it."""
+def gait_rows(configuration: Configuration, seconds: float, sdk_us: float | None) -> Iterator[Row]:
+    """On the shipped bodies, whatever the configured one: each gait on the first that can do it.
+
+    `sdk_us` is the cost of the SDK's bus cycle for 9 servos, which sets the target.
+    """
+    for row in _rows(configuration, seconds):
+        yield row if sdk_us is None else row.at_most(MOST_OF_SDK * sdk_us, "2/3 of the SDK's bus")
+
+
+def _rows(configuration: Configuration, seconds: float) -> Iterator[Row]:
     planar = _with_body(configuration, "planar")
     on_planar = _possible(planar.settings)
     drives = {name: {"gait": name, **GOALS.get(name, {})} for name in on_planar if name != "serpentine"}
@@ -51,7 +59,7 @@ def gait_rows(configuration: Configuration, seconds: float) -> Iterator[Row]:
     with serving(longest, mock=True) as service:
         tick_us = service.tick_us(2 * seconds, **SERPENTINE)
     row = Row(f"tick_{MOST_JOINTS}_joints", f"Tick, {MOST_JOINTS} joints", tick_us, "µs")
-    yield row.times(nine_us, "9 joints", MOST_RATIO)
+    yield row.times(nine_us, "9 joints")
 
 
 def _compared(
@@ -60,7 +68,7 @@ def _compared(
     for title, fields in drives.items():
         name = "_".join(["tick", *re.findall(r"\w+", title)])
         row = Row(name, f"Tick, {title}{body}", service.tick_us(seconds, **fields), "µs")
-        yield row.times(serpentine_us, "serpentine", MOST_RATIO)
+        yield row.times(serpentine_us, "serpentine")
 
 
 def _with_body(configuration: Configuration, profile: str) -> Configuration:

@@ -1,5 +1,6 @@
 """The simulator's speed, and the firmware's memory over many simulated hours."""
 
+import importlib.util
 import os
 import time
 from array import array
@@ -20,23 +21,36 @@ from tools.lab.trial import run_trial
 from tools.sim.client import SimulatedRobot
 from tools.sim.simulation import Simulation
 
-LEAST_SPEED = 15.0
+LEAST_PLANAR, LEAST_ON_WHEELS = 25.0, 6.0  # times real time
+ON_WHEELS = {"sim.world": "mujoco", "sim.belly": "wheels", "sim.along": 0.03, "sim.across": 0.7}
 FLAT_MB = 1.0
 TURN_EVERY_S = 60
 SOAK_BUDGET_MB = 40.0  # so that files are closed and removed many times over
 
 
 def speed_rows(configuration: Configuration, simulated_s: float) -> Iterator[Row]:
+    """In the world of the settings, or else in each."""
+    if configuration.sim.world == "mujoco":
+        yield from _speed_rows(configuration, simulated_s, "sim", "mujoco world")
+        return
+    yield from _speed_rows(configuration, simulated_s, "sim", "planar world", LEAST_PLANAR)
+    if importlib.util.find_spec("mujoco"):
+        on_wheels = configuration.changed(ON_WHEELS)
+        yield from _speed_rows(on_wheels, simulated_s / 2, "sim_wheels", "MuJoCo on wheels", LEAST_ON_WHEELS)
+
+
+def _speed_rows(
+    configuration: Configuration, simulated_s: float, name: str, world: str, least: float | None = None
+) -> Iterator[Row]:
     simulation = Simulation(configuration)
     began_s = time.process_time()
     trial = run_trial(simulation, duration_s=simulated_s, **SERPENTINE)
     tick_us = (time.process_time() - began_s) / simulation.last_tick.number * 1e6
     if trial.outcome != "done":
         raise RunError(f"The simulated drive did not run to its end. {trial.reason}")
-    world = configuration.sim.world
-    row = Row("sim_speed", f"`sim`, {world} world", trial.realtime_factor, "× real time")
-    yield row.at_least(LEAST_SPEED) if world == "planar" else row
-    yield Row("sim_tick", "  a tick, with the mocks and the world", tick_us, "µs")
+    row = Row(f"{name}_speed", f"`sim`, {world}", trial.realtime_factor, "× real time")
+    yield row.at_least(least) if least else row
+    yield Row(f"{name}_tick", "  a tick, with the mocks and the world", tick_us, "µs")
 
 
 def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:

@@ -23,12 +23,13 @@ from tools.lab.bench.simulated import soak_rows, speed_rows
 from tools.lab.bench.stages import stage_rows
 from tools.lab.bench.starts import start_rows
 from tools.lab.bench.stress import stress_rows
+from tools.lab.bench.tail import tail_rows
 from tools.lab.bench.vision import vision_rows
 from tools.lab.workers import core_count
 
 BUS_SIZES = (9, 18)
 BUS_RATE_HZ = 100.0  # at most: a longer chain's replies would not fit a shorter period
-LOOP_MB, ALL_MB = 60.0, 200.0
+LOOP_MB, ALL_MB = 60.0, 120.0
 
 
 class Suite:
@@ -45,7 +46,7 @@ class Suite:
 
     def loop(self) -> Iterator[Row]:
         joints = len(self._configuration.settings.body.joints)
-        sdk_us = None if SDK in absent_rivals() else self._bus_timings(joints).costs_us[SDK]
+        sdk_us = self._sdk_us(joints)
         empty_s = empty_latenesses_s(self._loop, 2.5 * self._scale)
         blind = self._configuration.changed({"camera.vision": False})
         with serving(blind, mock=self._mock) as service, web_clients.page(service):
@@ -73,8 +74,12 @@ class Suite:
         with private(self._configuration, mock=True) as configuration:
             yield from instruction_rows(configuration, 2 * self._scale)
 
+    def tail(self) -> Iterator[Row]:
+        with private(self._configuration, mock=True) as configuration:
+            yield from tail_rows(configuration, 30 * self._scale)
+
     def gaits(self) -> Iterator[Row]:
-        return gait_rows(self._configuration, 0.8 * self._scale)
+        return gait_rows(self._configuration, 0.8 * self._scale, self._sdk_us(BUS_SIZES[0]))
 
     def start(self) -> Iterator[Row]:
         with serving(self._configuration, mock=self._mock) as service:
@@ -102,6 +107,9 @@ class Suite:
     def soak(self) -> Iterator[Row]:
         with private(self._configuration, mock=True) as configuration:
             yield from soak_rows(configuration, self._hours)
+
+    def _sdk_us(self, servos: int) -> float | None:
+        return None if SDK in absent_rivals() else self._bus_timings(servos).costs_us[SDK]
 
     def _bus_timings(self, servos: int) -> BusTimings:
         if servos not in self._timings:
