@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robot.errors import InputError
+from tools.extras import missing_extra
+from tools.output import check_folder, writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -15,10 +17,8 @@ def new_figure(width_in: float = 7.0, height_in: float = 4.5) -> "Figure":
     try:
         import matplotlib
         from matplotlib.figure import Figure
-    except ImportError:
-        raise InputError(
-            'Plots need the `plot` extra: run `pip install ".[plot]"` in the checkout.'
-        ) from None
+    except ImportError as error:
+        raise missing_extra("Plotting", "plot", error) from None
     matplotlib.rcParams.update(
         {"axes.grid": True, "grid.alpha": 0.3, "font.size": 9, "legend.frameon": False, "pdf.fonttype": 42}
     )
@@ -29,13 +29,10 @@ def check_figure_path(path: Path) -> None:
     """Refuse before a long run what `save_figure` would refuse after it."""
     if path.suffix.lower() not in FORMATS:
         raise InputError(f"{path}: a figure's name must end in {', '.join(FORMATS)}.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    check_folder(path)
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
     check_figure_path(path)
-    try:
+    with writing(path):
         figure.savefig(path, dpi=150)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,7 +1,5 @@
 """Giving servos their ids. All come with id 1, so each must be alone on the bus when it gets its own."""
 
-import click
-
 from drivers.st3035 import registers as reg
 from drivers.st3035.bus import Bus
 from drivers.st3035.eeprom import check_rate_change, save
@@ -10,6 +8,7 @@ from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
 from robot.service.signals import uninterrupted
 from tools.bringup.scan import ScannedServo, describe, rates_to_try, scan
+from tools.warning import warn
 
 FACTORY_ID = 1
 
@@ -62,4 +61,4 @@ def rate_remedy(bus: Bus, servo_id: int, baud: int) -> str:
 def warn_of_rate(bus: Bus, servo_id: int, baud: int) -> None:
     if bus.port.baud != baud:
         seen = f"servo {servo_id} answers at {bus.port.baud} bit/s, not at the settings' {baud}"
-        click.echo(f"Warning: {seen}. {rate_remedy(bus, servo_id, baud)}.", err=True)
+        warn(f"{seen}. {rate_remedy(bus, servo_id, baud)}.")

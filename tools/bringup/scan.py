@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-import click
 import msgspec
 
 from drivers.st3035 import registers as reg
@@ -13,6 +12,7 @@ from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import HIGHEST_ID, OVERHEAD, flag_names, read_request, wire_time_s
 from drivers.st3035.troubles import duplicate_id
 from drivers.trouble import DeviceError, Fault, Trouble
+from tools.warning import warn
 
 ALL_IDS = range(HIGHEST_ID + 1)
 
@@ -101,4 +101,4 @@ def read_sound_table(bus: Bus, servo_id: int, offset: int | None = None) -> byte
 
 def warn_of_oddities(servo_id: int, table: bytes) -> None:
     for oddity in oddities(table):
-        click.echo(f"Warning: servo {servo_id}: {oddity.seen}. {oddity.remedy(servo_id)}.", err=True)
+        warn(f"servo {servo_id}: {oddity.seen}. {oddity.remedy(servo_id)}.")

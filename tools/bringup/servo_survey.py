@@ -3,7 +3,6 @@
 import math
 from contextlib import suppress
 
-import click
 import numpy as np
 
 from drivers.st3035 import registers as reg
@@ -20,6 +19,7 @@ from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table, warn_of_oddities
 from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive, fit_weight
 from tools.bringup.servo_moves import Move, Mover
+from tools.warning import warn
 
 SWING_DEG = 20.0  # to either side of where the joint lies
 
@@ -41,7 +41,7 @@ def refuse_unless_on_belly(configuration: Configuration, mock: bool) -> None:
         with open_imu(configuration, mock, settings.mounting_deg) as imu:
             x, y, z = imu.measure(_LOOK_S).acceleration_m_s2.mean
     except DeviceError as error:
-        click.echo(f"Warning: the IMU cannot tell how the robot lies: {error.trouble.seen}.", err=True)
+        warn(f"the IMU cannot tell how the robot lies: {error.trouble.seen}.")
         return
     if (tilt_deg := math.degrees(math.atan2(math.hypot(x, y), z))) > _LEVEL_DEG:
         raise RunError(

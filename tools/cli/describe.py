@@ -7,6 +7,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.options import FILE, configured
+from tools.warning import warn
 
 
 @click.command()
@@ -22,7 +23,7 @@ def command(configuration: Configuration, output: Path) -> None:
     """
     from tools.describe.mjcf import mjcf
     from tools.describe.urdf import urdf
-    from tools.logs.output import replacing
+    from tools.output import replacing
 
     settings, sim, ending = configuration.settings, configuration.sim, output.suffix.lower()
     if ending not in (".urdf", ".xml", ".mjcf"):
@@ -32,5 +33,5 @@ def command(configuration: Configuration, output: Path) -> None:
     with replacing(output, *scene) as scratch:
         scratch.write_text(text, encoding="utf-8")
     if kind == "MJCF" and (left_out := [key for key in ("floors", "roll_deg") if getattr(sim, key)]):
-        click.echo(f"Warning: the file leaves out sim.{' and sim.'.join(left_out)}.", err=True)
+        warn(f"the file leaves out sim.{' and sim.'.join(left_out)}.")
     click.echo(f"Wrote {output}: {kind} of {len(settings.body.joints) + 1} links.")

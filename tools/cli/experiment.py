@@ -16,7 +16,7 @@ from tools.lab.experiment.results import Results
 from tools.lab.experiment.running import run_on_robot, run_simulated
 from tools.lab.experiment.settings import check_plan
 from tools.lab.workers import worker_pool
-from tools.logs.output import writing
+from tools.output import writing
 
 
 @click.command("experiment")

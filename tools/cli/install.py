@@ -16,6 +16,7 @@ from tools.cli.options import configuration_options
 from tools.install import steps
 from tools.install.first_config import first_config
 from tools.install.system import System
+from tools.warning import warn
 
 
 @click.command()
@@ -67,7 +68,7 @@ def command(
     if obstacle := _why_unreachable(program):
         if for_real:
             raise InputError(obstacle)
-        click.echo(f"Warning: {obstacle}", err=True)
+        warn(obstacle)
     if system.running and owner and owner not in {user.pw_name for user in pwd.getpwall()}:
         raise InputError(f"--user: there is no user called {owner!r} on this machine.")
     text = first_config(load(config or "planar", sets))

@@ -10,8 +10,9 @@ from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli.log_reading import file_argument, open_log, output_option, tell
 from tools.cli.options import FILE, NUMBER, Number, configured, json_option, print_json
-from tools.logs.output import replacing
 from tools.logs.reader import Log
+from tools.output import replacing
+from tools.warning import warn
 
 if TYPE_CHECKING:
     from tools.logs.clock_offset import ClockMatch
@@ -124,14 +125,16 @@ def add_fixes(
         raise InputError(f"--link {link}: this robot's links are 0 (the head) to {links - 1}.")
     output = output or log.path.with_name(f"{log.path.stem}-fixes.mcap")
     poses, match, link_given = read_poses(table, Hints(**hints)), None, link is not None
-    _warn(poses.warnings)
+    for warning in poses.warnings:
+        warn(warning)
     with replacing(output, log.path, table, hints["times"] or table) as scratch:
         if offset_s is None:
             match = find_offset(log, poses.rows, link)
             offset_s, link = match.offset_s, match.link
         added = rewrite.add_fixes(log, poses, rewrite.Placement(offset_s, link, frame), scratch)
         doubts = _doubts(Log(scratch)) if scratch.is_file() else []  # a pipe cannot be read back
-    _warn(doubts)
+    for doubt in doubts:
+        warn(doubt)
     if as_json:
         found = {"offset_s": offset_s, "offset_uncertainty_s": match and match.uncertainty_s, "link": link}
         counts = {"added": added, "given": len(poses.rows)}
@@ -153,11 +156,6 @@ def _doubts(log: Log) -> list[str]:
             "The fixes cover too little of any drive to measure it. Check --offset, and the unit of time."
         )
     return doubts
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
 
 
 def _tell_match(match: "ClockMatch", link_given: bool) -> None:

@@ -20,8 +20,9 @@ from tools.cli.options import (
     print_table,
 )
 from tools.logs.listing import locate
-from tools.logs.output import replacing
 from tools.logs.reader import Log
+from tools.output import replacing
+from tools.warning import warn
 
 EXPORTS = ("csv", "parquet", "npz")
 
@@ -57,7 +58,7 @@ def open_logs(files: tuple[str, ...], configuration: Configuration) -> list[Log]
 def tell(done: str, *logs: Log) -> None:
     for log in logs:
         if log.flaw:
-            click.echo(f"Warning: {log.flaw}", err=True)
+            warn(log.flaw)
     click.echo(done)
 
 

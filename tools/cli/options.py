@@ -11,6 +11,7 @@ import msgspec
 
 from robot.settings.configuration import load
 from robot.text import printable
+from tools.warning import warn
 
 Decorated = Callable[..., Any]
 _printed_json: list[bool] = []
@@ -61,7 +62,7 @@ def configured(function: Decorated) -> Decorated:
     def with_configuration(*arguments: Any, config: str | None, sets: tuple[str, ...], **options: Any) -> Any:
         configuration = load(config, sets)
         if configuration.empty_file:
-            click.echo(f"Warning: {configuration.empty_file}", err=True)
+            warn(configuration.empty_file)
         return function(*arguments, configuration=configuration, **options)
 
     return configuration_options(with_configuration)

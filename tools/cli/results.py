@@ -8,12 +8,12 @@ import click
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
-from robot.text import printable
 from tools.cli.log_reading import open_logs
 from tools.cli.options import configured, json_option, print_json, print_table
 from tools.lab.experiment.groups import GroupFigure, TrialGroup, group_trials, save_groups
 from tools.lab.experiment.rescoring import rescore
 from tools.lab.experiment.results import RESULTS_FILE, Results
+from tools.warning import warn
 
 SHOWN = {
     "heading_error_deg": "Heading error, °",
@@ -51,7 +51,7 @@ def command(folder: Path, configuration: Configuration, logs: tuple[str, ...], a
     if logs:
         rescored, warnings = rescore(results, open_logs(logs, configuration))
         for warning in warnings:
-            click.echo(f"Warning: {printable(warning)}", err=True)
+            warn(warning)
         if not rescored:
             raise RunError("No trial has ground truth in these logs, so nothing is changed.")
         results.save(backup=True)

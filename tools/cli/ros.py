@@ -8,6 +8,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.options import Number, configured
+from tools.warning import warn
 
 ROS_ARGUMENTS = "--ros-args"
 
@@ -61,7 +62,7 @@ def command(
     from tools.ros.settings import robot_settings
 
     if is_open:
-        click.echo("Warning: whoever can reach this ROS network can drive the robot and watch.", err=True)
+        warn("whoever can reach this ROS network can drive the robot and watch.")
     else:
         keep_local(os.environ)
     link, socket = link or None, configuration.paths.socket

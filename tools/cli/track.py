@@ -15,7 +15,8 @@ import click
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.cli.options import FILE, POSITIVE, Number, configured, json_option, print_json, print_table
-from tools.logs.output import replacing
+from tools.output import replacing
+from tools.warning import warn
 
 if TYPE_CHECKING:
     from tools.tracking.tracks import TimedPoint, VideoTracker
@@ -97,7 +98,7 @@ def _track_file(tracker: "VideoTracker", path: Path, tags_file: Path, output: Pa
             track = tracker.whole(frames)
         file.writelines([HEADER, *(csv_line(*point) for point in track)])
     if video.flaw:
-        click.echo(f"Warning: {video.flaw}", err=True)
+        warn(video.flaw)
     return output
 
 

@@ -30,6 +30,7 @@ from tools.lab.tuning.search import PROOF_SEEDS, Search
 from tools.lab.tuning.step import step_heading
 from tools.lab.workers import worker_pool
 from tools.monitor.pictures import Chart
+from tools.output import check_folder
 from tools.sim.client import SimulatedRobot
 from tools.sim.simulation import Simulation
 from tools.sim.startup import with_world, world_for
@@ -126,8 +127,7 @@ def auto_command(
       snakebot tune auto --config robot.yaml --out tuned.yaml
       snakebot sim --config tuned.yaml --heading 45
     """
-    if not out.parent.is_dir():
-        raise InputError(f"Cannot write {out}: there is no folder {out.parent}.")
+    check_folder(out)
     own = configuration.stated | configuration.assigned
     if not own.keys() & {"sim.friction", "sim.along", "sim.across", "sim.world"}:
         # "This ground" is the one that the firmware believes in, unless a world is described.

@@ -7,8 +7,9 @@ from typing import Any, Final
 import numpy as np
 
 from robot.errors import InputError
-from tools.logs.output import writing
+from tools.extras import missing_extra
 from tools.logs.reader import Log
+from tools.output import writing
 from tools.ros.conversion import Converter
 from tools.ros.log_moments import log_moments
 from tools.ros.settings import robot_settings
@@ -19,9 +20,7 @@ try:
     from rosbags.rosbag2 import StoragePlugin, Writer
     from rosbags.typesys import Stores, get_typestore
 except ImportError as error:
-    raise InputError(
-        f'A bag needs the `ros` extra: run `pip install ".[ros]"` in the checkout ({error}).'
-    ) from None
+    raise missing_extra("A bag", "ros", error) from None
 
 BAG_VERSION: Final = 8  # the oldest that rosbags writes
 _UNSET = interfaces.QosTime(0, 0)

@@ -9,6 +9,7 @@ from drivers.mock.mechanics import Motors
 from drivers.mock.st3035.figures import ServoRatings
 from robot.errors import InputError, RunError
 from robot.settings.sim_section import SimSettings
+from tools.extras import missing_extra
 from tools.sim.floors import Floors
 from tools.sim.hands import from_angles
 from tools.sim.mujoco_scene import STEP_S, WALLS, WHEEL_RADIUS, bearers, height_m, scene_xml
@@ -19,9 +20,7 @@ from tools.sim.world import Truth
 try:
     import mujoco
 except ImportError as error:
-    raise InputError(
-        f'The MuJoCo world needs the `sim` extra: run `pip install ".[sim]"` in the checkout ({error}).'
-    ) from None
+    raise missing_extra("The MuJoCo world", "sim", error) from None
 
 LOOK_EVERY_STEPS = 40
 # The owner tilts a channel once the robot has pressed on each wall with this share of its weight for a while.

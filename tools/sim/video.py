@@ -8,7 +8,8 @@ import numpy as np
 
 from control.body import Floats
 from robot.errors import InputError, RunError
-from tools.logs.output import writing
+from tools.extras import missing_extra
+from tools.output import check_folder, writing
 from tools.sim.mujoco_world import MujocoWorld
 
 try:
@@ -18,9 +19,7 @@ try:
     from tools.sim.mujoco_picture import picture
     from tools.sim.scenery.tiles import scene_tiles
 except ImportError as error:
-    raise InputError(
-        f'Video needs the `sim` extra: run `pip install ".[sim]"` in the checkout ({error}).'
-    ) from None
+    raise missing_extra("Video", "sim", error) from None
 
 FORMATS = {".mp4": ((960, 544), 25), ".gif": ((480, 272), 10)}  # size, and frames a second
 MOST_GIF_FRAMES = 150
@@ -39,8 +38,7 @@ class Video:
         kind = path.suffix.lower()
         if kind not in FORMATS:
             raise InputError(f"{path}: a video's name must end in {' or '.join(FORMATS)}.")
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        check_folder(path)
         self._path, self._world, self._is_gif = path, world, kind == ".gif"
         self._size, self._rate_hz = FORMATS[kind]
         self._every_s = 1 / self._rate_hz

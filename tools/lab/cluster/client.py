@@ -13,15 +13,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from robot.errors import InputError, RunError
+from tools.extras import missing_extra
 
 try:
     import dask.config
     import distributed
     from dask.utils import parse_timedelta
 except ImportError as error:
-    raise InputError(
-        f'--cluster needs the `cluster` extra: run `pip install ".[cluster]"` in the checkout ({error}).'
-    ) from None
+    raise missing_extra("--cluster", "cluster", error) from None
 
 from tools.lab.cluster.files import pack
 from tools.lab.cluster.software import firmware, surroundings

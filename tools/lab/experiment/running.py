@@ -19,7 +19,7 @@ from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
 from tools.lab.trial import Trial, run_trial, watch_drive
 from tools.lab.workers import Workers
-from tools.logs.output import replacing
+from tools.output import replacing
 from tools.sim.simulation import Simulation
 from tools.sim.startup import with_world, world_for
 

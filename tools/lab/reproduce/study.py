@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robot.errors import InputError
+from tools.extras import missing_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,10 +42,8 @@ def integrators() -> Any:
     """`scipy.integrate`, which the robot does without."""
     try:
         return importlib.import_module("scipy.integrate")
-    except ImportError:
-        raise InputError(
-            'This study needs the `plot` extra: run `pip install ".[plot]"` in the checkout.'
-        ) from None
+    except ImportError as error:
+        raise missing_extra("This study", "plot", error) from None
 
 
 def refuse_if_slow(estimate_s: float, remedy: str) -> None:

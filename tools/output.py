@@ -1,4 +1,4 @@
-"""Writing the files that the log commands make, without harm to their input or to an earlier result."""
+"""Writing the files that commands make, without harm to their input or to an earlier result."""
 
 import os
 from collections.abc import Iterator
@@ -10,6 +10,12 @@ from robot.errors import InputError
 
 def cannot_write(path: Path, error: OSError) -> InputError:
     return InputError(f"Cannot write {path}: {error.strerror or error}.")
+
+
+def check_folder(path: Path) -> None:
+    """For a file that is written only after a long run."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
 
 
 @contextmanager
