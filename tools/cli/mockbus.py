@@ -6,7 +6,7 @@ import click
 
 from robot.settings.configuration import load
 from tools.cli.options import configuration_options, world_options
-from tools.sim.startup import with_world
+from tools.sim.world_choice import with_world
 
 
 @click.command()

@@ -37,7 +37,8 @@ def command(
         listener = stack.enter_context(listening(configuration.paths.socket))
         if mock:  # a real robot loads nothing of the simulator
             from tools.sim.devices import MockDevices
-            from tools.sim.startup import mock_robot, with_world
+            from tools.sim.startup import mock_robot
+            from tools.sim.world_choice import with_world
 
             configuration, devices = with_world(configuration, world, inject), MockDevices()
             processes = stack.enter_context(mock_robot(configuration))

@@ -30,7 +30,7 @@ from tools.lab.ground.words import surface_facts, surface_rows
 from tools.lab.trial import Trial, longest_duration_s, run_trial
 from tools.lab.trial_plot import draw_trial
 from tools.sim.simulation import Simulation
-from tools.sim.startup import with_world, world_for
+from tools.sim.world_choice import with_world, world_for
 
 
 @click.command("sim")

@@ -15,7 +15,7 @@ from tools.cli.options import configured, json_option, print_json, print_table
 from tools.lab.tuning.live import LiveSettings
 
 PARTS = {name: f"tune:{name}_command" for name in ("get", "set", "diff", "save", "reset")}
-PARTS |= {"step": "tune_trials:step_command", "auto": "tune_trials:auto_command"}
+PARTS |= {"step": "tune_step:command", "auto": "tune_auto:command"}
 
 
 @click.group("tune", cls=LazyGroup, places=PARTS)

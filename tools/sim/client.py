@@ -13,8 +13,8 @@ from robot.settings.configuration import load
 from tools.client.robot import Robot, plain
 from tools.client.session import RENEW_S, OwnDrive, Session
 from tools.sim.simulation import Simulation
-from tools.sim.startup import with_world, world_for
 from tools.sim.world import Truth
+from tools.sim.world_choice import with_world, world_for
 
 REST_S = 10.0  # before the first command, as a robot lies while its owner gets ready
 _ROUNDING_S = 1e-6

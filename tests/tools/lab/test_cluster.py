@@ -155,7 +155,7 @@ def test_the_search_and_the_fleet_take_an_address_and_start_no_cluster_of_their_
 
 def test_dask_is_loaded_only_for_a_cluster_and_is_asked_for_by_name():
     code = """
-import sys, tools.cli.experiment, tools.cli.tune_trials, tools.cli.bench_fleet
+import sys, tools.cli.experiment, tools.cli.tune_auto, tools.cli.bench_fleet
 from tools.lab.workers import worker_pool
 with worker_pool(1) as workers:
     print(*workers.imap(abs, [-1]), {"dask", "distributed", "tornado"} & sys.modules.keys())

@@ -8,7 +8,7 @@ from robot.errors import InputError
 from robot.settings.configuration import load
 from tests.support.folders import ROOT
 from tools.sim.injection import KINDS, parse_injection
-from tools.sim.startup import with_world
+from tools.sim.world_choice import with_world
 
 
 @pytest.mark.parametrize("text", ["5:mute:servo=3,for=2", " 5.0 : MUTE : for = 2e0 , servo = 0x03 ,"])

@@ -14,7 +14,7 @@ from robot.settings.configuration import load
 from tools.sim.parts import build_world
 from tools.sim.scenery.loading import shipped_scenes
 from tools.sim.scenery.tiles import scene_tiles
-from tools.sim.startup import with_world
+from tools.sim.world_choice import with_world
 
 BLOCK = "<mujoco><worldbody>{}</worldbody></mujoco>"
 

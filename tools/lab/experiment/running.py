@@ -21,7 +21,7 @@ from tools.lab.trial import Trial, run_trial, watch_drive
 from tools.lab.workers import Workers
 from tools.output import replacing
 from tools.sim.simulation import Simulation
-from tools.sim.startup import with_world, world_for
+from tools.sim.world_choice import with_world, world_for
 
 Finished = Generator[tuple[PlannedTrial, Result], None, None]
 
