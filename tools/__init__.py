@@ -1,1 +1,1 @@
-"""The snakebot command, the simulated worlds and the analysis of logs."""
+"""The snakebot command and all behind it that is not firmware: the client, the simulator, the lab and more."""

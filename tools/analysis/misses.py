@@ -1,6 +1,5 @@
 """Whether a track shows that its drive missed what it was asked for. docs/reference/figures.md has the rules."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ import numpy as np
 from control.scalars import nearest_turn
 from robot.core.pursuit import FAIR_CYCLES, NEAR_RAD, PLAIN_CYCLE_S, pursue
 from tools.analysis.figures import LEAST_SPEED_M_S, Figures, Orders, Track, cycles_run
-from tools.analysis.path_figures import PathFigures
+from tools.analysis.path_figures import PathFigures, path_length_m
 from tools.analysis.wording import way_words
 
 SLOWEST_JUDGED_M_S = 0.005
@@ -31,8 +30,7 @@ def missed_arrival(
 ) -> str | None:
     """For a drive that ended because the robot believed that it was there."""
     if path:
-        length_m = sum(math.dist(*leg) for leg in itertools.pairwise([(0.0, 0.0), *waypoints_m]))
-        if path.path_end_m > max(NEAR_END_M, NEAR_END_SHARE * length_m):
+        if path.path_end_m > max(NEAR_END_M, NEAR_END_SHARE * path_length_m(waypoints_m)):
             return f"Missed the end of the path by {path.path_end_m:.2f} m"
     elif orders.heading_given and orders.heading_rad is not None and track.headings_rad is not None:
         off_rad = abs(math.remainder(track.headings_rad[-1] - orders.heading_rad, math.tau))

@@ -1,5 +1,6 @@
 """How closely a track kept to a path of waypoints. Points in the plane are complex numbers, x + iy."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -21,6 +22,10 @@ def judge_path(waypoints_m: Sequence[tuple[float, float]], positions_m: Floats) 
     """`positions_m` are evenly spaced in time, and count from the path's origin."""
     gaps_m = distances_from_path(waypoints_m, positions_m[:: len(positions_m) // MOST_SAMPLES + 1])
     return PathFigures(math.sqrt(np.mean(gaps_m**2)), math.dist(positions_m[-1], waypoints_m[-1]))
+
+
+def path_length_m(waypoints_m: Sequence[tuple[float, float]]) -> float:
+    return sum(math.dist(*leg) for leg in itertools.pairwise([(0.0, 0.0), *waypoints_m]))
 
 
 def distances_from_path(waypoints_m: Sequence[tuple[float, float]], positions_m: Floats) -> Floats:

@@ -153,9 +153,8 @@ def _calibration(lying: ImuStatistics, to_head: Floats) -> ImuCalibration:
 
 def _angles_deg(to_head: Floats) -> Vector:
     """The inverse of `chip_to_head`. With the chip's x upright, roll and yaw are one turn, given as yaw."""
-    (a, b, _), (d, e, _), (g, h, i) = (
-        to_head + 0.0
-    ).tolist()  # adding makes −0 into 0, and so −180° into 180°
+    # Adding makes −0 into 0, and so −180° into 180°.
+    (a, b, _), (d, e, _), (g, h, i) = (to_head + 0.0).tolist()
     pitch = math.atan2(-g, math.hypot(h, i))
     roll, yaw = (math.atan2(h, i), math.atan2(d, a)) if math.hypot(h, i) > 1e-9 else (0.0, math.atan2(-b, e))
     x, y, z = (round(math.degrees(angle), 1) + 0.0 for angle in (roll, pitch, yaw))

@@ -101,15 +101,15 @@ class RecordedTurns:
 
 def measure_scale(imu: Imu, owner: Owner, found: ImuCalibration, count: int, heat: HeatSurvey) -> float:
     """What the rate about the head's z must be multiplied by."""
-    for _ in range(_TRIES - 1):
+    problem = ""
+    for _ in range(_TRIES):
+        if problem:
+            owner.tell(f"{problem} Once more:")
         try:
             return _scale(RecordedTurns(imu, owner, count, heat).counted(found), count)
         except TurnsError as error:
-            owner.tell(f"{error} Once more:")
-    try:
-        return _scale(RecordedTurns(imu, owner, count, heat).counted(found), count)
-    except TurnsError as error:
-        raise RunError(f"{error} Nothing was saved.") from None
+            problem = str(error)
+    raise RunError(f"{problem} Nothing was saved.")
 
 
 def _scale(counted: float, count: int) -> float:

@@ -63,6 +63,15 @@ def holding(bus: Bus, servo_id: int, speed: int, torque: float) -> Iterator[None
             require(bus, servo_id, reg.TORQUE_LIMIT, usual_limit)
 
 
+def goal_record(acceleration: int, goal: int, speed: int) -> bytes:
+    """The registers from the acceleration to the speed limit."""
+    return struct.pack("<BHHH", acceleration, goal, 0, speed)
+
+
+def goal_not_taken(servo_id: int) -> DeviceError:
+    return DeviceError(servo_setup(servo_id, "it does not take a goal", "Check its lead"))
+
+
 def check_torque(servo_id: int, block: bytes) -> None:
     """`block` was read from the torque switch onwards."""
     if not reg.TORQUE.decode(block, reg.TORQUE.address):
@@ -77,7 +86,7 @@ def refuse_if_latched(state_folder: Path) -> None:
 
 def _take_hold(bus: Bus, servo_id: int, speed: int) -> None:
     """Torque comes on only once the goal is known to be where the shaft already is."""
-    record = struct.pack("<BHHH", _ACCELERATION, bus.read(servo_id, reg.POSITION), 0, speed)
+    record = goal_record(_ACCELERATION, bus.read(servo_id, reg.POSITION), speed)
     for _ in range(TRIES):
         bus.write_block(servo_id, reg.ACCELERATION.address, record)
         block = bus.read_block(servo_id, reg.ACCELERATION.address, len(record)).data
@@ -87,7 +96,7 @@ def _take_hold(bus: Bus, servo_id: int, speed: int) -> None:
         ):
             require(bus, servo_id, reg.TORQUE, 1)
             return
-    raise DeviceError(servo_setup(servo_id, "it does not take a goal", "Check its lead"))
+    raise goal_not_taken(servo_id)
 
 
 def _watch(bus: Bus, servo_id: int, goal: int, hold_s: float) -> int:

@@ -59,7 +59,7 @@ def sweep(bus: Bus, ids: Iterable[int]) -> list[int]:
     return sorted({head[0] for head in _REPLY_HEAD.findall(stream)})
 
 
-def scan(bus: Bus, baud: int, likely_ids: Sequence[int] = ()) -> list[ScannedServo]:
+def scan(bus: Bus, baud: int, likely_ids: Sequence[int]) -> list[ScannedServo]:
     """Every servo at this rate. `likely_ids` are asked three times, in case frames are lost."""
     bus.port.set_baud(baud)
     found = (describe(bus, each) for each in sweep(bus, [*likely_ids, *ALL_IDS, *likely_ids]))

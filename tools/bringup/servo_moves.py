@@ -4,7 +4,6 @@ Each move is a single goal that the servo paces itself. Nothing is streamed, so 
 terminal stays in force.
 """
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,10 +15,10 @@ from drivers.st3035.bus import TRIES, Bus
 from drivers.st3035.plan import Block
 from drivers.st3035.protocol import sync_write_request
 from drivers.st3035.registers import COARSE_SPEED_STEPS_S, STEPS_PER_DEGREE
-from drivers.st3035.troubles import no_answer, servo_setup
+from drivers.st3035.troubles import no_answer
 from drivers.trouble import DeviceError
 from robot.errors import RunError
-from tools.bringup.nudge import check_torque
+from tools.bringup.nudge import check_torque, goal_not_taken, goal_record
 
 _WATCHED = Block.spanning(reg.TORQUE, reg.VOLTAGE)
 _PAUSE_S = 0.002
@@ -56,7 +55,7 @@ class Mover:
         """Go to this far from home. Raises RunError if the joint is blocked or loses its torque."""
         goal = self.home + round(to_deg * STEPS_PER_DEGREE)
         steps_s = max(round(speed_deg_s * STEPS_PER_DEGREE / COARSE_SPEED_STEPS_S), 1) * COARSE_SPEED_STEPS_S
-        record = struct.pack("<BHHH", reg.TOP_ACCELERATION, goal, 0, reg.speed_setting(steps_s, self._phase))
+        record = goal_record(reg.TOP_ACCELERATION, goal, reg.speed_setting(steps_s, self._phase))
         for _ in range(TRIES):
             self._before_move()
             self._stagger()
@@ -66,7 +65,7 @@ class Mover:
             if reg.GOAL.decode(self._look()[0], _WATCHED.address) == goal:
                 break
         else:
-            raise DeviceError(servo_setup(self._id, "it does not take a goal", "Check its lead"))
+            raise goal_not_taken(self._id)
         start, self._goal = self._goal, goal
         asked_s, took_s, counts, drives_v = self._record(sent_s + abs(goal - start) / steps_s).T
         # A request and a goal take equally long to reach the servo. A slow exchange has no certain time.

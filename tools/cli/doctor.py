@@ -78,14 +78,13 @@ def _probe(
     configuration: Configuration, servo_id: int | None, no_prompt: bool, mock: bool, as_json: bool
 ) -> None:
     from tools.bringup.doctor.probe import TURN_DEG, Probe
+    from tools.bringup.imu_access import FREE_THE_DEVICES
     from tools.bringup.nudge import refuse_if_latched
 
     paths, joints = configuration.paths, {joint.id: joint for joint in configuration.settings.body.joints}
     refuse_if_latched(paths.state)
     if is_served(paths.socket):
-        raise RunError(
-            "The service is running. Stop it first: `sudo systemctl stop snakebot`, or Ctrl-C in `snakebot run`."
-        )
+        raise RunError(f"The service is running. {FREE_THE_DEVICES}.")
     if not (no_prompt or sys.stdin.isatty()):
         raise InputError(
             "The probe moves a servo, so it asks first. Use a terminal (`ssh -t`), or give --no-prompt."

@@ -77,7 +77,9 @@ def _drive(configuration: Configuration, fields: dict[str, Any], as_json: bool) 
         fields |= {"issued_s": issued_s, "settings": settings_for_drive(configuration)}
         if fields.get("detach"):
             robot.drive(**fields)
-        ended = DETACHED if fields.get("detach") else _drive_guarded(robot, fields)
+            ended = DETACHED
+        else:
+            ended = _drive_guarded(robot, fields)
         status = robot.status()
     if as_json:
         outcome = {"outcome": ended.outcome or "detached", "reason": ended.text, "state": status.state}

@@ -72,10 +72,8 @@ def command(
             workers = stack.enter_context(worker_pool(jobs, cluster))
             runs = run_simulated(configuration, file, waiting, folder, workers)
         for number, (trial, result) in enumerate(stack.enter_context(closing(runs)), start=len(finished) + 1):
-            with writing(folder):
-                (folder / GROUPS_FILE).unlink(
-                    missing_ok=True
-                )  # or an interruption would leave it out of date
+            with writing(folder):  # an interruption must not leave the groups out of date
+                (folder / GROUPS_FILE).unlink(missing_ok=True)
             results.add(trial, result)
             outcome = f"FAILED: {result.failure}" if result.failure else "done"
             click.echo(printable(f"{number}/{len(plan.trials)} {_title(trial)}: {outcome}"), err=True)

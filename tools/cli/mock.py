@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from robot.settings.configuration import load
+from robot.settings.sections import MOST_JOINTS
 from tools.cli.options import (
     Decorated,
     Number,
@@ -19,7 +20,7 @@ from tools.sim.remote import RemoteRobot
 from tools.sim.requests import BendJoints, HoldHead, Release, TurnRound
 
 ANGLE = Number(-180, 180)
-JOINT = click.IntRange(1, 24)
+JOINT = click.IntRange(1, MOST_JOINTS)
 
 
 def _with_robot(function: Decorated) -> Decorated:

@@ -14,7 +14,7 @@ import msgspec
 from robot.settings.configuration import Layer, load, naming_sources, parse_assignments
 from robot.settings.dotted_keys import describe, flatten, with_changes
 from tools.analysis.plotting import check_figure_path, new_figure, save_figure
-from tools.cli.options import configuration_options, json_option, print_json, print_table
+from tools.cli.options import FILE, configuration_options, json_option, print_json, print_table
 from tools.lab.reproduce.study import Findings
 
 STUDIES = {
@@ -63,7 +63,7 @@ def _add_study(name: str) -> None:
     @json_option
     @click.option(
         "--plot",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=FILE,
         help=f"Draw to this PNG, SVG or PDF file. Without --json, the default is reproduce-{name}.png.",
     )
     def reproduce(config: str | None, sets: tuple[str, ...], as_json: bool, plot: Path | None) -> None:

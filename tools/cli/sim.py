@@ -47,9 +47,8 @@ from tools.sim.world_choice import with_world, world_for
 @click.option("--log", type=FILE, help="Record the run in this MCAP file.")
 @click.option("--plot", type=FILE, help="Draw the path, heading and speed (PNG, SVG or PDF).")
 @click.option("--video", type=FILE, help="Film the run (MP4 or GIF), in the MuJoCo world.")
-@click.option(
-    "--detach", is_flag=True, hidden=True, expose_value=False
-)  # so that any `drive` line can be tried
+# Ignored, so that any `drive` line can be tried.
+@click.option("--detach", is_flag=True, hidden=True, expose_value=False)
 @json_option
 def command(
     configuration: Configuration,

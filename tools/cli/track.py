@@ -93,9 +93,10 @@ def _track_file(tracker: "VideoTracker", path: Path, tags_file: Path, output: Pa
     video = SavedVideo(path)
     output = output or path.with_name(f"{path.stem}-track.csv")
     with replacing(output, path, tags_file) as scratch, scratch.open("w", encoding="utf-8") as file:
-        bar = click.progressbar(video.frames(), video.stated_frames or None, file=sys.stderr)
-        with bar if sys.stderr.isatty() else nullcontext(video.frames()) as frames:
-            track = tracker.whole(frames)
+        frames = video.frames()
+        bar = click.progressbar(frames, video.stated_frames or None, file=sys.stderr)
+        with bar if sys.stderr.isatty() else nullcontext(frames) as counted:
+            track = tracker.whole(counted)
         file.writelines([HEADER, *(csv_line(*point) for point in track)])
     if video.flaw:
         warn(video.flaw)

@@ -78,10 +78,8 @@ class LiveSession(Session):
                     self.request(Steer(holder=drive.holder))
                     renewed_s = sent_s
             except RunError as error:
-                lost = (
-                    sent_s - renewed_s > 2 * LEASE_S
-                )  # the drive is over, and the robot's word of it was lost
-                if lost and not drive.ending:
+                # After so long the drive is over, and the robot's word of it was lost.
+                if sent_s - renewed_s > 2 * LEASE_S and not drive.ending:
                     text, holder = str(error), drive.holder
                     self._hear(
                         Event(time_s=self.latest_s, kind="ended", text=text, holder=holder, outcome="expired")

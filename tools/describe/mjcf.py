@@ -76,9 +76,8 @@ def _add_sensors(root: Element, body: Body, settings: Settings) -> None:
         width_px, height_px = settings.camera.size_px
         half_width = math.tan(math.radians(field_deg(settings.camera.lens, width_px, height_px)) / 2)
         tall_deg = math.degrees(2 * math.atan(half_width * height_px / width_px))
-        tip_m = (
-            body.link_lengths_m[0] + body.link_width_m
-        ) / 2  # of the tube's round end, which would hide all
+        # At the tip of the tube's round end, which would otherwise hide all.
+        tip_m = (body.link_lengths_m[0] + body.link_width_m) / 2
         add(head, "camera", name="head", pos=(tip_m, 0, 0), xyaxes=(0, -1, 0, 0, 0, 1), fovy=tall_deg)
 
 

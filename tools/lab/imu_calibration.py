@@ -19,9 +19,8 @@ from tools.sim.requests import HoldHead, MockState, TurnRound
 TURNS, WARM_UP_S = 5, 60.0
 
 _READING_S = 2.0  # that an owner takes over each request
-_UNSEEN = MockState(
-    0.0, (0.0, 0.0), 0.0, (0.0, 0.0, 0.0), [], (0.0, 0.0, 0.0), [], False
-)  # poses need no look
+# The gestures of the head do not look at the robot.
+_UNSEEN = MockState(0.0, (0.0, 0.0), 0.0, (0.0, 0.0, 0.0), [], (0.0, 0.0, 0.0), [], False)
 
 
 class HeldImu(Owner):

@@ -14,7 +14,7 @@ from robot.errors import RunError
 from robot.link.messages import Outcome
 from tools.analysis.figures import Figures, Orders, Track, judge
 from tools.analysis.misses import LAST_SAMPLE_S, missed_arrival, missed_goal
-from tools.analysis.path_figures import PathFigures, judge_path
+from tools.analysis.path_figures import PathFigures, judge_path, path_length_m
 from tools.analysis.travel import orders_for
 from tools.client import CutShort, Robot
 from tools.lab.track import TrackRecorder
@@ -55,8 +55,7 @@ def longest_duration_s(fields: dict[str, Any]) -> float:
     """How long a drive with these fields is given, if it does not end by itself."""
     if duration_s := fields.get("duration_s"):
         return float(duration_s)
-    legs = itertools.pairwise([(0.0, 0.0), *fields.get("path_m", ())])
-    return USUAL_DURATION_S + sum(math.dist(*leg) for leg in legs) / SLOWEST_PATH_M_S
+    return USUAL_DURATION_S + path_length_m(fields.get("path_m", ())) / SLOWEST_PATH_M_S
 
 
 def run_trial(

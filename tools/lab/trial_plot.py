@@ -23,7 +23,7 @@ def draw_trial(
     figure: "Figure",
     trial: Trial,
     waypoints_m: Sequence[tuple[float, float]] | None,
-    tiles_m: Floats | None = None,
+    tiles_m: Floats | None,
 ) -> None:
     """`tiles_m` are the corners of a scene's tiles."""
     track, travels = trial.track, trial.orders.bearing_rad is not None

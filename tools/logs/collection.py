@@ -20,7 +20,7 @@ TABLES: dict[str, Callable[[Log], Iterable[Arrays]]] = {
 class LogCollection:
     """With `labels`, only the drives that have one of them. With `named`, each row begins with its log's name."""
 
-    def __init__(self, logs: Sequence[Log], labels: Sequence[str] = (), named: bool = False) -> None:
+    def __init__(self, logs: Sequence[Log], labels: Sequence[str], *, named: bool) -> None:
         self._logs, self._labels, self._named = logs, labels, named
         self._namesakes = Counter(log.path.name for log in logs)
 

@@ -29,9 +29,8 @@ def log_moments(log: Log, settings: Settings) -> Iterator[Moment]:
     angles_rad, loads = [0.0] * joints, [0.0] * joints
     for _, record in log.read(layout.SNAPSHOT, layout.TICK):
         if isinstance(record, Snapshot):
-            with suppress(
-                msgspec.DecodeError, LookupError, TypeError
-            ):  # another version's: it goes on as it is
+            # Past another version's snapshot, the estimator goes on as it is.
+            with suppress(msgspec.DecodeError, LookupError, TypeError):
                 saved = msgspec.json.decode(record.core)["state"]
                 state.attitude = load(saved["estimator"]["attitude"], Attitude)
                 state.first_temperature_c = saved["estimator"].get("first_temperature_c")

@@ -71,7 +71,7 @@ def link_centres_m(body: Body) -> Floats:
     return np.asarray(centres - np.average(centres, weights=body.link_masses_kg))
 
 
-def scene_xml(body: Body, sim: SimSettings, solids: Sequence[Solid] = ()) -> str:
+def scene_xml(body: Body, sim: SimSettings, solids: Sequence[Solid]) -> str:
     """The ground is the x, y plane; a slope is made by turning gravity."""
     links = range(body.joint_count + 1)
     pairs = [

@@ -1,4 +1,4 @@
-"""Numbers as people and spreadsheets spell them, for tools/tables/reader.py."""
+"""Numbers as people and spreadsheets spell them."""
 
 import re
 from collections.abc import Iterable

@@ -14,6 +14,7 @@ from robot.vision.opencv import cv2
 
 LOOKING_DOWN = np.diag([1.0, -1.0, -1.0])
 NUDGE = 1e-6
+MOST_STEPS = 8
 SETTLED = 0.005  # in metres or radians; the step after one so small would be about its square
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)[None]).transpose(0, 2, 1).reshape(3, 9)
 
@@ -60,10 +61,10 @@ def level_tag(pose: Floats, rays: Floats, height_m: float) -> Floats:
     return np.array([*corners.mean(axis=0), np.arctan2(top_y + right_x, top_x - right_y), 0, 0])
 
 
-def settle(misses: Callable[[Floats], Floats], start: Floats, steps: int = 8) -> tuple[Floats, Floats]:
+def settle(misses: Callable[[Floats], Floats], start: Floats) -> tuple[Floats, Floats]:
     """The values that make `misses` least, and their covariance. It takes rows of values, and gives rows."""
     values, nudges = start, np.vstack([np.zeros(len(start)), NUDGE * np.eye(len(start))])
-    for _ in range(steps):
+    for _ in range(MOST_STEPS):
         rows = misses(values + nudges)
         slopes = (rows[1:] - rows[0]) / NUDGE
         covariance = np.linalg.inv(slopes @ slopes.T + 1e-6 * np.eye(len(start))).astype(float)

@@ -133,9 +133,8 @@ def drive_net_of_gyro(
     simulation: Simulation, cycles: float, least_s: float = 0.0, **fields: Any
 ) -> tuple[Track, Figures]:
     """Angles are net of the gyro's error, which no steering can know of."""
-    samples: list[
-        tuple[float, float, float]
-    ] = []  # the time, the phase, and the head's yaw less its estimate
+    # The time, the phase, and the head's yaw less its estimate.
+    samples: list[tuple[float, float, float]] = []
 
     def watch(tick: Tick) -> None:
         aims, believed_rad = tick.outputs.aims, tick.outputs.estimates.head_yaw_rad

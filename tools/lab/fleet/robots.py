@@ -41,10 +41,7 @@ def with_fleet_errors(profile: str, belly: str, seed: int) -> Configuration:
     draws = Random(f"errors {seed}")
     (shipped,) = read_layers(PROFILES / f"{profile}.yaml")
     configuration = _bare().changed(shipped.values, shipped.source)
-    body = build_model(configuration.settings).body
-    errors = _true_body(
-        draws, body.link_lengths_m.tolist(), body.link_masses_kg.tolist(), *_shared_errors(draws)
-    )
+    errors = _mismeasured(draws, configuration)
     ground = _ground(draws, belly)
     if belly != "wheels":
         ground["sim.along"] = ground["sim.across"]
@@ -55,10 +52,7 @@ def with_fleet_errors(profile: str, belly: str, seed: int) -> Configuration:
 def errors_of_own_robot(configuration: Configuration, seed: int) -> dict[str, Any]:
     """The fleet's errors for the user's body, belly and IMU, less those that the `sim` section states."""
     draws, belly = Random(f"own {seed}"), configuration.sim.belly
-    body = build_model(configuration.settings).body
-    errors = _true_body(
-        draws, body.link_lengths_m.tolist(), body.link_masses_kg.tolist(), *_shared_errors(draws)
-    )
+    errors = _mismeasured(draws, configuration)
     errors |= _ground(draws, belly) | _servos(draws) | _imu_errors(draws, configuration.settings.imu.model)
     if belly == "round":
         errors["sim.along"] = errors["sim.across"]
@@ -95,6 +89,13 @@ def _body(draws: Random) -> dict[str, Any]:
         **_true_body(draws, lengths_m, masses_kg, *shared),
         "loop.rate_hz": 100 if len(axes) <= MOST_JOINTS_AT_FULL_RATE else 50,
     }
+
+
+def _mismeasured(draws: Random, configuration: Configuration) -> dict[str, Any]:
+    """How the body that these settings describe really is."""
+    body = build_model(configuration.settings).body
+    lengths_m, masses_kg = body.link_lengths_m.tolist(), body.link_masses_kg.tolist()
+    return _true_body(draws, lengths_m, masses_kg, *_shared_errors(draws))
 
 
 def _shared_errors(draws: Random) -> tuple[float, float]:

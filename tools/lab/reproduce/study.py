@@ -4,8 +4,8 @@ A study is a module of this package with
 
 - `class Parameters(Section, frozen=True)`: the `--set` keys, each with a range, a description and the
   paper's value as its default. A `ValueError` from `__post_init__` is reported as bad input;
-- `def run(parameters: Parameters) -> Findings`, which calls `refuse_if_slow` before any long work, and
-  raises `RunError` if the model cannot be integrated.
+- `def run(parameters: Parameters) -> Findings`, which raises `RunError` if the model cannot be integrated.
+  If a parameter can make it run for long, it calls `refuse_if_slow` first.
 """
 
 import importlib

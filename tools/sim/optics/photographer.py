@@ -117,9 +117,8 @@ class Photographer:
         box, side = np.s_[top:bottom, left:right], len(sheet) - 2 * CELL_PX
         to_sheet = np.linalg.inv(np.column_stack([across_m / side, down_m / side, origin_m]))
         places = cv2.perspectiveTransform(self._rays[box], to_sheet) + (CELL_PX - 0.5)
-        pixel_texels = side / max(
-            np.linalg.norm(pixels[3] - pixels[0]).item(), 1.0
-        )  # a pixel gathers so many
+        # A pixel gathers so many texels.
+        pixel_texels = side / max(np.linalg.norm(pixels[3] - pixels[0]).item(), 1.0)
         soft = cv2.GaussianBlur(sheet, (0, 0), min(max(0.4 * pixel_texels, 0.3), CELL_PX))
         painted = cv2.remap(soft, places.astype(np.float32), None, cv2.INTER_LINEAR)
         behind_m = cv2.remap(depth_m, self._to_pinhole[box], None, cv2.INTER_NEAREST)

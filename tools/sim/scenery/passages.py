@@ -98,9 +98,8 @@ class Passage(NamedTuple):
         for (start_m, firsts), (end_m, lasts) in itertools.pairwise(zip(self.line_m, rings, strict=True)):
             for first, last in zip(firsts, lasts, strict=True):
                 first_m, last_m = start_m + self.radius_m * first, end_m + self.radius_m * last
-                lap_m = (
-                    width_m / 2 * math.tan(ELBOW_STEP_RAD / 2) * unit(last_m - first_m)
-                )  # shuts an elbow's seams
+                # The overlap shuts an elbow's seams.
+                lap_m = width_m / 2 * math.tan(ELBOW_STEP_RAD / 2) * unit(last_m - first_m)
                 yield first_m - lap_m, last_m + lap_m, first + last, width_m
 
 

@@ -20,9 +20,8 @@ class Solid:
     shape: Shape
     centre_m: Floats
     axes: Floats  # its own x, y and z, as columns
-    sizes_m: tuple[
-        float, ...
-    ]  # as MuJoCo has them: half of each length, or a radius and half the length along z
+    # As MuJoCo has them: half of each length, or a radius and half the length along z.
+    sizes_m: tuple[float, ...]
     kind: str = "mjcf"  # of the thing, or "roof"
     name: str = ""  # by which the user knows the thing
     friction: float = 0.0

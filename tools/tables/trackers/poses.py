@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from control.body import Floats
-from tools.tables.header import assume_order, find_header
-from tools.tables.reader import read_block
+from robot.errors import InputError
+from tools.tables.reader import read_block, read_table
 from tools.tables.sheet import Sheet, open_sheet
 from tools.tables.trackers import benchmarks, motive, plain, qualisys, vicon
 from tools.tables.trackers.layout import Hints, Trajectory
@@ -123,13 +123,10 @@ def _times(clock: Floats, found: Trajectory, hints: Hints) -> tuple[Floats, str]
 
 
 def _listed_times(path: Path, hints: Hints, count: int) -> Floats:
-    columns = [hints.time(*plain.TIMES)]
-    with open_sheet(path) as sheet:
-        block = find_header(sheet.opening, columns) or assume_order(sheet.opening, columns)
-        times_s = np.array([time_s for _, (time_s,) in read_block(sheet, block)])
-        if len(times_s) != count:
-            raise ValueError(f"it has {len(times_s)} times, for {count} poses")
-    return times_s
+    rows = read_table(path, [hints.time(*plain.TIMES)])
+    if len(rows) != count:
+        raise InputError(f"{path}: it has {len(rows)} times, for {count} poses")
+    return np.ravel(rows)
 
 
 def _on_floor(table: Floats, found: Trajectory, up: str, facing_deg: float) -> tuple[Floats, Floats]:
