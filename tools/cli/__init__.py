@@ -75,6 +75,11 @@ def main() -> None:
         _fail(str(error), 2)
     except (RunError, DeviceError) as error:
         _fail(str(error), 1)
+    except OSError as error:
+        # Even asking whether a file exists raises, if its folder is private or its name too long.
+        if error.filename is None:
+            raise
+        _fail(f"Cannot use {error.filename}: {error.strerror}.", 2)
     except (click.Abort, KeyboardInterrupt):
         _fail("Interrupted.", 1)
     finally:

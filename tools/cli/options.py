@@ -62,7 +62,7 @@ def configured(function: Decorated) -> Decorated:
     def with_configuration(*arguments: Any, config: str | None, sets: tuple[str, ...], **options: Any) -> Any:
         configuration = load(config, sets)
         if configuration.empty_file:
-            warn(configuration.empty_file)
+            warn(str(configuration.empty_file))
         return function(*arguments, configuration=configuration, **options)
 
     return configuration_options(with_configuration)

@@ -210,6 +210,8 @@ class Robot:
 
     def telemetry(self, duration_s: float | None = None, *, backlog: int = 1) -> Iterator[Status]:
         """Statuses as they come, for ever or for a time. A slow reader gets only the newest `backlog`."""
+        if backlog < 1:
+            raise InputError(f"backlog must be at least 1, not {backlog}")
         key, feed = object(), deque[Status](maxlen=backlog)
         end_s = None if duration_s is None else self._session.now_s() + duration_s
         with self._session.changed:

@@ -73,3 +73,13 @@ def test_a_drive_that_had_time_and_missed_exits_1_and_says_by_how_much(snakebot,
         "sim", "--speed=0.1", *(f"--set={each}" for each in WITH_STUBBORN_LAW), *options.split(), cwd=tmp_path
     )
     assert (done.returncode, words in done.stderr, "Speed" in done.stdout) == (1, True, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "yaws"), [("sim --calibrate", 0), ("sim --calibrate", 1), ("tune auto --jobs=1", 0)]
+)
+def test_a_body_with_too_few_yaw_joints_is_told_that_it_cannot_crawl(snakebot, tmp_path, command, yaws):
+    joints = [{"id": each, "axis": "yaw" if each <= yaws else "pitch"} for each in range(1, 5)]
+    done = snakebot(*command.split(), f"--set=body.joints={json.dumps(joints)}", cwd=tmp_path)
+    assert (done.returncode, "cannot use the gait serpentine" in done.stderr) == (2, True), done.stderr

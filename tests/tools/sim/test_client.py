@@ -122,3 +122,8 @@ def test_the_public_names_are_the_released_ones():
 
     assert (snakebot.load_log, snakebot.Robot, CutShort) == (load, client.Robot, client.CutShort)
     assert not hasattr(snakebot, "Core")
+
+
+def test_a_backlog_that_could_hold_no_status_is_refused(robot):
+    with pytest.raises(InputError, match="backlog must be at least 1, not 0"):
+        next(robot.telemetry(1, backlog=0))

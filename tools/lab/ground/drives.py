@@ -117,7 +117,8 @@ def record(
 def _on_an_arc(body: BodySettings) -> dict[str, Any]:
     """The head must point along the arc too. Aimed further round, it is a rudder whose effect hangs on the friction."""
     yaw_joints = sum(joint.axis == "yaw" for joint in body.joints)
-    offset_deg = max(LEAST_OFFSET_DEG, CURL_DEG / yaw_joints)
+    # A body with too few to crawl must get as far as the gait's own refusal.
+    offset_deg = max(LEAST_OFFSET_DEG, CURL_DEG / max(yaw_joints, 2))
     return {
         "gaits.serpentine.steer_limit_deg": offset_deg,
         "gaits.serpentine.head_lead_deg": offset_deg * yaw_joints / 2,

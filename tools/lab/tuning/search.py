@@ -57,9 +57,9 @@ class Search:
         from cmaes import CMA  # slow where SciPy is installed, and the help text does not need it
 
         deadline_s = time.monotonic() + budget_s
+        start = self._measure_start()  # first, since it refuses a body that cannot crawl
         centre, seed = np.log(self._starting_values()), self._task.configuration.sim.seed
         strategy = CMA(centre, 1.0, cov=np.diag(SPREADS**2), population_size=BROOD, seed=seed)
-        start = self._measure_start()
         ranked: list[tuple[Floats, float]] = []
         closing_trials = FINALISTS * len(FINAL_SEEDS) + 2 * len(PROOF_SEEDS)
         for generation in range(generations):
