@@ -5,5 +5,5 @@ from robot.errors import InputError
 
 def missing_extra(work: str, extra: str, error: ImportError) -> InputError:
     return InputError(
-        f'{work} needs the `{extra}` extra: run `pip install ".[{extra}]"` in the checkout ({error}).'
+        f'{work} needs the `{extra}` extra: run `pip install -e ".[{extra}]"` in the checkout ({error}).'
     )

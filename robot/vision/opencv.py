@@ -12,7 +12,7 @@ try:
     import cv2
 except ImportError as error:
     raise InputError(
-        'Tags and tracking need the `vision` extra: run `pip install ".[vision]"` in the checkout, '
+        'Tags and tracking need the `vision` extra: run `pip install -e ".[vision]"` in the checkout, '
         f"or on a Raspberry Pi `sudo apt install python3-opencv` ({error})."
     ) from None
 

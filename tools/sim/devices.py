@@ -112,7 +112,9 @@ def _keep_sight(paths: Paths, witness: Witness) -> None:
 
 
 def _without_extra(name: Fault, part: str, error: ImportError) -> DeviceError:
-    remedy = "Install snakebot with its `mock` extra (`pip install '.[mock]'` in the checkout), then restart"
+    remedy = (
+        "Install snakebot with its `mock` extra (`pip install -e '.[mock]'` in the checkout), then restart"
+    )
     return DeviceError(Trouble(name, part, f"its stand-in cannot be imported ({error})", remedy))
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from control.body import Floats
-from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.describe.mjcf import mjcf
+from tools.extras import missing_extra
 from tools.lab.bench.rows import Row
 
 EPISODE_S = 10.0
@@ -23,7 +23,7 @@ def learning_rows(configuration: Configuration, episodes: int) -> Iterator[Row]:
 
         from tools.lab.learning.environment import SnakeEnvironment
     except ImportError as error:
-        raise InputError(f'This needs the `learn` extra: run `pip install ".[learn]"` ({error}).') from None
+        raise missing_extra("This", "learn", error) from None
 
     environment = SnakeEnvironment(configuration.name, configuration.assigned, randomise=False)
     model = mujoco.MjModel.from_xml_string(mjcf(configuration.settings, configuration.sim))
