@@ -61,7 +61,8 @@ def _be(name: str, module: str, launch: Launch) -> NoReturn:
     except BaseException:
         traceback.print_exc()
     finally:
-        with suppress(BaseException):
+        with suppress(BaseException):  # as the interpreter would on its way out
+            threading._shutdown()  # type: ignore[attr-defined]  # a video's last frames may be waiting for the disk
             atexit._run_exitfuncs()  # the camera's and the lamp's libraries let go of their devices there
             sys.stdout.flush()
         os._exit(status)
