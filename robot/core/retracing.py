@@ -46,7 +46,8 @@ class Retracing(msgspec.Struct):
             self.unseen_m += TURN_DRIFT_LENGTHS * _body_m(gait)
             if trail.pieces and trail.pieces[-1].gait == gait.name:
                 trail.pieces.pop()
-        if self.passed_rad is not None and _apart_rad(trail.pieces[-1], heading_rad + math.pi) < CORNER_RAD:
+        running_up = self.passed_rad is not None and trail.pieces
+        if running_up and _apart_rad(trail.pieces[-1], heading_rad + math.pi) < CORNER_RAD:
             # On the run-up its other end has found the opening, and that serves as well.
             trail.turn_about(math.copysign(math.pi, heading_rad - trail.pieces[-1].heading_rad))
             self.passed_rad = self.behind_rad = None

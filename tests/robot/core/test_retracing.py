@@ -136,6 +136,16 @@ def test_a_head_that_finds_the_opening_on_a_run_up_leads_the_way_home():
     assert trail.length_m == pytest.approx(1.0, abs=0.01)
 
 
+def test_a_way_that_is_lost_on_a_run_up_ends_the_drive():
+    trail, retracing = Trail(), Retracing(3.0, passed_rad=math.pi / 2)
+    trail.lose("walls squeezed the gait")
+    retracing.follow(trail, Explorer, 0.01, math.pi / 2, done=False)
+    assert retracing.ending(trail, without_servos=False) == (
+        "failed",
+        "It has lost the way back, because walls squeezed the gait",
+    )
+
+
 def test_between_close_walls_serpentine_says_that_it_does_not_know_where_it_is():
     simulation = driving(*CLOSE_WALLS, speed_m_s=0.1, seconds=8)
     status = simulation.status()
