@@ -48,6 +48,11 @@ class EstimatorState(msgspec.Struct):
     footing: Footing = msgspec.field(default_factory=Footing)
     silent: SilentJoints | None = None
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether outside fixes are correcting the position."""
+        return self.tracker is not None and self.tracker.health == "live"
+
 
 class Estimator:
     """Holds constants only, so a new one can take over the state when settings change."""

@@ -15,6 +15,7 @@ from robot.core.gait_errors import BlameGait, GaitError
 from robot.core.goals import first_goal, given, sets_heading, steered
 from robot.core.leaving_out import check_ids, unexcused
 from robot.core.motion import Motion
+from robot.core.preparing import opening_goal
 from robot.core.tipping import tipped_over
 from robot.errors import InputError, RunError
 from robot.link.messages import (
@@ -98,9 +99,9 @@ def _dispatch(
 
 
 def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, Any]:
-    catalogue = motion.setup.catalogue
+    catalogue, trail = motion.setup.catalogue, motion.state.whereabouts.trail
     if command.retrace:
-        command = retracing.first_drive(command, motion.state.whereabouts.trail, motion.setup, senses)
+        command = retracing.first_drive(command, trail, motion.setup, senses)
     if command.gait not in catalogue.gaits:
         raise InputError(f"There is no gait {command.gait!r}; use one of {', '.join(catalogue.gaits)}.")
     if command.law is not None and command.law not in catalogue.laws:
@@ -122,7 +123,7 @@ def _drive(motion: Motion, command: Drive, senses: Senses | None) -> dict[str, A
     try:
         with BlameGait():
             gait = setup.gait(command.gait)
-        _check_goal(gait, senses, motion.first_goal(command, gait, senses, senses.heading_rad))
+        _check_goal(gait, senses, opening_goal(command, gait, trail, senses, senses.heading_rad))
     except GaitError as error:
         raise RunError(f"The gait {command.gait} {error}.") from None
     if changes:

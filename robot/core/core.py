@@ -205,11 +205,11 @@ class Core:
             )
         modelled = (not motion.state.running or motion.is_crawling()) and not readings.guessed
         modelled = modelled and not motion.is_hemmed_in()
-        placed = modelled and (not motion.state.whereabouts.no_position or motion.is_fixed())
+        placed = modelled and (not motion.state.whereabouts.no_position or motion.estimate.is_fixed)
         if modelled:
             speed_m_s: float | None = 0.0 if motion.is_stuck() else float(senses.speed_m_s)
         else:
-            speed_m_s = motion.action.speed_m_s if motion.action else None
+            speed_m_s = motion.gait_speed_m_s
         return Estimates(
             angles_rad=angles,
             heading_rad=float(senses.heading_rad),

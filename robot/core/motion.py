@@ -1,32 +1,27 @@
-"""The life of a drive: beginning, running its gait, and each way in which it ends."""
+"""The life of a drive: how it begins, what it is steered by, and each way in which it ends."""
 
 import copy
 
-import msgspec
-import numpy as np
-
 from control.estimation.hemming import Hemming
-from control.gait import Action, AnyGait, Goal
+from control.gait import Goal
 from control.path import PathState, start_path
 from control.senses import Senses
 from drivers.trouble import Fault, Response, Trouble
 from robot.core import route
-from robot.core.catalogue import caveat_of
 from robot.core.events import TickEvents
-from robot.core.gait_errors import BlameGait, GaitError, checked
-from robot.core.goals import amended, first_goal, turn
-from robot.core.joint_goals import LeftOut, limp_joints, move_goals
+from robot.core.gait_errors import BlameGait, GaitError
+from robot.core.goals import amended, turn
+from robot.core.joint_goals import LeftOut
 from robot.core.leaving_out import offer, offer_words
-from robot.core.preparing import get_ready, has_rested
+from robot.core.preparing import forewarnings, get_ready, has_rested, opening_goal
 from robot.core.progress import ADVICE, Progress
-from robot.core.pursuit import pursue
 from robot.core.records import Aims
 from robot.core.retracing import Retracing, is_level
+from robot.core.running_gait import step_gait
 from robot.core.state import CoreState, Lease, MotionState, Running, save
 from robot.core.tipping import TIPPED_FOR_S, tipped_over
 from robot.core.trail import Trail
 from robot.core.tuning import Setup, Tuning
-from robot.core.whereabouts import trail_heading_rad
 from robot.link.messages import LEASE_S, Drive, Outcome, Steer
 
 FIXES_LOST = Trouble(
@@ -41,14 +36,9 @@ class Motion:
     """The one owner of its `state` and of the `tuning`. Others read them, and call its methods."""
 
     def __init__(self, state: MotionState, tuning: Tuning, core: CoreState, events: TickEvents) -> None:
-        self.state, self.tuning = state, tuning
-        self.estimate, self.book, self.readings, self.events = (
-            core.estimator,
-            core.book,
-            core.readings,
-            events,
-        )
-        self.action: Action | None = None
+        self.state, self.tuning, self.events = state, tuning, events
+        self.estimate, self.book, self.readings = core.estimator, core.book, core.readings
+        self.gait_speed_m_s: float | None = None  # the gait's own estimate, on this tick
 
     @property
     def now_s(self) -> float:
@@ -76,21 +66,10 @@ class Motion:
         """Whether such a gait is going nowhere."""
         return self.state.whereabouts.progress.verdict == "stuck" and self.is_crawling()
 
-    def is_fixed(self) -> bool:
-        """Whether outside fixes are correcting the position."""
-        return self.estimate.tracker is not None and self.estimate.tracker.health == "live"
-
     def zero(self) -> None:
         self.setup.estimator.zero(self.estimate)
         self.state.whereabouts.trail = Trail()
         self.state.zeroed_s = self.now_s
-
-    def first_goal(self, command: Drive, gait: AnyGait, senses: Senses, straight_on_rad: float) -> Goal:
-        if not command.retrace:
-            return first_goal(command, gait, senses, straight_on_rad)
-        goal = Goal(heading_rad=straight_on_rad)
-        Retracing(0.0).steer(self.state.whereabouts.trail, gait, goal, senses, command.speed_m_s)
-        return goal
 
     def left_out_joints(self) -> list[int]:
         left_out = self.state.left_out
@@ -118,7 +97,9 @@ class Motion:
         if command.retrace:
             state.lease.retracing = Retracing(state.whereabouts.trail.length_m)
         self.events.say("accepted", f"{command.gait} {command.label}".strip(), holder=command.holder)
-        state.lease.forewarnings = self._forewarnings(command, 0.0 if command.fresh else senses.heading_rad)
+        state.lease.forewarnings = forewarnings(
+            command, self.setup, 0.0 if command.fresh else senses.heading_rad
+        )
         if command.fresh:
             state.running = None
             state.shape.rejoin = "new"
@@ -127,16 +108,6 @@ class Motion:
         else:
             self._halt_gait()
             self.events.say("note", "Measuring the gyro's bias: keep the robot still")
-
-    def _forewarnings(self, command: Drive, heading_rad: float) -> list[Trouble]:
-        gait = self.setup.gait(command.gait)
-        tight = route.forewarning(gait, command.path_m or (), heading_rad, command.speed_m_s)
-        troubles = [tight] if tight else []
-        if caveat := caveat_of(gait):
-            troubles.append(
-                Trouble(Fault.GAIT_WARNING, f"gait {gait.name} on this body", caveat, "It will try")
-            )
-        return troubles
 
     def renew(self, lease: Lease) -> None:
         lease.renewed_s = self.now_s
@@ -147,7 +118,7 @@ class Motion:
             self.state.running.goal = goal
         lease.command = amended(lease.command, command)
         if command.path_m:
-            lease.forewarnings = self._forewarnings(lease.command, senses.heading_rad)
+            lease.forewarnings = forewarnings(lease.command, self.setup, senses.heading_rad)
             if lease.stage == "moving":
                 self._start_path(lease, senses)
 
@@ -223,7 +194,7 @@ class Motion:
     def advance(self, senses: Senses) -> Aims | None:
         """Move the goals on by one tick."""
         state, lease = self.state, self.state.lease
-        self.action = None
+        self.gait_speed_m_s = None
         # A gait that needs the belly is about to be stopped, and until then steers by the model.
         steers_by_model = state.running and self.setup.catalogue.gaits[state.running.name].needs_belly
         state.whereabouts.tipped = not steers_by_model and bool(tipped_over(self.setup.chassis, senses))
@@ -277,7 +248,7 @@ class Motion:
         straight_on = before.goal.heading_rad if before and not before.goal.hold else senses.heading_rad
         with BlameGait():
             gait = self.setup.gait(command.gait)
-            goal = self.first_goal(command, gait, senses, straight_on)
+            goal = opening_goal(command, gait, state.whereabouts.trail, senses, straight_on)
             gait_state = before.state if before else gait.start(senses, goal)
             save(gait_state)  # a state that cannot be logged is found now, before anything moves
         state.running = Running(command.gait, gait_state, goal)
@@ -318,11 +289,11 @@ class Motion:
         setup = self.setup
         gait = setup.gait(running.name)
         route.steer_along(path, gait, running.goal, senses, setup.settings.motion.lookahead_m)
-        if self.is_hemmed_in() and not self.is_fixed():
+        if self.is_hemmed_in() and not self.estimate.is_fixed:
             self._end("failed", "Walls squeeze the robot, so it cannot tell where it is on the path")
         elif path.miss_m is not None:
             uncertainty = setup.estimator.speed_uncertainty(self.estimate)
-            self._end(*route.ending(path, path.miss_m, gait, uncertainty, fixed=self.is_fixed()))
+            self._end(*route.ending(path, path.miss_m, gait, uncertainty, fixed=self.estimate.is_fixed))
 
     def _retrace(self, lease: Lease, retracing: Retracing, running: Running, senses: Senses) -> None:
         state, trail = self.state, self.state.whereabouts.trail
@@ -340,54 +311,12 @@ class Motion:
             except GaitError as error:
                 self.fail(gait, error)
 
-    def _keep_track(self, running: Running, gait: AnyGait, action: Action, senses: Senses) -> None:
-        whereabouts, lease = self.state.whereabouts, self.state.lease
-        moved_m = whereabouts.follow(
-            gait, action, senses, running.travelled_m, guessed=bool(self.readings.guessed)
-        )
-        running.travelled_m = action.travelled_m
-        moved_m = 0.0 if self.is_stuck() else moved_m
-        if false := whereabouts.judge(gait, action, senses, running.goal, self.estimate.travel.position_m):
-            moved_m -= false.along_m
-            if not self.is_fixed():  # or fixes have been taking it back all along
-                self.setup.estimator.take_back(self.estimate, false.shift_m)
-        if not (lease and lease.retracing):
-            whereabouts.record(gait, action, senses, running.goal, moved_m)
-        elif lease.stage == "moving":
-            lease.retracing.follow(
-                whereabouts.trail, gait, moved_m, trail_heading_rad(gait, senses), done=bool(action.done)
-            )
-            action.done = None  # that is only of one piece
-
-    def _pursue(self, gait: AnyGait, goal: Goal, action: Action, senses: Senses) -> None:
-        pursues = goal.heading_given and senses.oriented and not gait.explores
-        if (lease := self.state.lease) and lease.command.duration_s and pursues and not lease.retracing:
-            own_m_s = getattr(gait.settings, "speed_m_s", None)
-            lease.pursuit = pursue(
-                lease.pursuit,
-                goal.heading_rad,
-                own_m_s if goal.speed_m_s is None else goal.speed_m_s,
-                senses.heading_rad,
-                action.phase_rad,
-                senses.step_s,
-            )
-
     def _run_gait(self, running: Running, senses: Senses) -> Aims:
-        state, goal = self.state, running.goal
+        state, setup, goal = self.state, self.setup, running.goal
         left_out = LeftOut(self.left_out_joints(), self.readings.guessed)
-        senses.yielded_rad = None if running.yielded_rad is None else np.array(running.yielded_rad)
-        senses.limp = limp_joints(running, senses, left_out)
-        with BlameGait():
-            gait = self.setup.gait(running.name)
-            action = checked(gait.step(running.state, senses, goal), len(senses.angles_rad))
-        # What is tracked now and then takes in the whole time since its last turn.
-        tracks = "tracking" in senses.chores
-        if tracks or action.done:
-            lately = msgspec.structs.replace(senses, step_s=self.setup.chore_step_s * tracks)
-            self._keep_track(running, gait, action, lately)
-            self._pursue(gait, goal, action, lately)
-        jam = move_goals(self.setup, state, running, action, senses, left_out)
-        self.action, state.anchored, state.gait_warning = action, bool(action.anchored), action.warning
+        action, jam = step_gait(setup, state, running, self.estimate, senses, left_out)
+        self.gait_speed_m_s = action.speed_m_s
+        state.anchored, state.gait_warning = bool(action.anchored), action.warning
         if jam and not goal.hold:
             self._report(jam)
         elif goal.hold and not action.anchored:
@@ -400,6 +329,7 @@ class Motion:
                 self._end("done", str(action.done))
         if state.lease and state.lease.path:
             action.signals |= state.lease.path.signals()
+        gait = setup.catalogue.gaits[running.name]
         steers = "heading" in gait.accepts and (goal.heading_given or gait.goes_straight)
         return Aims(
             heading_rad=goal.heading_rad if steers else None,
@@ -423,9 +353,7 @@ class Motion:
         state = self.state
         state.running = state.gait_warning = None
         state.shape.hold()
-        if (
-            state.whereabouts.progress.verdict == "moving"
-        ):  # that it is stuck stays so, until it is driven again
+        if state.whereabouts.progress.verdict == "moving":  # "stuck" stays, until it is driven again
             state.whereabouts.progress = Progress()
         if not state.lease:
             self.tuning = self.tuning.for_drive({})

@@ -1,16 +1,43 @@
-"""Before a drive's gait begins: straightening for a fresh start, and lying still for the gyro's bias."""
+"""Before a drive's gait begins: what is said of it, straightening, resting for the gyro's bias, its first goal."""
 
 from typing import Literal
 
 from control.estimation.estimator import EstimatorState
+from control.gait import AnyGait, Goal
 from control.senses import Senses
+from drivers.trouble import Fault, Trouble
+from robot.core import route
+from robot.core.catalogue import caveat_of
 from robot.core.events import TickEvents
+from robot.core.goals import first_goal
+from robot.core.retracing import Retracing
 from robot.core.state import Lease, MotionState
+from robot.core.trail import Trail
 from robot.core.tuning import Setup
 from robot.core.whereabouts import Whereabouts
+from robot.link.messages import Drive
 
 REST_PATIENCE_S = 20.0
 STRAIGHT_FOR_S = 0.5
+
+
+def forewarnings(command: Drive, setup: Setup, heading_rad: float) -> list[Trouble]:
+    """What it may fail to do, from this heading."""
+    gait = setup.gait(command.gait)
+    tight = route.forewarning(gait, command.path_m or (), heading_rad, command.speed_m_s)
+    troubles = [tight] if tight else []
+    if caveat := caveat_of(gait):
+        troubles.append(Trouble(Fault.GAIT_WARNING, f"gait {gait.name} on this body", caveat, "It will try"))
+    return troubles
+
+
+def opening_goal(command: Drive, gait: AnyGait, trail: Trail, senses: Senses, straight_on_rad: float) -> Goal:
+    """The command's, or for a retrace the trail's."""
+    if not command.retrace:
+        return first_goal(command, gait, senses, straight_on_rad)
+    goal = Goal(heading_rad=straight_on_rad)
+    Retracing(0.0).steer(trail, gait, goal, senses, command.speed_m_s)
+    return goal
 
 
 def has_rested(lease: Lease, setup: Setup, estimate: EstimatorState, senses: Senses) -> bool:
