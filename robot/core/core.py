@@ -103,11 +103,10 @@ class Core:
             }
             for name in ("tuned", "for_drive")
         )
-        saved["started"]["ground"].setdefault("learn", False)  # a firmware that had no such key did not learn
         core = cls(with_changes(load(saved["started"], Settings), changes), 0.0)
         core.state, motion = load(saved["state"], CoreState), load(saved["state"], MotionState)
         tuning = Tuning.of(
-            core.motion.tuning.at_start, load(saved["state"].get("surfaces", {}), Surfaces), live, for_drive
+            core.motion.tuning.at_start, load(saved["state"]["surfaces"], Surfaces), live, for_drive
         )
         if running := motion.running:
             running.state = load(running.state, tuning.in_force.catalogue.gaits[running.name].state_type)
