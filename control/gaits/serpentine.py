@@ -41,9 +41,6 @@ HEAD_ACCELERATION_RAD_S2 = 30.0
 LEASH_RAD = 0.1  # how far the head joint's goal may run from the joint, beyond the servo's own lag
 REVERSAL_RAD_S = 0.08  # a joint slower than this is changing direction
 AIM_FILTER_RAD_S = 4.0
-HEAD_FOLLOWING_RAD_S = 20.0
-TOWING_HASTE = 1.8  # of the pace that a sound body would need
-TOWING_GAIN = 0.35  # what is towed comes round late
 KICK_AHEAD_RAD = 0.4  # of phase: the middle of letting a curve out
 LEAST_TURN = 1e-3  # in a radian of phase
 SLOWEST_CLOSING = 0.2  # likewise
@@ -172,20 +169,16 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         towing = tow(self.model.body, senses.limp, speed) if senses.limp else None
         curl = state.curl = state.curl or self._handover.start(state.steer_rad)
         now = self._situation(state, curl, senses, goal.heading_rad, speed)
+        amplitude, lag, fastest = self._amplitude, self._lag, self._fastest
         if towing:
-            now.gain_share, now.drift = TOWING_GAIN * now.gain_share, TOWING_GAIN * now.drift
+            towing.ease_steering(now)
+            amplitude, lag, fastest = towing.wave(amplitude, lag, fastest, now)
         glance = self._glance(state, now, goal)
         laws = self._laws(state, goal.law) if speed and senses.oriented else None
         if speed:
-            wave.reshape(
-                *(towing.wave_rad(self._amplitude, self._lag) if towing else (self._amplitude, self._lag)),
-                self._count,
-                step,
-            )
+            wave.reshape(amplitude, lag, self._count, step)
         if laws:
-            # An estimated angle makes the model's speed unsure, and the wave must not race for it.
-            hurried = TOWING_HASTE * abs(speed) / self.stride.travel_m_rad if towing else math.inf
-            self._pace(state, now, laws, min(self._fastest, hurried))
+            self._pace(state, now, laws, fastest)
         elif speed:
             wave.advance(wave.rate_rad_s, step)  # ride through a gap in the IMU's samples
         else:
@@ -205,16 +198,13 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
             neck += self._giving.make_up(senses.yielded_rad, angles)
         if state.bent_rad:  # the shape that it started in fades, and swings the neck as well
             lowest, highest = sorted((0.0, state.bent_rad))
-            state.bent_rad = min(max(self._neck_rad(senses) - neck, lowest), highest)
+            state.bent_rad = confined(self._neck_rad(senses) - neck, lowest, highest)
             neck += state.bent_rad
         head_wave = swings[0]
         now.head_wave_rate_rad_s = (head_wave - state.head_wave_rad) / step
         now.neck_rate_rad_s = (neck - state.neck_rad) / step
-        if towing:  # a steady head is dragged, and the joints that lead have no thrust to spare
-            state.aim_rad = now.direction_rad + state.steer_rad * (self._count - 1) / 2
-            self._turn_head(
-                state, senses, HEAD_FOLLOWING_RAD_S * (head_wave + state.steer_rad - state.head_rad)
-            )
+        if towing:
+            self._turn_head(state, senses, towing.head(state, now, head_wave, self._count))
         elif laws:
             self._aim(state, now, laws.head_lead_rad(), glance)
             self._turn_head(state, senses, laws.head(state, now))
