@@ -18,6 +18,8 @@ from control.model.kinematics import LinkFrames, link_frames
 from control.scalars import approach, clamp
 
 HANDOVER_S = 1.0  # between the mean link direction and the chassis's
+TIPPED_RAD = math.radians(60)  # of roll: further, the body lies on its side
+TIPPED_FOR_S = 1.0  # a bump may rock it further than that for a moment
 
 
 class ChassisState(msgspec.Struct):
@@ -28,6 +30,30 @@ class ChassisState(msgspec.Struct):
     def correction_rad(self) -> float:
         """What to add to the planar heading."""
         return (self.share or 0.0) * self.apart_rad
+
+
+class Posed(msgspec.Struct):
+    """The body in one shape. Finding its `frames` is most of the cost of each answer."""
+
+    frames: LinkFrames
+    centring: Floats
+
+    def forward(self) -> Vector:
+        """The long axis, as a unit vector in the head's frame."""
+        points = self.centring.dot(self.frames.centres_m)
+        scatter = points.T.dot(points)
+        x, y, z = scatter.dot(scatter.dot(points[0] - points[-1])).tolist()
+        length = math.hypot(x, y, z)
+        return (x / length, y / length, z / length) if length else (1.0, 0.0, 0.0)
+
+    def slope_rad(self, up: Vector) -> float:
+        """Of the long axis: positive with the head uphill."""
+        return math.asin(clamp(sum(map(mul, self.forward(), up)), 1.0))
+
+    def roll_rad(self, up: Vector) -> float:
+        """The links' mean roll about their own x axes: 0 on the belly, π/2 on the right side, π on the back."""
+        _, left, top = np.dot(up, self.frames.rotations.sum(axis=0)).tolist()
+        return math.atan2(left, top)
 
 
 class Chassis:
@@ -42,22 +68,8 @@ class Chassis:
         self._to_planar = np.zeros(body.joint_count)
         self._to_planar[body.yaw_joints] = chain.link_shares @ chain.spread
 
-    def forward(self, angles_rad: Floats) -> Vector:
-        """The long axis, as a unit vector in the head's frame."""
-        return self._forward(self._frames(angles_rad))
-
-    def slope_rad(self, angles_rad: Floats, up: Vector) -> float:
-        """Of the long axis: positive with the head uphill."""
-        return _slope_rad(self.forward(angles_rad), up)
-
-    def roll_rad(self, angles_rad: Floats, up: Vector) -> float:
-        """The links' mean roll about their own x axes: 0 on the belly, π/2 on the right side, π on the back."""
-        return _roll_rad(self._frames(angles_rad), up)
-
-    def slope_and_roll_rad(self, angles_rad: Floats, up: Vector) -> tuple[float, float]:
-        """Both, for little more than the cost of one."""
-        frames = self._frames(angles_rad)
-        return _slope_rad(self._forward(frames), up), _roll_rad(frames, up)
+    def posed(self, angles_rad: Floats) -> Posed:
+        return Posed(link_frames(self._body.link_lengths_m, self._body.axes, angles_rad), self._centring)
 
     def follow(self, state: ChassisState, angles_rad: Floats, attitude: Attitude, spatial: bool) -> None:
         """Take in one tick. The chassis gives the heading under a `spatial` gait, and to a robot rolled over."""
@@ -68,25 +80,6 @@ class Chassis:
         if not state.share:
             state.apart_rad = 0.0
             return
-        x, y, _ = rotate(attitude.quaternion, self.forward(angles_rad))
+        x, y, _ = rotate(attitude.quaternion, self.posed(angles_rad).forward())
         planar_rad = attitude.yaw_rad + float(self._to_planar.dot(angles_rad))
         state.apart_rad += math.remainder(math.atan2(y, x) - planar_rad - state.apart_rad, math.tau)
-
-    def _frames(self, angles_rad: Floats) -> LinkFrames:
-        return link_frames(self._body.link_lengths_m, self._body.axes, angles_rad)
-
-    def _forward(self, frames: LinkFrames) -> Vector:
-        points = self._centring.dot(frames.centres_m)
-        scatter = points.T.dot(points)
-        x, y, z = scatter.dot(scatter.dot(points[0] - points[-1])).tolist()
-        length = math.hypot(x, y, z)
-        return (x / length, y / length, z / length) if length else (1.0, 0.0, 0.0)
-
-
-def _slope_rad(forward: Vector, up: Vector) -> float:
-    return math.asin(clamp(sum(map(mul, forward, up)), 1.0))
-
-
-def _roll_rad(frames: LinkFrames, up: Vector) -> float:
-    _, left, top = np.dot(up, frames.rotations.sum(axis=0)).tolist()
-    return math.atan2(left, top)

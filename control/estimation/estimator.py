@@ -60,7 +60,7 @@ class Estimator:
     def __init__(self, model: Model, imu: ImuTraits | None = None) -> None:
         self._model, self._imu = model, imu or ImuTraits()
         self._embedded = EmbeddedModel(model)
-        self._chassis = Chassis(model)
+        self.chassis = Chassis(model)
         chain = self._embedded.chain
         self._learner = FootingLearner(chain) if model.learns_ground else None
         self._spread = np.zeros((chain.segment_count, model.body.joint_count))
@@ -105,7 +105,7 @@ class Estimator:
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
-            self._chassis.follow(state.chassis, angles, attitude, spatial)
+            self.chassis.follow(state.chassis, angles, attitude, spatial)
             state.oriented_angles_rad, state.head_rad = angles_rad, attitude.yaw_rad + state.yaw_offset_rad
             if first or "model" in chores or not self._embedded.is_chore:
                 self._follow_travel(state, time_s, modelled=not (first or spatial), stuck=stuck)

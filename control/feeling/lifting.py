@@ -44,9 +44,8 @@ class Lifting:
 
     def roll_rad(self, before_rad: float, senses: Senses) -> float:
         """The whole body's, smoothed."""
-        change_rad = math.remainder(
-            self._chassis.roll_rad(senses.angles_rad, senses.up) - before_rad, math.tau
-        )
+        roll_rad = self._chassis.posed(senses.angles_rad).roll_rad(senses.up)
+        change_rad = math.remainder(roll_rad - before_rad, math.tau)
         return math.remainder(
             before_rad + smoothed(0.0, change_rad, ROLL_FILTER_RAD_S, senses.step_s), math.tau
         )

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from control.body import Floats, Model
+from control.estimation.chassis import TIPPED_FOR_S, TIPPED_RAD
 from control.feeling import inching
 from control.feeling.bends import Bends
 from control.feeling.helm import Helm
@@ -34,7 +35,7 @@ GROWING, CHANGING = 0.4, 0.3  # shares for each radian of phase: of the wave, an
 SQUEEZED_NM, WIDENING_NM, NARROWING_RAD, NARROWEST = 0.1, 0.03, 0.3, 0.74
 HIGHER = 0.3  # it lifts this much further on a second try, or with a limp joint
 GIVE_RAD = 0.4  # for each N·m and radian of phase
-TIPPED_RAD, RIGHTING_S, TIPPED_S = math.radians(60), 20.0, 1.0
+RIGHTING_S = 20.0  # the core would stop it too soon if it set `needs_belly`, so it watches its own roll
 DOING = {
     "going": None,
     "lifting": "something holds it up, so it tries to climb over",
@@ -272,7 +273,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
 
     def _failure(self, state: Groping, step_s: float) -> str | None:
         state.tipped_s = state.tipped_s + step_s if abs(state.roll_rad) > TIPPED_RAD else 0.0
-        if state.tipped_s > (RIGHTING_S if self._lifting.able else TIPPED_S):
+        if state.tipped_s > (RIGHTING_S if self._lifting.able else TIPPED_FOR_S):
             return "It lies on its side or back, and cannot right itself here"
         if state.search.tries > self.settings.tries:
             return f"It is stuck, after {self.settings.tries} tries to get past. Try backing it out"

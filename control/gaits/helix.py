@@ -13,7 +13,7 @@ from control.feeling.pressing import shaft_torques_nm
 from control.gait import Action, Gait, Goal, Softness
 from control.gaits.posture import not_orthogonal
 from control.model import vhc
-from control.model.kinematics import link_frames
+from control.model.kinematics import LinkFrames
 from control.scalars import approach, clamp, ramp, smoothed
 from control.section import Section, within
 from control.senses import Senses
@@ -109,7 +109,8 @@ class Helix(Gait[HelixSettings, Coil]):
         )
         bend_rad = float(np.median(state.bends_rad))
         m_a_radian = self._m_a_radian(bend_rad, state.twist_rad)
-        self._measure(state, senses)
+        posed = self._chassis.posed(senses.angles_rad)
+        self._measure(state, posed.frames, senses.step_s)
         in_elbow = ramp(state.elbow_rad, STRAIGHT_RAD, ELBOW_RAD)
         joint_rad_s = JOINT_RAD_S + (ELBOW_JOINT_RAD_S - JOINT_RAD_S) * in_elbow
         fastest = min(self._fastest, joint_rad_s / max(bend_rad, LEAST_GRIPPING_RAD))
@@ -128,7 +129,7 @@ class Helix(Gait[HelixSettings, Coil]):
         angles_rad = peaks_rad * np.cos(phases_rad) - yielding * (peaks_rad * followed - senses.angles_rad)
 
         # With no IMU, the pipe may be upright.
-        slope_rad = self._chassis.slope_rad(senses.angles_rad, senses.up) if senses.oriented else math.pi / 2
+        slope_rad = posed.slope_rad(senses.up) if senses.oriented else math.pi / 2
         walled = self._walled(state)
         gripping = state.probed_s is None and bool(walled.any())
         signals = {"slope_rad": slope_rad, "twist_rad": state.twist_rad, "bend_rad": bend_rad}
@@ -187,24 +188,18 @@ class Helix(Gait[HelixSettings, Coil]):
         shares: Floats = self.settings.press * state.peaks
         return shares
 
-    def _measure(self, state: Coil, senses: Senses) -> None:
+    def _measure(self, state: Coil, frames: LinkFrames, step_s: float) -> None:
         """The pipe's bend and width, from the body's shape."""
         body = self.model.body
-        frames = link_frames(body.link_lengths_m, body.axes, senses.angles_rad)
         axes = self._halves @ frames.rotations[:, :, 0]
         front, rear = axes / np.linalg.norm(axes, axis=1, keepdims=True)
         bent_rad = math.acos(clamp(float(front @ rear), 1.0))
-        state.elbow_rad = smoothed(state.elbow_rad, bent_rad, SHAPE_FILTER_RAD_S, senses.step_s)
+        state.elbow_rad = smoothed(state.elbow_rad, bent_rad, SHAPE_FILTER_RAD_S, step_s)
         points_m = frames.fronts_m(body.link_lengths_m)
         points_m = points_m - points_m.mean(axis=0)
         radius_m = math.sqrt(abs(np.linalg.eigvalsh(points_m.T @ points_m)[:2].sum()) / len(points_m))
-        quick = state.probed_s is not None
-        state.diameter_m = smoothed(
-            state.diameter_m,
-            2 * radius_m + body.link_width_m,
-            PROBE_FIT_RAD_S if quick else SHAPE_FILTER_RAD_S,
-            senses.step_s,
-        )
+        filter_rad_s = SHAPE_FILTER_RAD_S if state.probed_s is None else PROBE_FIT_RAD_S
+        state.diameter_m = smoothed(state.diameter_m, 2 * radius_m + body.link_width_m, filter_rad_s, step_s)
 
     def _walled(self, state: Coil) -> np.ndarray:
         mean_squares = self._nearness @ state.squares_nm2 / self._nearness.sum(axis=1)

@@ -69,7 +69,7 @@ class Poser:
     def start(self, senses: Senses) -> Posture:
         posture = Posture(senses.angles_rad, senses.angles_rad)
         posture.ease_anew()
-        roll_rad = self._chassis.roll_rad(senses.angles_rad, senses.up)
+        roll_rad = self._chassis.posed(senses.angles_rad).roll_rad(senses.up)
         if not self._upright:
             posture.roll_rad = roll_rad
         elif abs(roll_rad) > FALLEN_RAD:
@@ -98,7 +98,7 @@ class Poser:
         posture.looked_s += step_s
         if posture.looked_s < LOOK_EVERY_S:
             return
-        roll_rad = self._chassis.roll_rad(senses.angles_rad, senses.up)
+        roll_rad = self._chassis.posed(senses.angles_rad).roll_rad(senses.up)
         if abs(roll_rad) <= FALLEN_RAD:
             posture.fallen_s, posture.attempts = 0.0, 0
         else:

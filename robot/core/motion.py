@@ -2,6 +2,7 @@
 
 import copy
 
+from control.estimation.chassis import TIPPED_FOR_S
 from control.estimation.hemming import Hemming
 from control.gait import Goal
 from control.path import PathState, start_path
@@ -19,7 +20,7 @@ from robot.core.records import Aims
 from robot.core.retracing import Retracing, is_level
 from robot.core.running_gait import step_gait
 from robot.core.state import CoreState, Lease, MotionState, Running, save
-from robot.core.tipping import TIPPED_FOR_S, tipped_over
+from robot.core.tipping import tipped_over
 from robot.core.trail import Trail
 from robot.core.tuning import Setup, Tuning
 from robot.link.messages import LEASE_S, Drive, Outcome, Steer

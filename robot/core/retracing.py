@@ -185,7 +185,7 @@ def check_goals(command: Goals) -> None:
 
 
 def is_level(setup: Setup, senses: Senses) -> bool:
-    return senses.oriented and abs(setup.chassis.slope_rad(senses.angles_rad, senses.up)) < LEVEL_RAD
+    return senses.oriented and abs(setup.chassis.posed(senses.angles_rad).slope_rad(senses.up)) < LEVEL_RAD
 
 
 def _body_m(gait: AnyGait) -> float:

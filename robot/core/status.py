@@ -111,15 +111,15 @@ def _attitude(chassis: Chassis, senses: Senses | None, attitude: Attitude) -> di
     """The IMU tells it even when a joint is silent, which is then taken to be where it last was."""
     if not (senses and senses.oriented):
         return {}
-    slope_rad, rolled_rad = chassis.slope_and_roll_rad(senses.angles_rad, senses.up)
-    roll_rad = rolled_rad if has_roll(senses) else None
+    posed = chassis.posed(senses.angles_rad)
+    roll_rad = posed.roll_rad(senses.up) if has_roll(senses) else None
     return {
         "head_yaw_deg": _compass(float(senses.head_yaw_rad)),
         "attitude": tuple(map(float, senses.attitude)),
         "gyro_deg_s": tuple(map(math.degrees, map(sub, attitude.rates[0], attitude.bias_rad_s))),
         "acceleration_m_s2": tuple(map(float, attitude.forces[0])),
         "roll_deg": _compass(roll_rad),
-        "pitch_deg": math.degrees(slope_rad),
+        "pitch_deg": math.degrees(posed.slope_rad(senses.up)),
         "lying": None if roll_rad is None else lying(roll_rad),
     }
 

@@ -2,13 +2,11 @@
 
 import math
 
-from control.estimation.chassis import Chassis
+from control.estimation.chassis import TIPPED_RAD, Chassis
 from control.senses import Senses
 from drivers.trouble import Fault, Trouble
 from robot.link.messages import Lying
 
-TIPPED_RAD = math.radians(60)
-TIPPED_FOR_S = 1.0  # a bump may rock it further than that for a moment
 UPRIGHT = 0.8  # while the head's top has this share of gravity, the dearer look at the whole body is spared
 
 
@@ -24,7 +22,7 @@ def has_roll(senses: Senses) -> bool:
 def tipped_over(chassis: Chassis, senses: Senses) -> Trouble | None:
     if not has_roll(senses) or senses.up[2] > UPRIGHT:
         return None
-    if (side := lying(chassis.roll_rad(senses.angles_rad, senses.up))) == "belly":
+    if (side := lying(chassis.posed(senses.angles_rad).roll_rad(senses.up))) == "belly":
         return None
     seen = f"it lies on its {side}"
     remedy = (

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from control.chores import chore_step_s
-from control.estimation.chassis import Chassis
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
@@ -53,7 +52,7 @@ class Setup:
         self.chore_step_s = chore_step_s(self.model.step_s)
         self.joints = JointMap(settings.body)
         self.estimator = Estimator(self.model, imu_traits(settings.imu))
-        self.chassis = Chassis(self.model)
+        self.chassis = self.estimator.chassis
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints, self.model.body.servo)
         self.compliance = Compliance(self.model, self.guards.stall_load)

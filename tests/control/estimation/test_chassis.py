@@ -37,22 +37,24 @@ def test_the_long_axis_is_that_of_an_svd_and_points_to_the_head(model, phase, sw
     centres = link_frames(model.body.link_lengths_m, model.body.axes, angles).centres_m
     axis = np.linalg.svd(centres - centres.mean(axis=0))[2][0]
     axis *= np.sign(axis @ (centres[0] - centres[-1]))
-    assert Chassis(model).forward(angles) == pytest.approx(axis, abs=1e-3)
+    assert Chassis(model).posed(angles).forward() == pytest.approx(axis, abs=1e-3)
 
 
 def test_a_straight_body_points_along_its_head(model):
-    assert Chassis(model).forward(np.zeros(16)) == pytest.approx((1, 0, 0))
+    assert Chassis(model).posed(np.zeros(16)).forward() == pytest.approx((1, 0, 0))
 
 
 def test_the_axis_neither_flips_nor_swaps_as_the_body_curls_nearly_into_a_ring(model):
-    axes = np.array([Chassis(model).forward(arc(total)) for total in np.radians(np.arange(0, 300, 2))])
+    axes = np.array(
+        [Chassis(model).posed(arc(total)).forward() for total in np.radians(np.arange(0, 300, 2))]
+    )
     assert np.degrees(np.arccos((axes[1:] * axes[:-1]).sum(axis=1))).max() < 3
 
 
 @pytest.mark.parametrize("roll_deg", [0, 40, 90, 179, -90, -135])
 def test_it_tells_how_far_the_body_has_rolled(model, roll_deg):
     roll = math.radians(roll_deg)
-    found = Chassis(model).roll_rad(arc(1.0, roll), (0.0, math.sin(roll), math.cos(roll)))
+    found = Chassis(model).posed(arc(1.0, roll)).roll_rad((0.0, math.sin(roll), math.cos(roll)))
     assert math.degrees(found) == pytest.approx(roll_deg, abs=2)
 
 
