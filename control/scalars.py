@@ -1,5 +1,6 @@
-"""Limits and filters on plain numbers, which numpy would make many times slower."""
+"""Limits, filters and directions in plain numbers, which numpy would make many times slower."""
 
+import cmath
 import math
 
 
@@ -31,3 +32,8 @@ def ramp(value: float, start: float, end: float) -> float:
 def nearest_turn(direction_rad: float, present_rad: float) -> float:
     """The same direction, reached from the present one by the shorter way round."""
     return direction_rad - math.tau * round((direction_rad - present_rad) / math.tau)
+
+
+def along_m(vector_m: complex, direction_rad: float) -> float:
+    """The part of a level vector that points that way."""
+    return (vector_m * cmath.rect(1.0, -direction_rad)).real

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from control.body import Floats, Vector
+from control.body import Floats, Servo, Vector
 from control.chores import CHORES, Chore
 
 
@@ -32,3 +32,8 @@ class Senses(msgspec.Struct, kw_only=True):
     # Joints, counted from 0, that `--without` leaves out, and that are silent or swing freely.
     limp: list[int] = []
     chores: frozenset[Chore] = frozenset(CHORES)  # the firmware's own slow work that is due on this tick
+
+
+def shaft_torques_nm(servo: Servo, senses: Senses) -> Floats:
+    """Part of each duty only keeps up the joint's speed."""
+    return servo.stall_torque_nm * (senses.loads - senses.rates_rad_s / servo.unloaded_rad_s)

@@ -6,9 +6,8 @@ from operator import mul
 import msgspec
 
 from control.body import Body
-from control.feeling.pressing import shaft_torques_nm
 from control.scalars import smoothed
-from control.senses import Senses
+from control.senses import Senses, shaft_torques_nm
 
 FILTER = 0.5  # for each radian of the joints' RMS swing, of which a cycle has about 2.7
 # On open ground the fleet's squeeze stays under 0.18 N·m. Walls that stop the robot give 0.24 or more.

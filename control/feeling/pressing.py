@@ -3,22 +3,19 @@
 import msgspec
 import numpy as np
 
-from control.body import Floats, Servo
+from control.body import Floats
 from control.scalars import smoothed
-from control.senses import Senses
 
 ROTOR_KG_M2 = 0.028  # as the shaft feels it; fitted to sibling servos
 QUICK, SLOW = 1.0, 0.3  # filters, for each radian of phase
 UNTELLING_NM = 0.2
 
 
-def shaft_torques_nm(servo: Servo, senses: Senses) -> Floats:
-    """Part of each duty only keeps up the joint's speed."""
-    return servo.stall_torque_nm * (senses.loads - senses.rates_rad_s / servo.unloaded_rad_s)
-
-
 class Pressing(msgspec.Struct):
-    """The floor resists a joint's speed, and walls resist its angle. So the wave's phase tells them apart."""
+    """The floor resists a joint's speed, and walls resist its angle. So the wave's phase tells them apart.
+
+    `Hemming` does the like from the measured motion, for a gait whose wave it does not know.
+    """
 
     squeeze_nm: float = 0.0  # against the wave's width
     drag_nm: float = 0.0  # against its swinging

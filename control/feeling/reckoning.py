@@ -15,6 +15,7 @@ import numpy as np
 from control.body import Body, Floats
 from control.estimation.attitude import rotate
 from control.model.kinematics import link_frames
+from control.scalars import along_m
 from control.senses import Senses
 
 # The filter's state. A tilt's error is fixed in the world. An offset turns with the head, and so does the
@@ -91,7 +92,3 @@ class Reckoning(msgspec.Struct):
         self.last_pause = now.view(float)
         centre_m, head_m, tail_m, _ = (now - before).tolist()
         return Moved(along_m(centre_m, cmath.phase(along + before[-1])), head_m, tail_m)
-
-
-def along_m(vector_m: complex, direction_rad: float) -> float:
-    return (vector_m * cmath.rect(1.0, -direction_rad)).real

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from control.feeling.reckoning import along_m
 from control.gait import Headway
+from control.scalars import along_m
 
 Move = Literal["going", "lifting", "turning", "backing", "withdrawing"]
 

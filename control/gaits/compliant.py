@@ -14,7 +14,7 @@ from control.feeling import inching
 from control.feeling.bends import Bends
 from control.feeling.helm import Helm
 from control.feeling.lifting import Lift, Lifting
-from control.feeling.pressing import Pressing, excess_nm, shaft_torques_nm
+from control.feeling.pressing import Pressing, excess_nm
 from control.feeling.reckoning import Moved
 from control.feeling.strides import STRIDE_RAD, USUAL_PAUSE_S, Strides
 from control.feeling.tactics import StrideReport, Tactics, WaySearch
@@ -22,7 +22,7 @@ from control.gait import Action, Gait, Goal, Softness
 from control.model import vhc
 from control.scalars import approach, clamp, nearest_turn
 from control.section import Section, within
-from control.senses import Senses
+from control.senses import Senses, shaft_torques_nm
 
 FEWEST_WAVES, MOST_LAG_RAD = 1.17, math.radians(80)  # along the body, and between two joints
 TRAVEL_SHARE = 0.6  # of the joints' limits, for the wave

@@ -9,14 +9,13 @@ import numpy as np
 
 from control.body import Floats, Model
 from control.estimation.chassis import Chassis
-from control.feeling.pressing import shaft_torques_nm
 from control.gait import Action, Gait, Goal, Softness
 from control.gaits.posture import not_orthogonal
 from control.model import vhc
 from control.model.kinematics import LinkFrames
 from control.scalars import approach, clamp, ramp, smoothed
 from control.section import Section, within
-from control.senses import Senses
+from control.senses import Senses, shaft_torques_nm
 
 FEWEST_JOINTS, FEWEST_TURNS = 10, 1.25  # a shorter coil tilts in the pipe, and does not press
 # The coil grips best when it bends by this much at each joint. Its twist is changed to keep it so.

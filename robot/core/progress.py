@@ -6,9 +6,8 @@ from typing import NamedTuple
 import msgspec
 
 from control.estimation.fixes import Pair
-from control.feeling.reckoning import along_m
 from control.gait import Headway
-from control.scalars import clamp
+from control.scalars import along_m, clamp
 from control.senses import Senses
 from drivers.trouble import Fault, Trouble
 
