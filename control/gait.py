@@ -51,9 +51,8 @@ class Action(msgspec.Struct):
     done: str | None = None  # ends the drive well, with these words
     failure: str | None = None  # ends the drive badly, with these words
     soft: Softness | None = None  # left out, the joints push as hard as they can
-    travelled_m: float | None = (
-        None  # since the gait began, at a positive speed; a finer count than `speed_m_s`
-    )
+    # Since the gait began, at a positive speed: a finer count than `speed_m_s`.
+    travelled_m: float | None = None
     progress: Headway = "unknown"  # from a gait that measures it, and sees to freeing itself
 
 
@@ -85,9 +84,7 @@ class Gait(ABC, Generic[SettingsT, StateT]):
     spatial: ClassVar[bool] = False  # lifts or rolls the body, so the heading is the virtual chassis's
     goes_straight: ClassVar[bool] = True  # when it is given no heading
     zigzags: ClassVar[bool] = False  # its stride swings the whole body, so a wide swing is no miss
-    explores: ClassVar[bool] = (
-        False  # it goes where walls let it, so a heading that is not reached is no miss
-    )
+    explores: ClassVar[bool] = False  # it goes where walls let it, so a heading not reached is no miss
     odometry: ClassVar[bool] = False  # the embedded planar model describes how it travels
     turning: Turning | None = None  # a gait that takes a path may set it, for this body, in `__init__`
     files: Mapping[str, bytes] = {}  # what each `Path` among its settings names; set before `__init__`

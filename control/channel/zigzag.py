@@ -12,7 +12,7 @@ import numpy as np
 
 from control.body import Body, Floats, Vector
 from control.channel.cells import CellLayout
-from control.scalars import clamp
+from control.scalars import clamp, confined
 
 FOLLOW_S = 0.1
 MOST_OFFSET_RAD = math.radians(5)
@@ -64,7 +64,7 @@ class Zigzag:
         rear_lean = None
         for index, cell in enumerate(self._cells):
             angle = fit.side * angles[cell.apex]
-            gap = min(max(angle, 0.0), cell.limit_rad) - walls[index]
+            gap = confined(angle, 0.0, cell.limit_rad) - walls[index]
             if not anchors[index] or (abs(gap) > MOST_YIELD_RAD and not fit.cornering):
                 rear_lean = None
                 continue
@@ -96,7 +96,7 @@ class Zigzag:
                 squeezed = (
                     fit.side * angles[cell.apex] - angle - self._lead_rad(self._most_nm / fit.stiffness)
                 )
-                angle += min(max(squeezed, 0.0), MOST_YIELD_RAD)
+                angle += confined(squeezed, 0.0, MOST_YIELD_RAD)
             goals[cell.apex] = min(angle + lead, cell.limit_rad)
             lean, base = cell.front_lean_rad(angle), self._bases[index]
             if base is not None:
@@ -125,9 +125,8 @@ class Zigzag:
     def share_stroke(self, fit: Fit) -> None:
         """Take the stroke of the cell that has the least. All must be folded."""
         strokes_m = sorted(cell.stroke_m(wall) for cell, wall in zip(self._cells, fit.walls_rad, strict=True))
-        fit.stroke_m = strokes_m[
-            (len(strokes_m) - 1) // 2 if fit.cornering else 0
-        ]  # a cell in a corner may not fold
+        # A cell in a corner may not fold.
+        fit.stroke_m = strokes_m[(len(strokes_m) - 1) // 2 if fit.cornering else 0]
 
     def torques_nm(self, fit: Fit, loads: Floats, cells: Sequence[bool]) -> list[float]:
         """How hard these cells' apexes press, going by their duty, which is torque while they stand still."""
@@ -137,7 +136,7 @@ class Zigzag:
         ]
 
     def rescale_stiffness(self, fit: Fit, factor: float) -> None:
-        fit.stiffness = min(max(fit.stiffness * factor, STIFFNESS_RANGE[0]), STIFFNESS_RANGE[1])
+        fit.stiffness = confined(fit.stiffness * factor, *STIFFNESS_RANGE)
 
     def slope_rad(self, up: Vector, angles: Sequence[float]) -> float:
         """How steeply the channel rises towards the head, from gravity as the leaning head feels it."""

@@ -73,12 +73,11 @@ class FootingLearner:
         self._shares, self._to_joints = chain.link_shares, chain.difference[1:]
         bellies = with_stiff(BELLIES, chain)
         self._balance = Balance(chain, (*bellies, USUAL_BELLY), CREEP_M)
-        self._prior_costs = np.array(
-            [float(each.friction == "viscous") for each in bellies]
-        )  # floors are dry
+        # Floors are dry.
+        self._prior_costs = np.array([float(each.friction == "viscous") for each in bellies])
 
     def follow(self, footing: Footing, time_s: float, directions_rad: Floats | None) -> None:
-        """Take in one tick's directions, or None unless the robot is crawling."""
+        """A chore: take in the directions at `time_s`, or None unless the robot is crawling."""
         before = footing.directions_rad
         if directions_rad is None or before is None:
             footing.directions_rad, footing.sampled_s, footing.motions = directions_rad, time_s, None

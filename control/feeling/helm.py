@@ -4,15 +4,12 @@ import math
 
 import msgspec
 
-from control.scalars import clamp, ramp, smoothed
+from control.scalars import clamp, confined, ramp, smoothed
 
 GAIN = 0.5  # of the direction's error
 GENTLE_RAD, HARD_RAD = math.radians(20), math.radians(45)
-HOOK_RAD, HOOK_FROM_RAD, HOOK_BY_RAD = (
-    math.radians(25),
-    math.radians(45),
-    math.radians(70),
-)  # the end's extra bend, and the errors that ask for it
+HOOK_RAD = math.radians(25)  # the end's extra bend
+HOOK_FROM_RAD, HOOK_BY_RAD = math.radians(45), math.radians(70)  # the errors that ask for it
 FILTER, END_FILTER = 1.5, 3.0  # for each radian of phase
 LEANING_NM, RECOVERY_NM, GIVING_WAY = 0.06, 0.02, 6.0  # the last is for each N·m and radian of phase
 
@@ -33,7 +30,7 @@ class Helm(msgspec.Struct):
             self.steer_rad, way * clamp(GAIN * error_rad, limit_rad), FILTER, advance_rad
         )
         resisted_nm = max(math.copysign(1.0, self.steer_rad) * lean_nm - LEANING_NM, -RECOVERY_NM)
-        self.followed = min(max(self.followed - GIVING_WAY * resisted_nm * advance_rad, 0.0), 1.0)
+        self.followed = confined(self.followed - GIVING_WAY * resisted_nm * advance_rad, 0.0, 1.0)
         rest_rad = self.steer_rad * (1 - self.followed)
         hook_rad = way * math.copysign(HOOK_RAD, error_rad) * ramp(abs(error_rad), HOOK_FROM_RAD, HOOK_BY_RAD)
         end_rad = rest_rad + hook_rad * (not hard)

@@ -20,7 +20,7 @@ from control.feeling.strides import STRIDE_RAD, USUAL_PAUSE_S, Strides
 from control.feeling.tactics import StrideReport, Tactics, WaySearch
 from control.gait import Action, Gait, Goal, Softness
 from control.model import vhc
-from control.scalars import approach, clamp, nearest_turn
+from control.scalars import approach, clamp, confined, nearest_turn
 from control.section import Section, within
 from control.senses import Senses, shaft_torques_nm
 
@@ -187,9 +187,8 @@ class Compliant(Gait[CompliantSettings, Groping]):
         self, state: Groping, senses: Senses, goal: Goal, asked: int, moved: Moved, phase_rad: float
     ) -> None:
         way, search = state.way, state.search
-        moved = moved._replace(
-            body_m=clamp(moved.body_m, self._free_m_rad / GRIP * phase_rad)
-        )  # the wave's own
+        waves_own_m = self._free_m_rad / GRIP * phase_rad
+        moved = moved._replace(body_m=clamp(moved.body_m, waves_own_m))
         state.speed_m_s, state.strode_s = moved.body_m / state.strode_s, 0.0
         state.measured_m += moved.body_m
         state.last_m_rad = abs(moved.body_m) / max(phase_rad, STRIDE_RAD)
@@ -231,7 +230,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
         )
         squeezed_nm = max(pressing.squeeze_nm - SQUEEZED_NM, -WIDENING_NM)
         narrowing = NARROWING_RAD / self._amplitude_rad * squeezed_nm * advance_rad
-        state.width = min(max(state.width - narrowing, NARROWEST), 1.0)
+        state.width = confined(state.width - narrowing, NARROWEST, 1.0)
         state.grown = approach(state.grown, 1.0, GROWING * advance_rad)
         state.inch.share = approach(state.inch.share, float(state.search.inches), CHANGING * advance_rad)
         wave.amplitude_rad = self._amplitude_rad * state.grown * state.width * (1 - state.inch.share)

@@ -13,7 +13,7 @@ from control.gait import Action, Gait, Goal, Softness
 from control.gaits.posture import not_orthogonal
 from control.model import vhc
 from control.model.kinematics import LinkFrames
-from control.scalars import approach, clamp, ramp, smoothed
+from control.scalars import approach, clamp, confined, ramp, smoothed
 from control.section import Section, within
 from control.senses import Senses, shaft_torques_nm
 
@@ -31,11 +31,8 @@ LEAST_LEAD_RAD, MOST_LEAD_RAD, LEADING_RAD_S = 0.02, 0.15, 0.05  # the last is f
 LOAD_FILTER_RAD_S = 1.5
 SPARING, SPARED_FROM_NM = 4.0, 0.04  # the first is for each second and N·m
 PEAK_OVER_RMS, LOADED = 2.3, 0.65
-JOINT_RAD_S, ELBOW_JOINT_RAD_S, FASTEST_RAD_S = (
-    1.9,
-    1.5,
-    3.0,
-)  # faster, the servos have too little duty left to press with
+# Faster, the servos have too little duty left to press with.
+JOINT_RAD_S, ELBOW_JOINT_RAD_S, FASTEST_RAD_S = 1.9, 1.5, 3.0
 ROLLING = 1.25  # the true speed over that of a smooth tube; from MuJoCo
 SETTLED_RAD_S, SETTLED_S, LONGEST_PROBE_S, LOST_S = 0.03, 0.4, 12.0, 2.0
 AT_WIDEST, STEEP_RAD = 0.93, math.radians(15)
@@ -161,7 +158,7 @@ class Helix(Gait[HelixSettings, Coil]):
         excess_rad = min(state.bends_rad.max() - BEST_RAD, state.bends_rad.min() - LEAST_GRIPPING_RAD)
         twist_rad_s = -float(excess_rad) * (PROBE_TWISTING_RAD_S if probing else TWISTING_RAD_S) * twists
         before_rad, most_rad = state.twist_rad, max(MOST_TWIST_RAD, self._least_twist_rad)
-        state.twist_rad = min(max(before_rad + twist_rad_s * step_s, self._least_twist_rad), most_rad)
+        state.twist_rad = confined(before_rad + twist_rad_s * step_s, self._least_twist_rad, most_rad)
         if state.probed_s is not None:
             change_rad_s = max(abs(float(bends_rad_s.mean())), abs(state.twist_rad - before_rad) / step_s)
             settled = change_rad_s < SETTLED_RAD_S and state.bends_rad.max() > LEAST_GRIPPING_RAD / 2

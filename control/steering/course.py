@@ -13,6 +13,7 @@ import numpy as np
 from control.body import Floats
 from control.model.stride import Stride, harmonics
 from control.model.vhc import Wave
+from control.scalars import confined
 
 LEARN_EVERY_RAD = math.tau / 24
 # The filter's state: the course, its drift, the turning as a share of the model's, and the ripple's harmonics.
@@ -32,8 +33,8 @@ LEAST_RESPONSE, FIRST_RESPONSE, MOST_RESPONSE = 0.2, 1.1, 2.0
 class Course(msgspec.Struct):
     estimate: Floats
     doubts: Floats  # the covariance, row by row
-    ripple_rad: list[float]  # the estimate's, as plain numbers for every tick
-    phase_rad: float  # on the last tick
+    ripple_rad: list[float]  # the estimate's, as plain numbers
+    phase_rad: float  # when it last followed
     learnt_at_rad: tuple[float, float, float]  # the phase, the steering and the amplitude
     unrest_rad: float  # the phase over which `unrest` fades
     turned_rad: float = 0.0  # since then, by the model
@@ -60,7 +61,7 @@ class Course(msgspec.Struct):
     def follow(
         self, stride: Stride, wave: Wave, heading_rad: float, steer_rad: float, aim_rad: float
     ) -> float:
-        """Take in one tick, and return the course. The head points at `aim_rad`."""
+        """A chore: take in the heading, and return the course. The head points at `aim_rad`."""
         grown = wave.amplitude_rad / stride.amplitude_rad
         waves = [grown * each for each in harmonics(wave.phase_rad)]
         by_steering = stride.shove + sum(map(mul, waves, stride.steered_ripple))
@@ -101,4 +102,4 @@ class Course(msgspec.Struct):
         self.doubts = self.doubts - np.outer(gains, shared).ravel()
         self.ripple_rad = self.estimate[RIPPLE].tolist()
         self.drift = self.estimate.item(DRIFT)
-        self.response = min(max(self.estimate.item(RESPONSE), LEAST_RESPONSE), MOST_RESPONSE)
+        self.response = confined(self.estimate.item(RESPONSE), LEAST_RESPONSE, MOST_RESPONSE)

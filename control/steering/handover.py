@@ -100,11 +100,8 @@ class Handover:
 
     def _share(self, curl: Curl, senses: Senses, cycled_rad: float, step_s: float) -> float:
         """It rises as soon as a joint strains. Part of each duty only keeps up the joint's speed."""
-        loads, rates, unloaded = (
-            senses.loads.tolist(),
-            senses.rates_rad_s.tolist(),
-            self._servo.unloaded_rad_s,
-        )
+        loads, rates = senses.loads.tolist(), senses.rates_rad_s.tolist()
+        unloaded = self._servo.unloaded_rad_s
         duty = max(abs(loads[joint]) - abs(rates[joint]) / unloaded for joint in self._joints)
         torque_nm = duty * self._servo.stall_torque_nm
         curl.strain_nm = smoothed(curl.strain_nm, torque_nm, STRAIN_FILTER_RAD_S, step_s)

@@ -63,7 +63,7 @@ class Progress(msgspec.Struct):
     def follow(
         self, senses: Senses, reckoned_m: Pair, phase_rad: float, *, squeezed: bool
     ) -> FalseCount | None:
-        """Take in one tick. `reckoned_m` is dead reckoning's position."""
+        """Take in the last `senses.step_s`. `reckoned_m` is dead reckoning's position."""
         self.spans = self.spans or [Span(phase_rad, reckoned_m, counted=True)]
         span, was_stuck = self.spans[-1], self.verdict == "stuck"
         span.duration_s += senses.step_s

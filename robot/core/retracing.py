@@ -40,7 +40,7 @@ class Retracing(msgspec.Struct):
     passes: int = 0
 
     def follow(self, trail: Trail, gait: AnyGait, moved_m: float, heading_rad: float, *, done: bool) -> None:
-        """Shorten the trail by what this tick has undone. `done` is whether the gait says that it has finished."""
+        """Shorten the trail by what `moved_m` has undone. `done` is whether the gait says that it has finished."""
         self.righted = done and gait.name == RIGHTING
         if done:
             self.unseen_m += TURN_DRIFT_LENGTHS * _body_m(gait)

@@ -31,7 +31,7 @@ class Whereabouts(msgspec.Struct):
     def follow(
         self, gait: AnyGait, action: Action, senses: Senses, before_m: float | None, *, guessed: bool
     ) -> float:
-        """Returns how far this tick took the robot. `before_m` is the last `Action.travelled_m`."""
+        """Returns how far it went in the last `senses.step_s`. `before_m` is `Action.travelled_m` before that."""
         if self.tipped:
             self.no_position = self.no_position or "it has moved while on its side or back"
         if action.travelled_m is not None:

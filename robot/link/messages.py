@@ -291,9 +291,7 @@ class Status(Notice, kw_only=True):
     progress: Literal["moving", "stuck", "unknown"] = "unknown"
     speed_m_s: float | None = None
     speed_source: Literal["assumed", "calibrated"]
-    speed_uncertainty: float | None = (
-        None  # of a crawl, as a share of its speed; None if the ground was stated
-    )
+    speed_uncertainty: float | None = None  # as a share of a crawl's speed; None if the ground was stated
     position_m: tuple[float, float] | None = None
     no_position: str | None = None  # why odometry has not held since it last started afresh
     way_m: float | None = None  # the length of the way that `retrace` would go back; None if it is not known

@@ -42,9 +42,8 @@ def take_torque_off(robot: RobotAddress, command: Relax | Estop, *, direct: bool
             _confirm(robot, command, connection)
         except RunError as error:
             unreleased = str(error)
-        unsaved = (
-            _why_unsaved(robot, connection) if isinstance(command, Estop) else None
-        )  # the disk comes last
+        # The disk comes last.
+        unsaved = _why_unsaved(robot, connection) if isinstance(command, Estop) else None
     if unreleased or unsaved:
         raise RunError(f"{unreleased or 'Torque is off.'} {unsaved or ''}".strip())
 

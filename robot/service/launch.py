@@ -1,4 +1,4 @@
-"""Starting one of the service's processes. Each is a module with `serve(launch)`."""
+"""Starting one of the service's processes. Each is a module with `serve(launch)`. See also forking.py."""
 
 import ctypes
 import importlib

@@ -87,9 +87,8 @@ class LineOperator:
         if changed or now_s >= self._status_due_s or self._direct.askers:
             self._status_due_s = now_s + self._status_every_s - 0.002
             status = loop.status(tick)
-            if not self._waiting or not any(
-                map(halts, self._waiting)
-            ):  # or it would be from before their stop
+            # An asker must not get a status from before its stop.
+            if not self._waiting or not any(map(halts, self._waiting)):
                 self._direct.answer(status)
             if not self._supervisor.queued:
                 self._supervisor.put(status)

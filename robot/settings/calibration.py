@@ -145,8 +145,6 @@ def load_calibration(state_folder: Path) -> Calibration:
 
 def save_calibration(state_folder: Path, calibration: Calibration) -> Path:
     path = state_folder / CALIBRATION_FILE
-    current = msgspec.structs.replace(
-        calibration, format=CALIBRATION_FORMAT
-    )  # it may come from an older file
+    current = msgspec.structs.replace(calibration, format=CALIBRATION_FORMAT)  # its file may have been older
     save_atomically(path, msgspec.json.format(msgspec.json.encode(current)).decode() + "\n")
     return path

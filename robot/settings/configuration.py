@@ -190,9 +190,7 @@ def _with_absolute_paths(values: dict[str, Any], folder: Path) -> dict[str, Any]
         key: absolute(value) if key.startswith("paths.") or key == "camera.tags" else value
         for key, value in values.items()
     }
-    if (
-        isinstance(scene := values.get("sim.scene"), str) and Path(scene).suffix
-    ):  # and not a shipped one's name
+    if isinstance(scene := values.get("sim.scene"), str) and Path(scene).suffix:  # not a shipped one's name
         values["sim.scene"] = absolute(scene)
     if "plugins" in values:
         plugins = values["plugins"] or []

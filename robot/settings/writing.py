@@ -30,9 +30,8 @@ def settings_text(values: Mapping[str, Any], comment: str) -> str:
     for key, value in msgspec.to_builtins(dict(values)).items():
         branch, (*sections, name) = tree, key.split(".")
         for section in sections:
-            if not isinstance(
-                branch.setdefault(section, {}), dict
-            ):  # an item of a list that is written whole
+            # An item of a list that is written whole keeps its dotted key.
+            if not isinstance(branch.setdefault(section, {}), dict):
                 branch, name = tree, key
                 break
             branch = branch[section]

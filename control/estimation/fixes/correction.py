@@ -62,9 +62,8 @@ class Correction(msgspec.Struct):
     drift_rad_s: float = 0.0  # how fast that grows while the robot moves
     log_scale: float = 0.0
     slip_rad: float = 0.0
-    others: list[
-        float
-    ] = []  # constants that a kind of fix has had added; the first is the gyro's scale error
+    # Constants that a kind of fix has had added. The first is the gyro's scale error.
+    others: list[float] = []
     covariance: Floats = msgspec.field(default_factory=lambda: np.diag(AT_FIRST))
     places: OutlierGate = msgspec.field(default_factory=lambda: OutlierGate(0.04**2, 0.01**2))
     headings: OutlierGate = msgspec.field(

@@ -131,9 +131,8 @@ class Tracker(msgspec.Struct):
                 seen_s, self._moved_since(then), self._moving_since(then), nose_m, cmath.phase(pointing[0])
             )
             with self._correcting():
-                if not (
-                    self.tags or self.frame
-                ):  # nothing else says where its frame is, so it is where it believes
+                # Nothing else says where its frame is, so it is where it believes.
+                if not (self.tags or self.frame):
                     correction.covariance[: TURN + 1] = correction.covariance[:, : TURN + 1] = 0.0
                 self.tags = self.tags or TagFrame.start(correction, landmark, view)
                 believed = self.tags is not None and self.tags.take(correction, landmark, view)
