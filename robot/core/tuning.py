@@ -10,6 +10,7 @@ from control.chores import chore_step_s
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
+from control.section import Section
 from robot.core.catalogue import in_group, load_catalogue
 from robot.core.compliance import Compliance
 from robot.core.guards import Guards
@@ -41,7 +42,7 @@ class Setup:
     def __init__(self, settings: Settings, before: "Setup | None" = None) -> None:
         """It reads plugins' files, unless it takes over from `before`."""
         self.catalogue = load_catalogue(settings.plugins)
-        self._sections = self.catalogue.sections(settings)
+        self._sections = self.catalogue.sections(settings, before._unchanged(settings) if before else None)
         if before:
             refuse_other_files(before._sections, self._sections)
         self._files: Files = before._files if before else read_files(self._sections)
@@ -58,6 +59,14 @@ class Setup:
         self.compliance = Compliance(self.model, self.guards.stall_load)
         self._gaits: dict[str, AnyGait] = {}
         self._latest: tuple[bytes, dict[str, Any], Setup] | None = None
+
+    def _unchanged(self, settings: Settings) -> dict[str, Section]:
+        """Its gaits' sections that `settings` leave alone. As text, since in Python `True == 1.0`."""
+        return {
+            f"gaits.{name}": section
+            for name, section in in_group(self._sections, "gaits").items()
+            if msgspec.json.encode(settings.gaits.get(name)) == msgspec.json.encode(self.settings.gaits[name])
+        }
 
     def gait(self, name: str) -> AnyGait:
         if name not in self._gaits:
