@@ -16,6 +16,7 @@ from control.model.chain import Chain
 from control.model.ground import Ground
 
 CREEP_M_S = 5e-4  # dry friction is rounded off below this speed
+LONG_STEP_S = 0.03  # past this, Coulomb drags are found twice a step, or the speed comes out 1.5 % low
 # The encoders' steps are smoothed over a fixed swing of the links, so they matter equally at every speed.
 SMOOTH_OVER_RAD = 0.04
 SLOWEST_FILTER_RAD_S = 2.5
@@ -47,6 +48,7 @@ class SlidingModel:
         self._segment_of = np.tile(chain.segment_of, len(offsets))
         loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
         loads = np.ones_like(loads) if ground.friction == "viscous" else loads
+        self._passes = 2 if ground.friction == "coulomb" and step_s > LONG_STEP_S else 1
         self._stiff = ground.spreads_weight
         self._whole_strengths = loads.sum() * np.array([ground.along, ground.across])
         # Along and across each contact in turn, so that speeds of this layout view as complex.
@@ -68,20 +70,23 @@ class SlidingModel:
             strengths = np.outer(stiff_shares(speeds[2]), self._whole_strengths).ravel()
         speeds *= 1j * pointing.conj()[self._segment_of]
         parts = speeds.view(np.float64)
-        drags = self._drags(strengths, np.dot((*slide.velocity_m_s, slide.overturn_rad_s, 1.0), parts))
-        (xx, xy, xt, xs), (_, yy, yt, ys), (_, _, tt, ts), _ = (parts * drags).dot(parts.T).tolist()
 
         coupled = self._coupling.dot(pointing)
         inertia, momentum = float(np.vdot(coupled, pointing).real), float(np.vdot(coupled, swinging).real)
-        x, y, turn = _solve_symmetric(
-            (xx + mass / step, yy + mass / step, tt + inertia / step),
-            (xy, xt, yt),
-            (
-                mass * slide.velocity_m_s[0] / step - xs,
-                mass * slide.velocity_m_s[1] / step - ys,
-                (slide.momentum_kg_m2_s - momentum) / step - ts,
-            ),
+        (x, y), turn = slide.velocity_m_s, slide.overturn_rad_s
+        push_x, push_y, push_turn = (
+            mass * x / step,
+            mass * y / step,
+            (slide.momentum_kg_m2_s - momentum) / step,
         )
+        for _ in range(self._passes):
+            drags = self._drags(strengths, np.dot((x, y, turn, 1.0), parts))
+            (xx, xy, xt, xs), (_, yy, yt, ys), (_, _, tt, ts), _ = (parts * drags).dot(parts.T).tolist()
+            x, y, turn = _solve_symmetric(
+                (xx + mass / step, yy + mass / step, tt + inertia / step),
+                (xy, xt, yt),
+                (push_x - xs, push_y - ys, push_turn - ts),
+            )
         slide.velocity_m_s, slide.overturn_rad_s = (x, y), turn
         slide.momentum_kg_m2_s = momentum + inertia * turn
 
