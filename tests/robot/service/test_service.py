@@ -18,6 +18,7 @@ from robot.link.messages import Ask, Drive, Relax, Stop, Tune
 from robot.settings.configuration import load
 from tests.support.folders import ROOT
 from tests.support.service import SNAKEBOT, wait_for
+from tests.support.simulated import STATED_GROUND
 from tools.sim.remote import RemoteRobot, is_serving
 
 QUICK = ("--set=imu.model=mpu6050", "--set=log.enabled=false")
@@ -66,7 +67,7 @@ def set_moving(service, robot):
 
 @pytest.mark.slow
 def test_drive_holds_a_heading_and_a_speed_in_real_time(start_service, snakebot, spawn):
-    service = start_service()
+    service = start_service(f"--set={STATED_GROUND}")  # what is judged is the timing, and not the learning
     drive = spawn("drive", "--heading", "45", "--speed", "0.05", "--for", "36")
     samples = []
     with RemoteRobot(service.paths) as remote, service.connect() as connection:
@@ -82,7 +83,7 @@ def test_drive_holds_a_heading_and_a_speed_in_real_time(start_service, snakebot,
     first, last = truths[0], truths[-1]
     moved_m = abs(complex(*last.centre_m) - complex(*first.centre_m))
     assert sum(truth.heading_deg for truth in truths) / len(truths) == pytest.approx(45, abs=1)
-    assert moved_m / (last.time_s - first.time_s) == pytest.approx(0.05, rel=0.03)
+    assert moved_m / (last.time_s - first.time_s) == pytest.approx(0.05, rel=0.02)
     status = json.loads(snakebot("status", "--json").stdout)
     assert (status["state"], status["faults"]) == ("holding", [])
     assert status["heading_deg"] == pytest.approx(45, abs=8)  # it swings within a cycle
