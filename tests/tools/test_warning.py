@@ -1,4 +1,4 @@
-from tools.warning import warn
+from tools.common.warning import warn
 
 
 def test_a_warning_passes_nothing_on_that_a_terminal_would_obey(capsys):

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from robot.errors import InputError
-from tools.extras import missing_extra
-from tools.output import check_folder, writing
+from tools.common.extras import missing_extra
+from tools.common.output import check_folder, writing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

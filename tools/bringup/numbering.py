@@ -8,7 +8,7 @@ from drivers.trouble import DeviceError, Fault
 from robot.errors import RunError
 from robot.service.signals import uninterrupted
 from tools.bringup.scan import ScannedServo, describe, rates_to_try, scan
-from tools.warning import warn
+from tools.common.warning import warn
 
 FACTORY_ID = 1
 

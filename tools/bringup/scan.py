@@ -12,7 +12,7 @@ from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import HIGHEST_ID, OVERHEAD, flag_names, read_request, wire_time_s
 from drivers.st3035.troubles import duplicate_id
 from drivers.trouble import DeviceError, Fault, Trouble
-from tools.warning import warn
+from tools.common.warning import warn
 
 ALL_IDS = range(HIGHEST_ID + 1)
 

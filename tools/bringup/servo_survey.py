@@ -19,7 +19,7 @@ from tools.bringup.nudge import holding, refuse_if_latched
 from tools.bringup.scan import read_sound_table, warn_of_oddities
 from tools.bringup.servo_fit import fastest_deg_s, fit_delays, fit_drive, fit_weight
 from tools.bringup.servo_moves import Move, Mover
-from tools.warning import warn
+from tools.common.warning import warn
 
 SWING_DEG = 20.0  # to either side of where the joint lies
 

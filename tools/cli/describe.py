@@ -7,7 +7,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.options import FILE, configured
-from tools.warning import warn
+from tools.common.warning import warn
 
 
 @click.command()
@@ -21,9 +21,9 @@ def command(configuration: Configuration, output: Path) -> None:
       snakebot describe -o snake.urdf
       snakebot describe --config orthogonal --set sim.belly=wheels -o snake.xml
     """
+    from tools.common.output import replacing
     from tools.describe.mjcf import mjcf
     from tools.describe.urdf import urdf
-    from tools.output import replacing
 
     settings, sim, ending = configuration.settings, configuration.sim, output.suffix.lower()
     if ending not in (".urdf", ".xml", ".mjcf"):

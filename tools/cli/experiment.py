@@ -10,13 +10,13 @@ from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli.options import FILE, cluster_option, configured, jobs_option, json_option
 from tools.cli.results import show_results
+from tools.common.output import writing
 from tools.lab.experiment.groups import GROUPS_FILE
 from tools.lab.experiment.plan import PlannedTrial, read_experiment
 from tools.lab.experiment.results import Results
 from tools.lab.experiment.running import run_on_robot, run_simulated
 from tools.lab.experiment.settings import check_plan
 from tools.lab.workers import worker_pool
-from tools.output import writing
 
 
 @click.command("experiment")

@@ -13,10 +13,10 @@ from robot.errors import InputError
 from robot.settings.configuration import load
 from robot.settings.paths import INSTALLED_CONFIG
 from tools.cli.options import configuration_options
+from tools.common.warning import warn
 from tools.install import steps
 from tools.install.first_config import first_config
 from tools.install.system import System
-from tools.warning import warn
 
 
 @click.command()

@@ -11,9 +11,9 @@ from robot.text import printable
 from tools.cli import log_reading
 from tools.cli.log_fixes import add_fixes
 from tools.cli.options import configured, json_option, print_json, print_table
+from tools.common.output import writing
 from tools.logs.listing import Entry, list_folder, locate
 from tools.logs.pull import pull
-from tools.output import writing
 
 
 @click.group(commands=[*log_reading.COMMANDS, add_fixes])

@@ -10,9 +10,9 @@ from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli.log_reading import file_argument, open_log, output_option, tell
 from tools.cli.options import FILE, NUMBER, Number, configured, json_option, print_json
+from tools.common.output import replacing
+from tools.common.warning import warn
 from tools.logs.reader import Log
-from tools.output import replacing
-from tools.warning import warn
 
 if TYPE_CHECKING:
     from tools.logs.clock_offset import ClockMatch

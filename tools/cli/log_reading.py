@@ -19,10 +19,10 @@ from tools.cli.options import (
     print_json,
     print_table,
 )
+from tools.common.output import replacing
+from tools.common.warning import warn
 from tools.logs.listing import locate
 from tools.logs.reader import Log
-from tools.output import replacing
-from tools.warning import warn
 
 EXPORTS = ("csv", "parquet", "npz")
 

@@ -11,7 +11,7 @@ import msgspec
 
 from robot.settings.configuration import load
 from robot.text import printable
-from tools.warning import warn
+from tools.common.warning import warn
 
 Decorated = Callable[..., Any]
 _printed_json: list[bool] = []

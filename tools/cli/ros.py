@@ -8,7 +8,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.options import Number, configured
-from tools.warning import warn
+from tools.common.warning import warn
 
 ROS_ARGUMENTS = "--ros-args"
 

@@ -8,7 +8,7 @@ import click
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.options import FILE, Number, configured
-from tools.output import replacing
+from tools.common.output import replacing
 
 USUAL_SIZE_M = 0.16  # about the most that A4 and Letter hold
 

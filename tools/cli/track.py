@@ -15,8 +15,8 @@ import click
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.cli.options import FILE, POSITIVE, Number, configured, json_option, print_json, print_table
-from tools.output import replacing
-from tools.warning import warn
+from tools.common.output import replacing
+from tools.common.warning import warn
 
 if TYPE_CHECKING:
     from tools.tracking.tracks import TimedPoint, VideoTracker

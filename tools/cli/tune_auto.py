@@ -19,10 +19,10 @@ from tools.cli.options import (
     print_json,
     print_table,
 )
+from tools.common.output import check_folder
 from tools.lab.tuning.aim import TURN_DEG, Merit, aim
 from tools.lab.tuning.search import PROOF_SEEDS, Search
 from tools.lab.workers import worker_pool
-from tools.output import check_folder
 
 
 @click.command("auto")

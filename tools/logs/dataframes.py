@@ -1,6 +1,6 @@
 """pandas and Arrow, which are an extra that the robot does not need."""
 
-from tools.extras import missing_extra
+from tools.common.extras import missing_extra
 
 try:
     import pandas

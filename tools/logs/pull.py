@@ -6,7 +6,7 @@ from pathlib import Path
 
 from robot.errors import InputError, RunError
 from robot.settings.paths import INSTALLED_LOGS
-from tools.output import writing
+from tools.common.output import writing
 
 USUAL_FOLDERS = (str(INSTALLED_LOGS), ".local/state/snakebot/logs")  # the service's, then one run by hand
 # Nothing here can be taken for an option, and the robot's shell finds nothing in it to obey.

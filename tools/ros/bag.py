@@ -7,9 +7,9 @@ from typing import Any, Final
 import numpy as np
 
 from robot.errors import InputError
-from tools.extras import missing_extra
+from tools.common.extras import missing_extra
+from tools.common.output import writing
 from tools.logs.reader import Log
-from tools.output import writing
 from tools.ros.conversion import Converter
 from tools.ros.log_moments import log_moments
 from tools.ros.settings import robot_settings

@@ -7,7 +7,7 @@ from robot.core.records import Record
 from robot.recorder.witness import Witness
 from robot.recorder.writer import RecordWriter, describe
 from robot.settings.configuration import Configuration
-from tools.output import cannot_write, writing
+from tools.common.output import cannot_write, writing
 
 
 class LogWriter:

@@ -9,7 +9,7 @@ from drivers.mock.mechanics import Motors
 from drivers.mock.st3035.figures import ServoRatings
 from robot.errors import InputError, RunError
 from robot.settings.sim_section import SimSettings
-from tools.extras import missing_extra
+from tools.common.extras import missing_extra
 from tools.sim.floors import Floors
 from tools.sim.hands import from_angles
 from tools.sim.mujoco_scene import STEP_S, WALLS, WHEEL_RADIUS, bearers, height_m, scene_xml

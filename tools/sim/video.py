@@ -8,8 +8,8 @@ import numpy as np
 
 from control.body import Floats
 from robot.errors import InputError, RunError
-from tools.extras import missing_extra
-from tools.output import check_folder, writing
+from tools.common.extras import missing_extra
+from tools.common.output import check_folder, writing
 from tools.sim.mujoco_world import MujocoWorld
 
 try:

@@ -8,8 +8,8 @@ import numpy as np
 
 from control.body import Floats
 from robot.settings.configuration import Configuration
+from tools.common.extras import missing_extra
 from tools.describe.mjcf import mjcf
-from tools.extras import missing_extra
 from tools.lab.bench.rows import Row
 
 EPISODE_S = 10.0

@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from robot.errors import InputError, RunError
-from tools.extras import missing_extra
+from tools.common.extras import missing_extra
 
 try:
     import dask.config

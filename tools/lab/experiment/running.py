@@ -11,6 +11,7 @@ from robot.settings.configuration import Configuration
 from tools.analysis.figures import Figures
 from tools.client import Robot
 from tools.client.drive_settings import settings_for_drive
+from tools.common.output import replacing
 from tools.lab.cluster.files import copies_folder, log_without
 from tools.lab.experiment.plan import PlannedTrial
 from tools.lab.experiment.results import Result
@@ -19,7 +20,6 @@ from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
 from tools.lab.trial import Trial, run_trial, watch_drive
 from tools.lab.workers import Workers
-from tools.output import replacing
 from tools.sim.simulation import Simulation
 from tools.sim.world_choice import with_world, world_for
 

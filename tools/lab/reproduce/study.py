@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from robot.errors import InputError
-from tools.extras import missing_extra
+from tools.common.extras import missing_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
