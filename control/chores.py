@@ -5,7 +5,7 @@ from typing import Literal, get_args
 # The dry ground's model, the serpentine's outlook, learning the ground, and the trail with progress and jams.
 Chore = Literal["model", "steering", "learning", "tracking"]
 CHORES: tuple[Chore, ...] = get_args(Chore)
-LONGEST_STEP_S = 0.04  # the dry model's speed is then within about 0.5 % of that at 100 Hz
+LONGEST_STEP_S = 0.04
 
 
 def rota(step_s: float) -> list[frozenset[Chore]]:
