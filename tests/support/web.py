@@ -98,9 +98,13 @@ class WiFi:
                 except ConnectionError:  # the service is restarting
                     near.close()
                     continue
-                self._sockets += [near, far]
+                for end in (near, far):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._sockets += [
+                    near,
+                    far,
+                ]  # only now, or a `cut` could end this thread, and all reconnecting
                 for route in ((near, far, self.uplink), (far, near, self.downlink)):
-                    route[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._pump, args=route, daemon=True).start()
 
     @staticmethod
