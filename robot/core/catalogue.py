@@ -40,7 +40,7 @@ class Catalogue:
     ) -> dict[str, Section]:
         """The checked settings of every gait, and of every law that has any, by `gaits.<name>` or `laws.<name>`.
 
-        Those in `checked` are taken as they are, which spares a retuning a third of its time.
+        Those in `checked` are taken as they are, so that a retuning checks only what it changes.
         """
         sections, checked = {}, checked or {}
         for group, table, given in (
