@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-# The dry ground's model, the serpentine's outlook, learning the ground, and the trail with progress and jams.
+# docs/reference/architecture.md says what each of them covers.
 Chore = Literal["model", "steering", "learning", "tracking"]
 CHORES: tuple[Chore, ...] = get_args(Chore)
 LONGEST_STEP_S = 0.04

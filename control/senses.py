@@ -32,6 +32,11 @@ class Senses(msgspec.Struct, kw_only=True):
     # Joints, counted from 0, that `--without` leaves out, and that are silent or swing freely.
     limp: list[int] = []
     chores: frozenset[Chore] = frozenset(CHORES)  # the firmware's own slow work that is due on this tick
+    chore_ticks: int = 1  # from one turn of a chore to its next
+
+    @property
+    def chore_step_s(self) -> float:
+        return self.step_s * self.chore_ticks
 
 
 def shaft_torques_nm(servo: Servo, senses: Senses) -> Floats:

@@ -65,13 +65,19 @@ class Chassis:
         links = body.joint_count + 1
         self._centring = np.eye(links) - 1 / links
         chain = Chain.of(body)
-        self._to_planar = np.zeros(body.joint_count)
-        self._to_planar[body.yaw_joints] = chain.link_shares @ chain.spread
+        to_planar = np.zeros(body.joint_count)
+        to_planar[body.yaw_joints] = chain.link_shares @ chain.spread
+        self._to_planar: list[float] = to_planar.tolist()
+
+    def bent_rad(self, angles_rad: list[float]) -> float:
+        """From the head's direction to the links' mean direction, if the body lies flat."""
+        bent_rad: float = sum(map(mul, self._to_planar, angles_rad))
+        return bent_rad
 
     def posed(self, angles_rad: Floats) -> Posed:
         return Posed(link_frames(self._body.link_lengths_m, self._body.axes, angles_rad), self._centring)
 
-    def follow(self, state: ChassisState, angles_rad: Floats, attitude: Attitude, spatial: bool) -> None:
+    def follow(self, state: ChassisState, angles_rad: list[float], attitude: Attitude, spatial: bool) -> None:
         """Take in one tick. The chassis gives the heading under a `spatial` gait, and to a robot rolled over."""
         _, left, top = attitude.up
         wanted = float(spatial or (top < abs(left) and math.hypot(left, top) > 0.5))
@@ -80,6 +86,6 @@ class Chassis:
         if not state.share:
             state.apart_rad = 0.0
             return
-        x, y, _ = rotate(attitude.quaternion, self.posed(angles_rad).forward())
-        planar_rad = attitude.yaw_rad + float(self._to_planar.dot(angles_rad))
+        x, y, _ = rotate(attitude.quaternion, self.posed(np.array(angles_rad)).forward())
+        planar_rad = attitude.yaw_rad + self.bent_rad(angles_rad)
         state.apart_rad += math.remainder(math.atan2(y, x) - planar_rad - state.apart_rad, math.tau)

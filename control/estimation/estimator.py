@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
-from operator import mul, sub
+from operator import sub
 
 import msgspec
 import numpy as np
@@ -65,7 +65,6 @@ class Estimator:
         self._learner = FootingLearner(chain) if model.learns_ground else None
         self._spread = np.zeros((chain.segment_count, model.body.joint_count))
         self._spread[:, model.body.yaw_joints] = chain.spread
-        self._to_heading: list[float] = (chain.link_shares @ self._spread).tolist()
         self._fresh_s = max(FRESH_S, 3 * model.step_s)
         self._rota = rota(model.step_s)
 
@@ -101,11 +100,10 @@ class Estimator:
         rates = self._follow_joints(state, time_s, angles_rad)
         if imu_samples:
             self._follow_imu(state, time_s, loads, imu_samples, imu_temperature_c)
-        angles = np.array(angles_rad)
 
         oriented = attitude.time_s is not None and time_s - attitude.time_s <= self._fresh_s
         if oriented or (first and imu_samples):
-            self.chassis.follow(state.chassis, angles, attitude, spatial)
+            self.chassis.follow(state.chassis, angles_rad, attitude, spatial)
             state.oriented_angles_rad, state.head_rad = angles_rad, attitude.yaw_rad + state.yaw_offset_rad
             if first or "model" in chores or not self._embedded.is_chore:
                 self._follow_travel(state, time_s, modelled=not (first or spatial), stuck=stuck)
@@ -124,7 +122,7 @@ class Estimator:
         return Senses(
             time_s=time_s,
             step_s=self._model.step_s,
-            angles_rad=angles,
+            angles_rad=np.array(angles_rad),
             rates_rad_s=np.array(rates),
             loads=np.array(loads),
             oriented=oriented,
@@ -138,6 +136,7 @@ class Estimator:
             velocity_m_s=velocity,
             force_m_s2=state.force_m_s2,
             chores=chores,
+            chore_ticks=len(self._rota),
         )
 
     def with_silent_joints(
@@ -207,8 +206,9 @@ class Estimator:
         return directions_rad
 
     def _heading(self, state: EstimatorState) -> float:
-        bent_rad: float = sum(map(mul, self._to_heading, state.oriented_angles_rad))
-        return state.head_rad + bent_rad + state.chassis.correction_rad
+        return (
+            state.head_rad + self.chassis.bent_rad(state.oriented_angles_rad) + state.chassis.correction_rad
+        )
 
     def _follow_joints(self, state: EstimatorState, time_s: float, angles_rad: list[float]) -> list[float]:
         """Note the angles, and return their rates."""

@@ -1,10 +1,11 @@
 """What the yaw joints' loads tell of the things beside the body."""
 
-import msgspec
-import numpy as np
+import math
+from operator import mul
 
-from control.body import Floats
-from control.scalars import smoothed
+import msgspec
+
+from control.scalars import clamp, smoothed
 
 ROTOR_KG_M2 = 0.028  # as the shaft feels it; fitted to sibling servos
 QUICK, SLOW = 1.0, 0.3  # filters, for each radian of phase
@@ -22,20 +23,24 @@ class Pressing(msgspec.Struct):
     lean_nm: float = 0.0  # against a curl to the left
 
     def follow(
-        self, torques_nm: Floats, phases_rad: Floats, swing_rad_s2: float, advance_rad: float
-    ) -> Floats:
+        self, torques_nm: list[float], phases_rad: list[float], swing_rad_s2: float, advance_rad: float
+    ) -> list[float]:
         """Returns what is left of each torque: something is there. `swing_rad_s2` is the wave's peak."""
-        angles, rates = np.sin(phases_rad), np.cos(phases_rad)
-        torques_nm = torques_nm + ROTOR_KG_M2 * swing_rad_s2 * angles
+        angles, rates = list(map(math.sin, phases_rad)), list(map(math.cos, phases_rad))
+        rotor_nm, way = ROTOR_KG_M2 * swing_rad_s2, (advance_rad > 0) - (advance_rad < 0)
+        torques_nm = [torque + rotor_nm * angle for torque, angle in zip(torques_nm, angles, strict=True)]
         count, step_rad = len(angles), abs(advance_rad)
-        rates *= np.sign(advance_rad)
-        self.squeeze_nm = smoothed(self.squeeze_nm, 2 * float(torques_nm @ angles) / count, QUICK, step_rad)
-        self.drag_nm = smoothed(self.drag_nm, 2 * float(torques_nm @ rates) / count, SLOW, step_rad)
-        self.lean_nm = smoothed(self.lean_nm, float(torques_nm[1:-1].mean()), QUICK, step_rad)
-        left_nm: Floats = torques_nm - self.drag_nm * rates - self.squeeze_nm * angles
-        return left_nm
+        squeeze_nm = 2 * sum(map(mul, torques_nm, angles)) / count
+        drag_nm = 2 * way * sum(map(mul, torques_nm, rates)) / count
+        squeeze_nm = self.squeeze_nm = smoothed(self.squeeze_nm, squeeze_nm, QUICK, step_rad)
+        drag_nm = self.drag_nm = smoothed(self.drag_nm, drag_nm, SLOW, step_rad)
+        self.lean_nm = smoothed(self.lean_nm, sum(torques_nm[1:-1]) / (count - 2), QUICK, step_rad)
+        return [
+            torque - drag_nm * way * rate - squeeze_nm * angle
+            for torque, rate, angle in zip(torques_nm, rates, angles, strict=True)
+        ]
 
 
-def excess_nm(torques_nm: Floats) -> Floats:
+def excess_nm(torque_nm: float) -> float:
     """The part that the floor, the gears and a servo's wrong figures do not explain."""
-    return torques_nm - np.clip(torques_nm, -UNTELLING_NM, UNTELLING_NM)
+    return torque_nm - clamp(torque_nm, UNTELLING_NM)

@@ -21,6 +21,7 @@ from control.senses import Senses
 # The filter's state. A tilt's error is fixed in the world. An offset turns with the head, and so does the
 # tilt that a crooked gyro invents.
 PLACE, VELOCITY, TILT, OFFSET = range(4)
+UNCHANGED = np.eye(4, dtype=complex)
 FIRST_DOUBTS = (0.0, 0.2, 0.5, 0.5)  # in m, m/s and m/s²
 WANDERING = np.diag(np.square((0.0, 0.01, 0.06, 0.001)))  # in a second
 STILL_M_S = 0.01  # how still a pause is, over STILL_OVER_S
@@ -48,20 +49,22 @@ class Reckoning(msgspec.Struct):
         state, doubts, step_s = self.state.view(complex), self.doubts.view(complex), senses.step_s
         east, north, _ = rotate(senses.attitude, senses.force_m_s2)
         facing = cmath.rect(1.0, senses.head_yaw_rad)
-        acceleration = complex(east, north) - state[TILT] - facing * state[OFFSET]
-        change = np.eye(4, dtype=complex)
-        change[PLACE, VELOCITY], change[VELOCITY, TILT:] = step_s, (-step_s, -step_s * facing)
-        state = change @ state
-        state[VELOCITY] += complex(east, north) * step_s
-        doubts = change @ doubts @ change.conj().T + WANDERING * step_s
-
-        errors = np.array([1, facing])
-        doubt_m_s2 = math.sqrt(abs(errors @ doubts[TILT:, TILT:] @ errors.conj()))
-        still = (
-            paused
-            and abs(senses.head_yaw_rate_rad_s) < STILL_RAD_S
-            and abs(acceleration) < STILL_M_S2 + 2 * doubt_m_s2
+        place, velocity, tilt, offset = state.tolist()
+        acceleration = complex(east, north) - tilt - facing * offset
+        state = np.array([place + velocity * step_s, velocity + acceleration * step_s, tilt, offset])
+        change = UNCHANGED.copy()
+        change[PLACE, VELOCITY], change[VELOCITY, TILT], change[VELOCITY, OFFSET] = (
+            step_s,
+            -step_s,
+            -step_s * facing,
         )
+        doubts = change.dot(doubts).dot(change.conj().T) + WANDERING * step_s
+
+        still = paused and abs(senses.head_yaw_rate_rad_s) < STILL_RAD_S
+        if still:
+            errors = np.array([1, facing])
+            doubt_m_s2 = math.sqrt(abs(errors.dot(doubts[TILT:, TILT:]).dot(errors.conj())))
+            still = abs(acceleration) < STILL_M_S2 + 2 * doubt_m_s2
         if still:
             gains = doubts[:, VELOCITY] / (doubts[VELOCITY, VELOCITY] + STILL_M_S**2 * STILL_OVER_S / step_s)
             state -= gains * state[VELOCITY]

@@ -2,13 +2,15 @@
 
 import cmath
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
+from operator import add
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from control.body import Floats, Model
+from control.body import Model
 from control.estimation.chassis import TIPPED_FOR_S, TIPPED_RAD
 from control.feeling import inching
 from control.feeling.bends import Bends
@@ -90,6 +92,7 @@ class Compliant(Gait[CompliantSettings, Groping]):
     def __init__(self, settings: CompliantSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
         super().__init__(settings, model, laws)
         body = self._body = model.body
+        self._yaw_joints: list[int] = body.yaw_joints.tolist()
         count = self._count = len(body.yaw_joints)
         apart_m = float(np.diff(np.cumsum(body.link_lengths_m)[body.yaw_joints]).mean())
         lag_rad = math.tau * max(apart_m / settings.wavelength_m, FEWEST_WAVES / (count + 1))
@@ -120,8 +123,8 @@ class Compliant(Gait[CompliantSettings, Groping]):
         )
         fitted = complex(2j * (angles_rad - angles_rad.mean()) @ np.exp(1j * lags_rad) / self._count)
         wave = vhc.Wave(self._lag_rad, min(abs(fitted), self._amplitude_rad), cmath.phase(fitted))
-        bends = Bends.start(angles_rad - wave.angles(self._count))
-        lift = Lift(senses.angles_rad[self._body.pitch_joints])
+        bends = Bends.start((angles_rad - wave.angles(self._count)).tolist())
+        lift = Lift(senses.angles_rad[self._body.pitch_joints].tolist())
         return Groping(
             wave,
             bends,
@@ -146,12 +149,15 @@ class Compliant(Gait[CompliantSettings, Groping]):
         wave.advance(way * pace_rad_s * state.strides.share, senses.step_s)
         advance_rad = abs(wave.rate_rad_s) * senses.step_s
 
-        torques_nm = shaft_torques_nm(self._body.servo, senses)
-        torques_nm[senses.limp] = 0.0
+        # Lists: for so few joints, and with cold caches, arrays would double the cost of this step.
+        torques_nm: list[float] = shaft_torques_nm(self._body.servo, senses).tolist()
+        for joint in senses.limp:
+            torques_nm[joint] = 0.0
         self._give(state, senses, torques_nm, advance_rad)
         self._steer(state, senses, goal, way, advance_rad)
         bends_rad = self._bends_rad(state, senses.limp)
-        state.roll_rad = self._lifting.roll_rad(state.roll_rad, senses)
+        if "learning" in senses.chores:
+            state.roll_rad = self._lifting.roll_rad(state.roll_rad, senses)
         effort = 1 + HIGHER * (search.tries > 3 or bool(senses.limp))
         rears = way * self._tactics.rears(search) * effort
         self._lifting.step(
@@ -164,7 +170,9 @@ class Compliant(Gait[CompliantSettings, Groping]):
             "travelled_m": state.measured_m,
         }
         return Action(
-            self._lifting.angles_rad(state.lift, wave, bends_rad, state.roll_rad * self._lifting.able),
+            np.array(
+                self._lifting.angles_rad(state.lift, wave, bends_rad, state.roll_rad * self._lifting.able)
+            ),
             wave.cycled_rad,
             signals,
             speed_m_s=state.speed_m_s if asked else 0.0,
@@ -199,32 +207,35 @@ class Compliant(Gait[CompliantSettings, Groping]):
                 made_m_rad = max(way * moved.body_m / phase_rad, LEAST_STRIDE * self._free_m_rad)
                 state.stride_m_rad += LEARNING * (made_m_rad - state.stride_m_rad)
             directions_rad, half = self._directions_rad(state, senses)[::way], self._count // 2
-            leading_rad, trailing_rad = directions_rad[:half].mean(), directions_rad[-half:].mean()
+            leading_rad, trailing_rad = _mean(directions_rad[:half]), _mean(directions_rad[-half:])
             lead_m = moved.head_m if way > 0 else -moved.tail_m
             share = phase_rad / STRIDE_RAD
             stride = StrideReport(
-                way * moved.body_m, lead_m, share, float(leading_rad), float(trailing_rad), goal.heading_rad
+                way * moved.body_m, lead_m, share, leading_rad, trailing_rad, goal.heading_rad
             )
             self._tactics.judge(search, stride)
 
-    def _phases_rad(self, wave: vhc.Wave, places: Floats) -> Floats:
-        """As late as the servos follow."""
-        late_rad = wave.rate_rad_s * (self._body.servo.lag_s + self.model.step_s)
-        return wave.phase_rad - late_rad - wave.lag_rad * places
+    def _followed_rad(self, wave: vhc.Wave) -> float:
+        """The first joint's phase, as late as the servos follow."""
+        return wave.phase_rad - wave.rate_rad_s * (self._body.servo.lag_s + self.model.step_s)
 
-    def _directions_rad(self, state: Groping, senses: Senses) -> Floats:
+    def _directions_rad(self, state: Groping, senses: Senses) -> list[float]:
         """Of each segment from the head, with the wave taken out."""
-        wave = state.wave
-        swing_rad = wave.amplitude_rad / 2 / math.sin(wave.lag_rad / 2)
-        swings_rad = swing_rad * np.cos(self._phases_rad(wave, np.arange(self._count + 1, dtype=float) - 0.5))
-        return senses.head_yaw_rad - _from_head_rad(senses.angles_rad[self._body.yaw_joints]) + swings_rad
+        wave, angles_rad, head_rad = state.wave, senses.angles_rad.tolist(), senses.head_yaw_rad
+        swing_rad, lag_rad = wave.amplitude_rad / 2 / math.sin(wave.lag_rad / 2), wave.lag_rad
+        phase_rad = self._followed_rad(wave) + lag_rad / 2
+        return [
+            head_rad - behind_rad + swing_rad * math.cos(phase_rad - lag_rad * place)
+            for place, behind_rad in enumerate(_from_head_rad(map(angles_rad.__getitem__, self._yaw_joints)))
+        ]
 
-    def _give(self, state: Groping, senses: Senses, torques_nm: Floats, advance_rad: float) -> None:
+    def _give(self, state: Groping, senses: Senses, torques_nm: list[float], advance_rad: float) -> None:
         """Fit the wave and the bends to what the body feels."""
-        wave, pressing, yaw = state.wave, state.pressing, self._body.yaw_joints
+        wave, pressing, yaw = state.wave, state.pressing, self._yaw_joints
+        phase_rad = self._followed_rad(wave)
         met_nm = pressing.follow(
-            torques_nm[yaw],
-            self._phases_rad(wave, np.arange(float(self._count))),
+            [torques_nm[joint] for joint in yaw],
+            [phase_rad - wave.lag_rad * place for place in range(self._count)],
             wave.amplitude_rad * wave.rate_rad_s**2,
             wave.rate_rad_s * senses.step_s,
         )
@@ -235,15 +246,21 @@ class Compliant(Gait[CompliantSettings, Groping]):
         state.inch.share = approach(state.inch.share, float(state.search.inches), CHANGING * advance_rad)
         wave.amplitude_rad = self._amplitude_rad * state.grown * state.width * (1 - state.inch.share)
         wave.lag_rad = approach(wave.lag_rad, self._lag_rad, vhc.RESHAPE_RAD_S / self._count * senses.step_s)
-        yielded_rad = 0.0 if senses.yielded_rad is None else senses.yielded_rad[yaw]
-        state.bends.give(-advance_rad * (1 - state.inch.share) * (GIVE_RAD * excess_nm(met_nm) + yielded_rad))
+        yielded_rad = [0.0] * len(torques_nm) if senses.yielded_rad is None else senses.yielded_rad.tolist()
+        giving = -advance_rad * (1 - state.inch.share)
+        state.bends.give(
+            [
+                giving * (GIVE_RAD * excess_nm(met) + yielded_rad[joint])
+                for met, joint in zip(met_nm, yaw, strict=True)
+            ]
+        )
 
     def _steer(self, state: Groping, senses: Senses, goal: Goal, way: int, advance_rad: float) -> None:
         search, helm = state.search, state.helm
-        mean_rad = float(self._directions_rad(state, senses).mean())
+        mean_rad = _mean(self._directions_rad(state, senses))
         # Where the leading end will point once the bends that it has been given have had their way.
         behind_rad = _from_head_rad(state.bends.at_joints())
-        lead_rad = mean_rad + float(behind_rad.mean() - behind_rad[1 if way > 0 else -2])
+        lead_rad = mean_rad + _mean(behind_rad) - behind_rad[1 if way > 0 else -2]
         turning = search.move == "turning"
         aim_rad = nearest_turn(search.aside_rad if turning else goal.heading_rad, mean_rad)
         if state.inch.share:
@@ -254,15 +271,14 @@ class Compliant(Gait[CompliantSettings, Groping]):
         new_rad = helm.step(error_rad, way, state.pressing.lean_nm, advance_rad, hard=turning)
         state.bends.slide(way * GRIP * advance_rad / state.wave.lag_rad, new_rad)
 
-    def _bends_rad(self, state: Groping, limp: list[int]) -> Floats:
+    def _bends_rad(self, state: Groping, limp: list[int]) -> list[float]:
         bends_rad = state.bends.at_joints()
-        driven = [
-            place for place, joint in enumerate(self._body.yaw_joints.tolist()) if joint not in limp
-        ] or [0]
+        driven = [place for place, joint in enumerate(self._yaw_joints) if joint not in limp] or [0]
         bends_rad[driven[0]] += state.helm.head_rad
         bends_rad[driven[-1]] += state.helm.tail_rad
         if state.inch.share:
-            bends_rad += state.inch.share * state.inch.angles_rad(self._count, self._travel_rad)
+            folds_rad = state.inch.share * state.inch.angles_rad(self._count, self._travel_rad)
+            return list(map(add, bends_rad, folds_rad.tolist()))
         return bends_rad
 
     def _warning(self, search: WaySearch) -> str | None:
@@ -279,6 +295,10 @@ class Compliant(Gait[CompliantSettings, Groping]):
         return None
 
 
-def _from_head_rad(angles_rad: Floats) -> Floats:
+def _from_head_rad(angles_rad: Iterable[float]) -> list[float]:
     """How far to the right of the head each segment points."""
-    return np.append(0.0, np.cumsum(angles_rad))
+    return list(accumulate(angles_rad, initial=0.0))
+
+
+def _mean(values: list[float]) -> float:
+    return sum(values) / len(values)

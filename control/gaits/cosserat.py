@@ -103,7 +103,7 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
             state.bend, state.attempt = self._neck.start(state.angles_rad), None
         if not state.attempt or state.attempt.targets != (goal.reach_m, goal.look_m):
             state.attempt = Attempt((goal.reach_m, goal.look_m), may_retry=not self._straight(state))
-        self._bend(state, state.attempt, senses.step_s, goal)
+        self._bend(state, state.attempt, senses, goal)
         self._nudge(state, state.attempt, senses)
 
         miss = self._miss(senses.angles_rad, goal.reach_m, goal.look_m)
@@ -116,17 +116,17 @@ class Cosserat(Gait[CosseratSettings, Reaching]):
             self._judge(state, state.attempt, goal, miss, action)
         return action
 
-    def _bend(self, state: Reaching, attempt: Attempt, step_s: float, goal: Goal) -> None:
+    def _bend(self, state: Reaching, attempt: Attempt, senses: Senses, goal: Goal) -> None:
         if attempt.straightening:
-            self._neck.release(state.bend, step_s)
+            self._neck.release(state.bend, senses)
             attempt.straightening = not self._straight(state)
         elif not attempt.progress.stopped:
-            attempt.progress.follow(self._neck.pull(state.bend, step_s, goal.reach_m, goal.look_m), step_s)
+            self._neck.pull(state.bend, attempt.progress, senses, goal.reach_m, goal.look_m)
         elif attempt.may_retry and self._trapped(state, goal):
             attempt.may_retry, attempt.straightening, attempt.progress = False, True, Nearing()
         else:
             attempt.may_retry = False
-            attempt.settled_s += step_s
+            attempt.settled_s += senses.step_s
             return
         state.angles_rad[: self._front.links] = self._neck.angles_rad(state.bend)
 

@@ -1,6 +1,7 @@
 """A coil that presses on a round pipe from inside, and rolls along it. docs/reference/helix.md explains it."""
 
 import math
+import statistics
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -12,7 +13,6 @@ from control.estimation.chassis import Chassis
 from control.gait import Action, Gait, Goal, Softness
 from control.gaits.posture import not_orthogonal
 from control.model import vhc
-from control.model.kinematics import LinkFrames
 from control.scalars import approach, clamp, confined, ramp, smoothed
 from control.section import Section, within
 from control.senses import Senses, shaft_torques_nm
@@ -56,6 +56,7 @@ class Coil(msgspec.Struct):
     cycled_rad: float = 0.0
     elbow_rad: float = 0.0
     diameter_m: float = 0.0
+    slope_rad: float = 0.0
     probed_s: float | None = 0.0  # None once the probe is over
     settled_s: float = 0.0
     lost_s: float = 0.0  # for which it has been without the wall that it needs
@@ -77,7 +78,8 @@ class Helix(Gait[HelixSettings, Coil]):
         count, self._chassis = body.joint_count, Chassis(model)
         self._places = np.arange(count) - (count - 1) / 2
         self._planes_rad = np.where(np.array(body.axes) == "yaw", 0.0, math.pi / 2)
-        self._nearness = np.exp(-(((self._places[:, None] - self._places) / FIT_JOINTS) ** 2) / 2)
+        nearness = np.exp(-(((self._places[:, None] - self._places) / FIT_JOINTS) ** 2) / 2)
+        self._near_mean = nearness / nearness.sum(axis=1, keepdims=True)
         hump = np.hanning(3 * count // 4 + 2)[1:-1]  # over about a turn, whose slants cancel
         front = np.append(hump, np.zeros(count + 1 - len(hump)))
         self._halves = np.array([front, front[::-1]])
@@ -103,10 +105,10 @@ class Helix(Gait[HelixSettings, Coil]):
         speed_m_s = (
             0.0 if goal.hold else self.settings.speed_m_s if goal.speed_m_s is None else goal.speed_m_s
         )
-        bend_rad = float(np.median(state.bends_rad))
+        bend_rad = statistics.median(state.bends_rad.tolist())
         m_a_radian = self._m_a_radian(bend_rad, state.twist_rad)
-        posed = self._chassis.posed(senses.angles_rad)
-        self._measure(state, posed.frames, senses.step_s)
+        if "learning" in senses.chores:
+            self._measure(state, senses)
         in_elbow = ramp(state.elbow_rad, STRAIGHT_RAD, ELBOW_RAD)
         joint_rad_s = JOINT_RAD_S + (ELBOW_JOINT_RAD_S - JOINT_RAD_S) * in_elbow
         fastest = min(self._fastest, joint_rad_s / max(bend_rad, LEAST_GRIPPING_RAD))
@@ -124,11 +126,9 @@ class Helix(Gait[HelixSettings, Coil]):
         peaks_rad = state.bends_rad + room * state.leads_rad / (1 - yielding)
         angles_rad = peaks_rad * np.cos(phases_rad) - yielding * (peaks_rad * followed - senses.angles_rad)
 
-        # With no IMU, the pipe may be upright.
-        slope_rad = posed.slope_rad(senses.up) if senses.oriented else math.pi / 2
         walled = self._walled(state)
-        gripping = state.probed_s is None and bool(walled.any())
-        signals = {"slope_rad": slope_rad, "twist_rad": state.twist_rad, "bend_rad": bend_rad}
+        gripping = state.probed_s is None and any(walled)
+        signals = {"slope_rad": state.slope_rad, "twist_rad": state.twist_rad, "bend_rad": bend_rad}
         if gripping and in_elbow < 1:
             signals["diameter_m"] = state.diameter_m
         too_fast = gripping and abs(goal.speed_m_s or 0.0) > 1.05 * fastest * m_a_radian and not goal.hold
@@ -139,7 +139,7 @@ class Helix(Gait[HelixSettings, Coil]):
             speed_m_s=state.rate_rad_s * m_a_radian,
             anchored=gripping,
             warning=f"the top speed in this pipe is {fastest * m_a_radian:.3f} m/s" if too_fast else None,
-            failure=self._no_wall(state, walled, speed_m_s, slope_rad, senses.step_s),
+            failure=self._no_wall(state, walled, speed_m_s, senses.step_s),
             soft=Softness(shares),
         )
 
@@ -149,19 +149,20 @@ class Helix(Gait[HelixSettings, Coil]):
         Returns each joint's share of its lead, which is 0 where the coil has met no wall and may grow no more.
         """
         probing, step_s = state.probed_s is not None, senses.step_s
-        fitted_rad = self._nearness @ (followed * senses.angles_rad) / (self._nearness @ followed**2)
+        fitted_rad = self._near_mean.dot(followed * senses.angles_rad) / self._near_mean.dot(followed**2)
         widest_rad = self._widest_rad(state.twist_rad)
         gaps_rad = fitted_rad.clip(0.0, widest_rad) - state.bends_rad
         bends_rad_s = gaps_rad * (PROBE_FIT_RAD_S if probing else FIT_RAD_S)
         state.bends_rad = state.bends_rad + bends_rad_s * step_s
         # It opens out for its widest part, but no further than its narrowest can grip.
-        excess_rad = min(state.bends_rad.max() - BEST_RAD, state.bends_rad.min() - LEAST_GRIPPING_RAD)
-        twist_rad_s = -float(excess_rad) * (PROBE_TWISTING_RAD_S if probing else TWISTING_RAD_S) * twists
+        bends_rad: list[float] = state.bends_rad.tolist()
+        excess_rad = min(max(bends_rad) - BEST_RAD, min(bends_rad) - LEAST_GRIPPING_RAD)
+        twist_rad_s = -excess_rad * (PROBE_TWISTING_RAD_S if probing else TWISTING_RAD_S) * twists
         before_rad, most_rad = state.twist_rad, max(MOST_TWIST_RAD, self._least_twist_rad)
         state.twist_rad = confined(before_rad + twist_rad_s * step_s, self._least_twist_rad, most_rad)
         if state.probed_s is not None:
             change_rad_s = max(abs(float(bends_rad_s.mean())), abs(state.twist_rad - before_rad) / step_s)
-            settled = change_rad_s < SETTLED_RAD_S and state.bends_rad.max() > LEAST_GRIPPING_RAD / 2
+            settled = change_rad_s < SETTLED_RAD_S and max(bends_rad) > LEAST_GRIPPING_RAD / 2
             state.settled_s = state.settled_s + step_s if settled else 0.0
             over = state.settled_s > SETTLED_S or state.probed_s > LONGEST_PROBE_S
             state.probed_s = None if over else state.probed_s + step_s
@@ -184,36 +185,38 @@ class Helix(Gait[HelixSettings, Coil]):
         shares: Floats = self.settings.press * state.peaks
         return shares
 
-    def _measure(self, state: Coil, frames: LinkFrames, step_s: float) -> None:
-        """The pipe's bend and width, from the body's shape."""
-        body = self.model.body
-        axes = self._halves @ frames.rotations[:, :, 0]
-        front, rear = axes / np.linalg.norm(axes, axis=1, keepdims=True)
-        bent_rad = math.acos(clamp(float(front @ rear), 1.0))
+    def _measure(self, state: Coil, senses: Senses) -> None:
+        """A chore: the pipe's slope, bend and width, from the body's shape."""
+        body, posed, step_s = self.model.body, self._chassis.posed(senses.angles_rad), senses.chore_step_s
+        # With no IMU, the pipe may be upright.
+        state.slope_rad = posed.slope_rad(senses.up) if senses.oriented else math.pi / 2
+        front, rear = self._halves.dot(posed.frames.rotations[:, :, 0])
+        bent_rad = math.acos(clamp(front.dot(rear) / math.sqrt(front.dot(front) * rear.dot(rear)), 1.0))
         state.elbow_rad = smoothed(state.elbow_rad, bent_rad, SHAPE_FILTER_RAD_S, step_s)
-        points_m = frames.fronts_m(body.link_lengths_m)
-        points_m = points_m - points_m.mean(axis=0)
-        radius_m = math.sqrt(abs(np.linalg.eigvalsh(points_m.T @ points_m)[:2].sum()) / len(points_m))
+        points_m = posed.centring.dot(posed.frames.fronts_m(body.link_lengths_m))
+        radius_m = math.sqrt(abs(np.linalg.eigvalsh(points_m.T.dot(points_m))[:2].sum()) / len(points_m))
         filter_rad_s = SHAPE_FILTER_RAD_S if state.probed_s is None else PROBE_FIT_RAD_S
         state.diameter_m = smoothed(state.diameter_m, 2 * radius_m + body.link_width_m, filter_rad_s, step_s)
 
-    def _walled(self, state: Coil) -> np.ndarray:
-        mean_squares = self._nearness @ state.squares_nm2 / self._nearness.sum(axis=1)
+    def _walled(self, state: Coil) -> list[bool]:
+        mean_squares = self._near_mean.dot(state.squares_nm2)
         loaded = mean_squares > (LOADED * self.settings.press * self.model.body.servo.rated_torque_nm) ** 2
-        return np.asarray(loaded | (state.bends_rad < AT_WIDEST * self._widest_rad(state.twist_rad)))
+        return list((loaded | (state.bends_rad < AT_WIDEST * self._widest_rad(state.twist_rad))).tolist())
 
-    def _no_wall(
-        self, state: Coil, walled: np.ndarray, speed_m_s: float, slope_rad: float, step_s: float
-    ) -> str | None:
+    def _no_wall(self, state: Coil, walled: list[bool], speed_m_s: float, step_s: float) -> str | None:
         """On the level it may roll half-way out of a pipe. On a slope it stops while it still has a grip."""
         third = len(walled) // 3
         leading = walled[:third] if speed_m_s > 0 else walled[-third:]
-        at_end = bool(speed_m_s) and not leading.any() and (abs(slope_rad) > STEEP_RAD or walled.mean() < 0.5)
-        lost = state.probed_s is None and (at_end or not walled.any())
+        at_end = (
+            bool(speed_m_s)
+            and not any(leading)
+            and (abs(state.slope_rad) > STEEP_RAD or sum(walled) < len(walled) / 2)
+        )
+        lost = state.probed_s is None and (at_end or not any(walled))
         state.lost_s = state.lost_s + step_s if lost else 0.0
         if state.lost_s < LOST_S:
             return None
-        where = "" if not walled.any() else " at the head" if speed_m_s > 0 else " at the tail"
+        where = "" if not any(walled) else " at the head" if speed_m_s > 0 else " at the tail"
         return f"no wall{where}: the pipe has ended, or is wider than the robot can coil"
 
     def _widest_rad(self, twist_rad: float) -> float:

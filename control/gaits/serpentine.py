@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from control.body import Model
-from control.chores import chore_step_s
 from control.crawl import Crawl, Outlook, SerpentineSettings, Situation
 from control.estimation.cycle_mean import CycleMean
 from control.gait import Action, Aiming, Gait, Goal
@@ -70,7 +69,6 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
     def __init__(self, settings: SerpentineSettings, model: Model, laws: Mapping[str, type[Any]]) -> None:
         super().__init__(settings, model, laws)
         body, servo = model.body, model.body.servo
-        self._chore_step_s = chore_step_s(model.step_s)
         self._choices: dict[str, Laws] = {}
         self._yaw_joints: list[int] = body.yaw_joints.tolist()
         self._count = len(body.yaw_joints)
@@ -262,7 +260,7 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         )
 
     def _outlook(self, state: Crawl, curl: Curl, senses: Senses, speed_m_s: float) -> Outlook:
-        wave, stride, step = state.wave, self.stride, self._chore_step_s
+        wave, stride, step = state.wave, self.stride, senses.chore_step_s
         course = state.course = state.course or Course.start(
             senses.heading_rad, wave, state.steer_rad, self._count
         )

@@ -11,12 +11,15 @@ wave would then do to the gaze is taken out from the IMU: in yaw by the gait's h
 import cmath
 import math
 from functools import cached_property
+from itertools import accumulate
+from operator import sub
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from control.body import Body, Floats, Vector
+from control.model.kinematics import LinkFrames
 from control.rod.front import USUAL_ANCHOR, Front
 from control.rod.neck import Bend, Nearing, Neck, off_axis_rad
 from control.scalars import approach, clamp
@@ -54,7 +57,7 @@ class Glance(NamedTuple):
 
 def _link_turns(yaws_rad: Floats) -> Floats:
     """How far these joint angles turn each link but the last, from the last."""
-    return np.cumsum(yaws_rad[::-1])[::-1]
+    return yaws_rad[::-1].cumsum()[::-1]
 
 
 class Gaze:
@@ -71,8 +74,8 @@ class Gaze:
         self._is_yaw = np.array([axis == "yaw" for axis in body.axes], dtype=float)
         # The nose is Σ lever × direction from the centre of mass, over the links.
         shares = body.link_masses_kg / body.link_masses_kg.sum()
-        self._levers_m = body.link_lengths_m * (1 - np.cumsum(shares) + shares / 2)
-        self._origin_m = float(self._levers_m.sum()) - self._anchor.reach_m
+        self._levers_m: list[float] = (body.link_lengths_m * (1 - np.cumsum(shares) + shares / 2)).tolist()
+        self._origin_m = sum(self._levers_m) - self._anchor.reach_m
 
         # A turned neck is a rudder, with a moment of about Σ arm × sin(direction). The body bends against it.
         centres_m = body.link_lengths_m / 2 - np.cumsum(body.link_lengths_m)
@@ -102,7 +105,7 @@ class Gaze:
         """`aim_rad` is the yaw that the head is holding: the gait's course, plus the last bearing."""
         step_s, before_rad = senses.step_s, state.bearing_rad
         course_rad = aim_rad - before_rad
-        self._shape(state, look_m, step_s)
+        self._shape(state, senses, look_m)
         bearing_rad, elevation_rad = state.yaw_rad, 0.0
         if look_m is not None:
             x, y = self._from_nose_m(senses, look_m, course_rad)
@@ -138,7 +141,7 @@ class Gaze:
         share = max(math.cos(swing_rad), _LEAST_SHARE) / max(math.cos(usual_rad), _LEAST_SHARE)
         offsets_rad[joint] = (offsets_rad[joint] + state.nod_rad) / share
 
-    def _shape(self, state: Gazing, look_m: Vector | None, step_s: float) -> None:
+    def _shape(self, state: Gazing, senses: Senses, look_m: Vector | None) -> None:
         """Advance the rod. Once it has settled on a point it costs nothing."""
         neck, front = self._neck, self._front
         if not neck.fits(state.bend):  # the links were retuned
@@ -146,19 +149,24 @@ class Gaze:
         if look_m != state.point_m:
             state.point_m, state.progress = look_m, Nearing()
         if look_m is None:
-            neck.release(state.bend, step_s)
+            neck.release(state.bend, senses)
         elif state.progress.stopped:
             return
         else:
             look_m = (look_m[0] - self._anchor.reach_m + front.reach_m, look_m[1], look_m[2])
-            state.progress.follow(neck.pull(state.bend, step_s, None, look_m), step_s)
+            neck.pull(state.bend, state.progress, senses, None, look_m)
 
         bends_rad = np.zeros(self._body.joint_count)
         bends_rad[: front.links] = neck.angles_rad(state.bend)
         turns_rad = _link_turns(self._is_yaw * bends_rad)
         state.offsets_rad = bends_rad + self._counter_steer * self._arms_m.dot(np.sin(turns_rad))
         state.yaw_rad = float(turns_rad[0])
-        frames = neck.frames(bends_rad)
+        if "steering" in senses.chores:
+            self._sight(state, neck.frames(bends_rad), look_m)
+
+    def _sight(self, state: Gazing, frames: LinkFrames, look_m: Vector | None) -> None:
+        """Where the rod's head is, and how it points."""
+        neck = self._neck
         state.elevation_rad = math.asin(clamp(float(frames.rotations[-1, 0, 2]), 1.0))
         state.nose_height_m = -float(
             frames.rotations[-1, :, 2].dot(neck.from_nose_m(frames, (0.0, 0.0, 0.0)))
@@ -167,7 +175,7 @@ class Gaze:
 
     def _from_nose_m(self, senses: Senses, look_m: Vector, course_rad: float) -> tuple[float, float]:
         """Where the point is from the nose of the waving body, along the course and to its left."""
-        head_rad = senses.head_yaw_rad - course_rad
-        directions = np.exp(1j * (head_rad - (self._is_yaw * senses.angles_rad).cumsum()))
-        nose = complex(self._levers_m[1:].dot(directions)) + cmath.rect(self._levers_m[0], head_rad)
+        turns_rad = (self._is_yaw * senses.angles_rad).tolist()
+        directions_rad = accumulate(turns_rad, sub, initial=senses.head_yaw_rad - course_rad)
+        nose: complex = sum(map(cmath.rect, self._levers_m, directions_rad))
         return self._origin_m + look_m[0] - nose.real, look_m[1] - nose.imag

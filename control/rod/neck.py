@@ -20,6 +20,7 @@ from control.rod.front import Front
 from control.rod.model import PITCH, YAW, Material, Rod
 from control.rod.screws import cross
 from control.rod.shaping import damped_inverse
+from control.senses import Senses
 
 # K = D = I. A rod ten times heavier would overshoot.
 _MATERIAL = Material(inertia=np.array([0.001, 0.001, 0.001, 1, 1, 1]), stiffness=np.ones(6), damping_s=1.0)
@@ -142,8 +143,22 @@ class Neck:
         x, y, z = (frames.rotations[-1].dot(point_m) / self._length_m + frames.centres_m[-1]).tolist()
         return x - self._nose, y, z
 
-    def pull(self, bend: Bend, step_s: float, reach_m: Vector | None, look_m: Vector | None) -> float:
-        """Advance the rod towards one target or both. Returns the error before the step, in rod lengths."""
+    def pull(
+        self, bend: Bend, progress: Nearing, senses: Senses, reach_m: Vector | None, look_m: Vector | None
+    ) -> None:
+        """Advance the rod towards one target or both."""
+        if "steering" in senses.chores:
+            progress.follow(self._steer(bend, senses.chore_step_s, reach_m, look_m), senses.chore_step_s)
+        self._coast(bend, senses.step_s)
+
+    def release(self, bend: Bend, senses: Senses) -> None:
+        """Advance the rod towards straight."""
+        if "steering" in senses.chores:
+            self._accelerate(bend, senses.chore_step_s, -self._rate_per_s * bend.q, None)
+        self._coast(bend, senses.step_s)
+
+    def _steer(self, bend: Bend, step_s: float, reach_m: Vector | None, look_m: Vector | None) -> float:
+        """Set its rates for the step to come. Returns the error before that step, in rod lengths."""
         angles_rad, weights, side_force = self._joints(bend)
         frames = self.frames(angles_rad)
         fronts = frames.fronts_m(self._lengths)
@@ -176,12 +191,8 @@ class Neck:
             pushes = _FLOOR_STIFFNESS * (raises.T - inverse.dot(jacobian.dot(raises.T)))
             force += pushes.dot(depths)
             stiffness = pushes.dot(raises)
-        self._advance(bend, step_s, force, stiffness)
+        self._accelerate(bend, step_s, force, stiffness)
         return error
-
-    def release(self, bend: Bend, step_s: float) -> None:
-        """Advance the rod towards straight."""
-        self._advance(bend, step_s, -self._rate_per_s * bend.q, None)
 
     def _floor(self, frames: LinkFrames, fronts: Floats, hinges: Floats) -> tuple[Floats, Floats] | None:
         """How far the links' front ends are below the anchor's plane, and how each joint raises them."""
@@ -194,8 +205,8 @@ class Neck:
         raises = (fronts[:-1].dot(levers.T) - (fronts[1:] * levers).sum(axis=1)) * self._moves
         return depths[below], raises[below]
 
-    def _advance(self, bend: Bend, step_s: float, force: Floats, stiffness: Floats | None) -> None:
-        """(M + dt D + dt² K) v1 = M v + dt (f − C v), where K is the floor's stiffness."""
+    def _accelerate(self, bend: Bend, step_s: float, force: Floats, stiffness: Floats | None) -> None:
+        """A chore: (M + dt D + dt² K) v1 = M v + dt (f − C v), where K is the floor's stiffness."""
         shape = self.rod.shape(bend.q)
         mass = self.rod.mass(shape)
         momentum = (mass - step_s * self.rod.coriolis(shape, bend.rates)).dot(bend.rates) + step_s * force
@@ -205,6 +216,8 @@ class Neck:
         rates = np.linalg.solve(slope, momentum)
         fastest_rad_s = max(map(abs, self._weights.dot(rates).tolist()))
         bend.rates = rates * (self._fastest_rad_s / max(fastest_rad_s, self._fastest_rad_s))
+
+    def _coast(self, bend: Bend, step_s: float) -> None:
         bend.q = bend.q + step_s * bend.rates
         bend.remainder_rad = bend.remainder_rad * exp(-self._rate_per_s * step_s)
 

@@ -11,7 +11,6 @@ import msgspec
 import numpy as np
 
 from control.body import Model
-from control.chores import chore_step_s
 from control.gait import Softness
 from control.scalars import confined
 from control.senses import Senses
@@ -57,7 +56,6 @@ class Compliance:
         self._servo, self._step_s = model.body.servo, model.step_s
         self._late_s = model.body.servo.lag_s + model.step_s
         self._blend = min(RATE_FILTER_RAD_S * model.step_s, 1.0)
-        self._chore_step_s = chore_step_s(model.step_s)
 
     def soften(
         self, state: Yielding, wanted_rad: list[float], senses: Senses, softness: Softness
@@ -109,8 +107,8 @@ class Compliance:
                 joint.stood_rad = angles[place]
                 joint.pressed_up_s = joint.pressed_down_s = joint.pressed_rad = 0.0
             elif joint.given_rad:
-                joint.pressed_up_s += self._chore_step_s * (joint.given_rad > 0)
-                joint.pressed_down_s += self._chore_step_s * (joint.given_rad < 0)
+                joint.pressed_up_s += senses.chore_step_s * (joint.given_rad > 0)
+                joint.pressed_down_s += senses.chore_step_s * (joint.given_rad < 0)
                 joint.pressed_rad += cycled_rad
                 if (
                     min(joint.pressed_up_s, joint.pressed_down_s) > PRESSED_S

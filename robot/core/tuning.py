@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
-from control.chores import chore_step_s
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
@@ -50,7 +49,6 @@ class Setup:
         whole = {group: as_builtins(in_group(self._sections, group)) for group in ("gaits", "laws")}
         self.settings = msgspec.structs.replace(settings, **whole)
         self.model = build_model(settings)
-        self.chore_step_s = chore_step_s(self.model.step_s)
         self.joints = JointMap(settings.body)
         self.estimator = Estimator(self.model, imu_traits(settings.imu))
         self.chassis = self.estimator.chassis

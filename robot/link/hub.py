@@ -36,7 +36,7 @@ MOST_CLIENTS = 200
 MOST_UNANSWERED = 100  # commands of one client
 MOST_QUEUED_BYTES = 1_000_000
 MOST_NESTING, MOST_VALUES = 20, 1000  # of the settings in a command
-RESTING_RATE_HZ = 20.0
+RESTING_RATE_HZ = 10.0  # of the loop's statuses, unless a client asks for more
 
 _decoder: msgspec.json.Decoder[ClientCommand | Report | Reply] = msgspec.json.Decoder(
     ClientCommand | Report | Reply

@@ -67,7 +67,7 @@ def test_a_robot_that_has_rolled_over_has_its_true_heading_under_any_gait(model,
     planar = head_yaw - np.cumsum([0, *np.where(YAWS, angles, 0)]).mean()
 
     state = ChassisState()
-    Chassis(model).follow(state, angles, attitude, spatial=False)
+    Chassis(model).follow(state, list(angles), attitude, spatial=False)
     assert planar + state.correction_rad == pytest.approx(math.atan2(y, x), abs=math.radians(1))
     assert abs(state.correction_rad) > 0.5
 
