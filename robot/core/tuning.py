@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import msgspec
 
+from control.body import Model
 from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
@@ -26,6 +27,7 @@ from robot.settings.sections import Settings
 # These may change while the service runs. The rest describe the hardware or the processes.
 TUNABLE = ("gaits.", "laws.", "ground.", "motion.", "safety.", "servo.", "imu.rest_s", "imu.fresh_rest_s")
 FIXED = ("servo.torque_limit",)
+MODELLED = ("body", "servo", "ground", "imu", "loop")  # all that the model and the estimator are made from
 MOST_SURFACES = 200
 
 PluginT = TypeVar("PluginT", AnyGait, Laws)
@@ -48,9 +50,14 @@ class Setup:
         # Every section is written out in full, so that no later default can alter it.
         whole = {group: as_builtins(in_group(self._sections, group)) for group in ("gaits", "laws")}
         self.settings = msgspec.structs.replace(settings, **whole)
-        self.model = build_model(settings)
+        self.model: Model
+        self.estimator: Estimator
+        if before and all(getattr(settings, name) == getattr(before.settings, name) for name in MODELLED):
+            self.model, self.estimator = before.model, before.estimator  # they would be half of the cost
+        else:
+            self.model = build_model(settings)
+            self.estimator = Estimator(self.model, imu_traits(settings.imu))
         self.joints = JointMap(settings.body)
-        self.estimator = Estimator(self.model, imu_traits(settings.imu))
         self.chassis = self.estimator.chassis
         self.guards = Guards(settings)
         self.shaper = Shaper(settings, self.joints, self.model.body.servo)

@@ -14,11 +14,11 @@ import msgspec
 import robot.service.loop_process
 from robot.errors import RunError
 from robot.link.line import Line, LineClosedError
-from robot.link.messages import AnyNotice, Command, Drive, Reset, Status
+from robot.link.messages import AnyNotice, Command, Drive, Reset, Status, Subscribe
 from robot.service.launch import Launch, spawn
 from robot.service.side_processes import end_processes
 from robot.settings.configuration import Configuration
-from tools.lab.bench.service import PATIENCE_S, SERPENTINE
+from tools.lab.bench.service import PAGE_RATE_HZ, PATIENCE_S, SERPENTINE
 from tools.sim.devices import devices_for
 from tools.sim.startup import mock_robot
 
@@ -76,6 +76,7 @@ def _attend(
 ) -> None:
     """Bring the loop to a drive, or on a real robot to rest, and keep it there for `seconds` from `begin`."""
     give_up_s, end_s = time.monotonic() + seconds + PATIENCE_S, None
+    line.put(Subscribe(rate_hz=PAGE_RATE_HZ))
     for status in _statuses(line, records):
         if not (status.drive and status.drive.stage == "moving" if mock else status.state == "idle"):
             end_s = None

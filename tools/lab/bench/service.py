@@ -29,6 +29,7 @@ from tools.lab.bench.meters import processor_s
 SNAKEBOT = (sys.executable, "-P", "-m", "tools")
 PATIENCE_S = 60.0
 SETTLE_S = 0.2
+PAGE_RATE_HZ = 20.0  # of the statuses that an open cockpit asks for
 SERPENTINE: dict[str, Any] = {"gait": "serpentine", "heading_deg": 45.0, "speed_m_s": 0.05}
 
 

@@ -12,9 +12,7 @@ from websockets.sync.client import connect
 
 from robot.link.messages import Subscribe
 from tools.client import Robot
-from tools.lab.bench.service import Service
-
-PAGE_RATE_HZ = 20.0
+from tools.lab.bench.service import PAGE_RATE_HZ, Service
 
 
 @contextmanager
