@@ -87,7 +87,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int, *, shown: bool = False) -> None:
-    from tools.cli.options import print_json_error
+    from tools.cli.printing import print_json_error
 
     if not shown:
         click.echo(f"Error: {message}", err=True)

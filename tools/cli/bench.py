@@ -8,7 +8,8 @@ import click
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
-from tools.cli.options import Number, cluster_option, configured, json_option, print_json, print_table
+from tools.cli.options import Number, cluster_option, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.lab.bench.rows import Row
 
 FORMAT = 1

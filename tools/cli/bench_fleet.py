@@ -6,7 +6,7 @@ from typing import Any
 import click
 import yaml
 
-from tools.cli.options import print_json, print_table
+from tools.cli.printing import print_json, print_table
 from tools.lab.fleet.drives import DRIVES, score
 from tools.lab.fleet.robots import fleet_configuration, fleet_robot
 from tools.lab.fleet.table import fleet_rows, not_better_than_published

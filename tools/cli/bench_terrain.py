@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from robot.errors import InputError
-from tools.cli.options import print_json, print_table
+from tools.cli.printing import print_json, print_table
 from tools.lab.terrain.attempts import AttemptResult, attempt, row, seeds_for
 from tools.lab.terrain.places import PLACES
 from tools.lab.workers import worker_pool

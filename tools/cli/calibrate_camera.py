@@ -8,7 +8,8 @@ import msgspec
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.bringup.saving import save_part, saved_note
-from tools.cli.options import POSITIVE, configured, json_option, print_json, print_table
+from tools.cli.options import POSITIVE, configured, json_option
+from tools.cli.printing import print_json, print_table
 
 
 @click.command("camera")

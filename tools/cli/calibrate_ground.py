@@ -12,7 +12,8 @@ from robot.settings.calibration import Surface, load_calibration
 from robot.settings.configuration import TUNING_FILE, Configuration, load
 from robot.settings.yaml_file import parse_assignment
 from tools.bringup.saving import save_part
-from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.cli.options import Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.client import Robot
 from tools.client.guarded import GuardedRobot
 from tools.lab.ground.drives import SAMPLE_HZ, GroundDrive, keep_run, kept_run, record

@@ -13,7 +13,8 @@ from tools.bringup.imu_dialogue import guided, unguided, with_earlier
 from tools.bringup.imu_turns import FEWEST_TURNS, MOST_TURNS
 from tools.bringup.owner import attending
 from tools.bringup.saving import save_part, saved_note
-from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.cli.options import Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 
 _AXES = {
     "x": (1, 0, 0),

@@ -19,7 +19,8 @@ from tools.bringup.joint_survey import WIDEST_LIMIT_DEG, JointSurvey
 from tools.bringup.owner import attending
 from tools.bringup.saving import save_part, saved_note
 from tools.bringup.scan import read_sound_table
-from tools.cli.options import Number, configured, json_option, print_json, print_table
+from tools.cli.options import Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 
 _SIGNS = {"+": 1, "+1": 1, "1": 1, "-": -1, "-1": -1}
 

@@ -17,7 +17,8 @@ from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.nudge import refuse_if_latched
 from tools.bringup.saving import save_part, saved_note
 from tools.bringup.servo_survey import SWING_DEG, measure_servo, refuse_unless_on_belly
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 
 
 @click.command("servos")

@@ -7,7 +7,8 @@ import click
 from robot.link.connection import ask_service
 from robot.link.messages import Camera
 from robot.settings.configuration import Configuration
-from tools.cli.options import configured, json_option, print_json
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json
 
 
 @click.group()

@@ -12,7 +12,8 @@ from robot.settings.sections import Joint
 from robot.text import printable
 from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.doctor.check import Check
-from tools.cli.options import configuration_options, json_option, print_json
+from tools.cli.options import configuration_options, json_option
+from tools.cli.printing import print_json
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 _NAME_WIDTH = 14

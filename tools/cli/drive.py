@@ -12,7 +12,8 @@ from robot.link.messages import Event, Status
 from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli.drive_options import Numbers, drive_options
-from tools.cli.options import configured, json_option, print_json
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json
 from tools.client import CutShort
 from tools.client.drive_settings import settings_for_drive
 from tools.client.guarded import GuardedRobot

@@ -8,7 +8,8 @@ from robot.core.catalogue import load_catalogue
 from robot.core.model import build_model
 from robot.settings.configuration import Configuration, naming_sources
 from robot.settings.dotted_keys import flatten
-from tools.cli.options import configured, json_option, print_json
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json
 
 
 @click.command("gaits")

@@ -5,7 +5,8 @@ import click
 from robot.link.connection import ask_service
 from robot.link.messages import Lamp
 from robot.settings.configuration import Configuration
-from tools.cli.options import configured, json_option, print_json
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json
 
 WORDS = {"off": 0.0, "on": 1.0}
 

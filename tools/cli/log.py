@@ -10,7 +10,8 @@ from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli import log_reading
 from tools.cli.log_fixes import add_fixes
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import writing
 from tools.logs.listing import Entry, list_folder, locate
 from tools.logs.pull import pull

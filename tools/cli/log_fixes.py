@@ -9,7 +9,8 @@ from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.cli.log_reading import file_argument, open_log, output_option, tell
-from tools.cli.options import FILE, NUMBER, Number, configured, json_option, print_json
+from tools.cli.options import FILE, NUMBER, Number, configured, json_option
+from tools.cli.printing import print_json
 from tools.common.output import replacing
 from tools.common.warning import warn
 from tools.logs.reader import Log

@@ -10,15 +10,8 @@ from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.analysis.plotting import check_figure_path, save_figure
-from tools.cli.options import (
-    FILE,
-    Decorated,
-    Number,
-    configured,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import FILE, Decorated, Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import replacing
 from tools.common.warning import warn
 from tools.logs.listing import locate

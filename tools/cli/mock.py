@@ -7,14 +7,8 @@ import click
 
 from robot.settings.configuration import load
 from robot.settings.sections import MOST_JOINTS
-from tools.cli.options import (
-    Decorated,
-    Number,
-    configuration_options,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import Decorated, Number, configuration_options, json_option
+from tools.cli.printing import print_json, print_table
 from tools.sim.injection import KINDS, parse_injection
 from tools.sim.remote import RemoteRobot
 from tools.sim.requests import BendJoints, HoldHead, Release, TurnRound

@@ -1,20 +1,17 @@
-"""Options and output that the subcommands share."""
+"""Options that the subcommands share."""
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
 from robot.settings.configuration import load
-from robot.text import printable
 from tools.common.warning import warn
 
 Decorated = Callable[..., Any]
-_printed_json: list[bool] = []
 
 
 class Number(click.FloatRange):
@@ -79,27 +76,3 @@ def world_options(function: Decorated) -> Decorated:
     return click.option("--world", type=click.Choice(["planar", "mujoco"]), help="The simulated physics.")(
         function
     )
-
-
-def print_json(value: Any) -> None:
-    _printed_json.append(True)
-    click.echo(msgspec.json.encode(value, enc_hook=_plain).decode())
-
-
-def print_json_error(message: str) -> None:
-    """Keep the promise of one JSON object, when a command fails before printing its own."""
-    if not _printed_json:
-        print_json({"error": message})
-
-
-def print_table(rows: Iterable[Sequence[object]], header: Sequence[str] | None = None) -> None:
-    """Aligned columns of plain text."""
-    lines = [[printable(str(cell)) for cell in row] for row in ([header] if header else []) + list(rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        text = "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        click.secho(text, bold=True if header and number == 0 else None)
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)

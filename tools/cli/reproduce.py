@@ -14,7 +14,8 @@ import msgspec
 from robot.settings.configuration import Layer, load, naming_sources, parse_assignments
 from robot.settings.dotted_keys import describe, flatten, with_changes
 from tools.analysis.plotting import check_figure_path, new_figure, save_figure
-from tools.cli.options import FILE, configuration_options, json_option, print_json, print_table
+from tools.cli.options import FILE, configuration_options, json_option
+from tools.cli.printing import print_json, print_table
 from tools.lab.reproduce.study import Findings
 
 STUDIES = {

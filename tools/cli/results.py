@@ -9,7 +9,8 @@ import click
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
 from tools.cli.log_reading import open_logs
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.warning import warn
 from tools.lab.experiment.groups import GroupFigure, TrialGroup, group_trials, save_groups
 from tools.lab.experiment.rescoring import rescore

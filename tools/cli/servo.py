@@ -17,7 +17,8 @@ from tools.bringup.nudge import NudgeLimits, nudge, refuse_if_latched
 from tools.bringup.numbering import find_at_any_rate, find_lone_servo, renumber, warn_of_rate
 from tools.bringup.register_access import check_write, find_register, write_register
 from tools.bringup.scan import ScannedServo, rates_to_try, scan
-from tools.cli.options import POSITIVE, Number, configured, json_option, print_json, print_table
+from tools.cli.options import POSITIVE, Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.sim.remote import RemoteRobot
 
 SERVO_ID = click.IntRange(0, HIGHEST_ID)

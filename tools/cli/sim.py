@@ -16,14 +16,8 @@ from tools.analysis.plotting import check_figure_path, new_figure, save_figure
 from tools.analysis.wording import WORDS, figure_texts
 from tools.cli.calibrate_ground import surface_name
 from tools.cli.drive_options import drive_options
-from tools.cli.options import (
-    FILE,
-    configured,
-    json_option,
-    print_json,
-    print_table,
-    world_options,
-)
+from tools.cli.options import FILE, configured, json_option, world_options
+from tools.cli.printing import print_json, print_table
 from tools.lab.ground.fit import calibrate_simulation
 from tools.lab.ground.saving import check_replaceable, save_simulated
 from tools.lab.ground.words import surface_facts, surface_rows

@@ -9,7 +9,8 @@ import click
 from robot.link.connection import Connection
 from robot.link.messages import Status
 from robot.settings.configuration import Configuration
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.cli.qr_code import qr_code
 
 

@@ -14,7 +14,8 @@ import click
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
-from tools.cli.options import FILE, POSITIVE, Number, configured, json_option, print_json, print_table
+from tools.cli.options import FILE, POSITIVE, Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import replacing
 from tools.common.warning import warn
 

@@ -11,7 +11,8 @@ from robot.errors import InputError
 from robot.link.connection import Connection
 from robot.settings.configuration import Configuration, parse_assignments
 from tools.cli.lazy import LazyGroup
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.lab.tuning.live import LiveSettings
 
 PARTS = {name: f"tune:{name}_command" for name in ("get", "set", "diff", "save", "reset")}

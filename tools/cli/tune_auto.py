@@ -9,16 +9,8 @@ from robot.core.model import build_model
 from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
 from tools.analysis.wording import WORDS
-from tools.cli.options import (
-    FILE,
-    Number,
-    cluster_option,
-    configured,
-    jobs_option,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import FILE, Number, cluster_option, configured, jobs_option, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import check_folder
 from tools.lab.tuning.aim import TURN_DEG, Merit, aim
 from tools.lab.tuning.search import PROOF_SEEDS, Search

@@ -8,13 +8,8 @@ from rich.console import Console
 from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from tools.cli.drive_options import drive_options
-from tools.cli.options import (
-    Number,
-    configured,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.client import Robot
 from tools.client.drive_settings import settings_for_drive
 from tools.lab.tuning.step import step_heading
