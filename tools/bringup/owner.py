@@ -18,6 +18,7 @@ Gestures = Callable[[MockState], list[AnyRequest]]  # what the mock's hands do, 
 
 _MOCK_STOP_DEG = 95.0  # the mock has no brackets, so its hands stop here
 _LONGEST_LINE = 200
+_HOW_TO_ANSWER = "Use a terminal (`ssh -t`), or give --no-prompt."
 
 
 class Owner:
@@ -67,6 +68,12 @@ def attending(configuration: Configuration, mock: bool) -> Iterator[Owner]:
             hands.ask(Release())
 
 
+def refuse_unless_at_terminal() -> None:
+    """For a command that asks before it moves a servo. A stray line in a pipe must not pass for a yes."""
+    if not sys.stdin.isatty():
+        raise InputError(f"This moves a servo, so it asks first. {_HOW_TO_ANSWER}")
+
+
 def typed_line() -> str | None:
     """None if nothing has been typed yet. It reads past Python's buffer, which `select` cannot see into."""
     descriptor = sys.stdin.fileno()
@@ -76,7 +83,7 @@ def typed_line() -> str | None:
     while not line.endswith(b"\n") and len(line) < _LONGEST_LINE and (byte := os.read(descriptor, 1)):
         line += byte
     if not line:
-        raise InputError("Nobody is there to answer. Use a terminal (`ssh -t`), or give --no-prompt.")
+        raise InputError(f"Nobody is there to answer. {_HOW_TO_ANSWER}")
     return line.decode(errors="replace").strip().lower()
 
 

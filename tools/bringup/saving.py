@@ -16,4 +16,4 @@ def save_part(configuration: Configuration, **part: Any) -> Path:
 
 
 def saved_note(path: Path) -> str:
-    return f"Saved in {path}. Restart the service to use it: `sudo systemctl restart snakebot`."
+    return f"Saved in {path}, for the service's next start."

@@ -7,6 +7,7 @@ import msgspec
 
 from robot.errors import InputError, RunError
 from robot.settings.configuration import Configuration
+from robot.settings.paths import is_served
 from tools.bringup.saving import save_part, saved_note
 from tools.cli.options import POSITIVE, configured, json_option
 from tools.cli.printing import print_json, print_table
@@ -79,3 +80,5 @@ def command(
         ]
     )
     click.echo(saved_note(path) if path else "Nothing was saved.")
+    if path and is_served(configuration.paths.socket):
+        click.echo("Restart it to use this lens: `sudo systemctl restart snakebot`.")

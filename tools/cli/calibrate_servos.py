@@ -1,6 +1,5 @@
 """`snakebot calibrate servos`."""
 
-import sys
 from collections.abc import Sequence
 from statistics import mean
 
@@ -15,6 +14,7 @@ from robot.settings.dotted_keys import flatten, with_changes
 from robot.settings.sections import Joint
 from tools.bringup.bus_access import mock_option, open_bus
 from tools.bringup.nudge import refuse_if_latched
+from tools.bringup.owner import refuse_unless_at_terminal
 from tools.bringup.saving import save_part, saved_note
 from tools.bringup.servo_survey import SWING_DEG, measure_servo, refuse_unless_on_belly
 from tools.cli.options import configured, json_option
@@ -29,7 +29,9 @@ from tools.cli.printing import print_json, print_table
     multiple=True,
     help="The joint to move, from 1 at the head; repeatable. Left out: the last yaw joint.",
 )
-@click.option("--no-prompt", is_flag=True, help="Start moving without asking.")
+@click.option(
+    "--no-prompt", is_flag=True, help="Start moving without asking. With no terminal, this is needed."
+)
 @mock_option
 @json_option
 @configured
@@ -49,10 +51,12 @@ def command(
     """
     joints = _choose(configuration.settings.body.joints, numbers)
     refuse_if_latched(configuration.paths.state)
+    if not no_prompt:
+        refuse_unless_at_terminal()
     with open_bus(configuration, mock) as bus:
         names = ", ".join(f"joint {number} (servo {joint.id})" for number, joint in joints.items())
         click.echo(f"This moves {names} by {SWING_DEG:g}° to either side. Ctrl-C lets go.", err=True)
-        if not no_prompt and sys.stdin.isatty():
+        if not no_prompt:
             click.confirm("Is it clear?", default=True, abort=True, err=True)
         broadcast_torque_off(bus.port, bus.clock)
         refuse_unless_on_belly(configuration, mock)

@@ -5,7 +5,7 @@ import sys
 import click
 
 from drivers.st3035.protocol import HIGHEST_ID
-from robot.errors import InputError, RunError
+from robot.errors import RunError
 from robot.settings.configuration import Configuration, load
 from robot.settings.paths import is_served
 from robot.settings.sections import Joint
@@ -81,15 +81,14 @@ def _probe(
     from tools.bringup.doctor.probe import TURN_DEG, Probe
     from tools.bringup.imu_access import FREE_THE_DEVICES
     from tools.bringup.nudge import refuse_if_latched
+    from tools.bringup.owner import refuse_unless_at_terminal
 
     paths, joints = configuration.paths, {joint.id: joint for joint in configuration.settings.body.joints}
     refuse_if_latched(paths.state)
     if is_served(paths.socket):
         raise RunError(f"The service is running. {FREE_THE_DEVICES}.")
-    if not (no_prompt or sys.stdin.isatty()):
-        raise InputError(
-            "The probe moves a servo, so it asks first. Use a terminal (`ssh -t`), or give --no-prompt."
-        )
+    if not no_prompt:
+        refuse_unless_at_terminal()
     with open_bus(configuration, mock) as bus:
         if servo_id is None:
             servo_id = next((each for each in reversed(joints) if bus.ping(each) is not None), None)

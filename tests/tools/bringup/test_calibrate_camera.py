@@ -107,10 +107,12 @@ def test_the_live_camera_is_watched_with_guidance_until_there_is_enough(monkeypa
             yield jpeg  # it is held still
 
     monkeypatch.setattr(lens_pictures, "read_frames", read_frames)
+    monkeypatch.setattr("tools.cli.calibrate_camera.is_served", lambda _: True)
     done = calibrate()
     assert "Hold the sheet still" in done.stderr
     assert "View 1 taken. Show the sheet in the picture's" in done.stderr
     assert "Saved in" in done.stdout
+    assert "Restart it to use this lens" in done.stdout
     assert errors(true_lens(1))[0] < 0.004
 
 

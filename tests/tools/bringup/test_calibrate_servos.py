@@ -1,7 +1,9 @@
 """`calibrate servos`, judged against how the mock servos truly are."""
 
+import click
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from drivers.st3035 import registers as reg
 from drivers.trouble import DeviceError
@@ -9,10 +11,12 @@ from robot.errors import InputError, RunError
 from robot.service.latch import set_latch
 from robot.settings.configuration import load
 from tests.support.bringup import Workshop
+from tools.cli import snakebot
 
 KEYS = "lag_s", "play_deg", "top_speed_deg_s", "acceleration_deg_s2"
 USUAL, SLUGGISH, QUICK = (0.04, 1.0, 270, 2230), (0.07, 2.5, 180, 1000), (0.025, 0.3, 350, 1500)
 STUCK_AT_50 = "sim.servo.acceleration_limit=50", "sim.servo.acceleration_limit_writable=false"
+MEASURE = "calibrate servos --no-prompt"
 NO_IMU = "--set=imu.model=none"
 DRY_FLOOR = "sim.friction=coulomb", "sim.across=0.4"
 
@@ -42,7 +46,7 @@ def test_it_finds_the_true_figures_with_small_moves_of_one_joint(monkeypatch, fi
     shop = Workshop(monkeypatch, *truly(figures), *sets)
     furthest = []
     shop.each_step(lambda: furthest.append(abs(shop.rig.world.angles_rad[-1])))
-    shop.run("calibrate servos")
+    shop.run(MEASURE)
     assert_saved(*figures)
     assert 18 < np.degrees(max(furthest)) < 23
     assert [bool(servo.goal_writes) for servo in shop.servos] == [False] * 8 + [True]
@@ -50,7 +54,7 @@ def test_it_finds_the_true_figures_with_small_moves_of_one_joint(monkeypatch, fi
 
 
 def test_a_factory_limit_that_cannot_be_lifted_is_what_is_saved(monkeypatch):
-    Workshop(monkeypatch, *STUCK_AT_50).run("calibrate servos")
+    Workshop(monkeypatch, *STUCK_AT_50).run(MEASURE)
     assert_saved(*USUAL[:3], 439)
 
 
@@ -58,7 +62,7 @@ def test_a_factory_limit_that_cannot_be_lifted_is_what_is_saved(monkeypatch):
 @pytest.mark.parametrize("figures", [USUAL, SLUGGISH])
 def test_measuring_a_mock_that_follows_the_saved_figures_does_not_drift(monkeypatch, figures):
     for seed in range(3):
-        Workshop(monkeypatch, f"sim.seed={seed}", *([] if seed else truly(figures))).run("calibrate servos")
+        Workshop(monkeypatch, f"sim.seed={seed}", *([] if seed else truly(figures))).run(MEASURE)
         assert_saved(*figures)
 
 
@@ -69,7 +73,7 @@ def test_a_servo_with_no_load_reading_is_timed_at_speed_instead(monkeypatch):
     monkeypatch.setattr(
         drives, "shafts", lambda: [(angle, rate, 0, amps) for angle, rate, _, amps in shafts()]
     )
-    assert shop.run("calibrate servos")["top_speed_deg_s"] == pytest.approx(150, rel=0.1)
+    assert shop.run(MEASURE)["top_speed_deg_s"] == pytest.approx(150, rel=0.1)
 
 
 def interrupt(_):
@@ -90,7 +94,7 @@ def test_every_way_out_lets_go_soon_and_saves_nothing(monkeypatch, mishap, error
     shop = Workshop(monkeypatch)
     shop.at(1.0, lambda: mishap(shop))
     with pytest.raises(error, match=words):
-        shop.run("calibrate servos", NO_IMU)
+        shop.run(MEASURE, NO_IMU)
     assert (shop.rig.servos.any_torque_on, load().calibration.servo) == (False, None)
     assert shop.clock.now_s < 2.2
 
@@ -100,10 +104,27 @@ def test_nothing_moves_without_room_to_swing(monkeypatch):
     shop.rig.bend({9: 85})
     shop.wait(1.5)
     with pytest.raises(RunError, match="Lay the robot straight"):
-        shop.run("calibrate servos")
+        shop.run(MEASURE)
     with pytest.raises(InputError, match="9 joints"):
-        shop.run("calibrate servos --joint 10")
+        shop.run(MEASURE, "--joint=10")
     assert shop.rig.servos.goal_writes == 0
+
+
+def test_nothing_moves_until_someone_at_a_terminal_says_so(monkeypatch):
+    def answer(typed):
+        words = ["calibrate", "servos"]
+        return CliRunner().invoke(snakebot, words, typed, catch_exceptions=False, standalone_mode=False)
+
+    shop = Workshop(monkeypatch)
+    for piped in ("", "\n"):
+        with pytest.raises(InputError, match=r"asks first.*--no-prompt"):
+            answer(piped)
+    monkeypatch.setattr(click.testing._NamedTextIOWrapper, "isatty", lambda _: True, raising=False)
+    with pytest.raises(click.Abort):
+        answer("n\n")
+    assert (shop.rig.servos.goal_writes, load().calibration.servo) == (0, None)
+    assert answer("\n").stdout.endswith(", for the service's next start.\n")
+    assert_saved(*USUAL)
 
 
 def rolled(monkeypatch, roll_deg, *sets):
@@ -118,7 +139,7 @@ def rolled(monkeypatch, roll_deg, *sets):
 def test_the_imu_refuses_a_robot_that_is_not_on_its_belly_before_it_moves(monkeypatch, roll_deg):
     shop = rolled(monkeypatch, roll_deg)
     with pytest.raises(RunError, match="from level"):
-        shop.run("calibrate servos")
+        shop.run(MEASURE)
     assert (shop.rig.servos.goal_writes, load().calibration.servo) == (0, None)
 
 
@@ -132,7 +153,7 @@ def test_the_imu_refuses_a_robot_that_is_not_on_its_belly_before_it_moves(monkey
 def test_without_an_imu_the_servo_shows_that_it_lifts_weight(monkeypatch, roll_deg, truth, option):
     shop = rolled(monkeypatch, roll_deg, truth)
     with pytest.raises(RunError, match="lift weight"):
-        shop.run("calibrate servos", option)
+        shop.run(MEASURE, option)
     assert (shop.rig.servos.any_torque_on, load().calibration.servo) == (False, None)
 
 
@@ -145,7 +166,7 @@ def test_hands_right_a_rolled_robot_and_it_is_then_measured(monkeypatch):
         rolls.append(np.degrees(shop.rig.head_attitude_rad()[0]))
     assert (rolls[0], rolls[-1]) == pytest.approx((90, 0), abs=1)
     assert np.abs(np.diff(rolls)).max() < 3  # so that a gyro can follow
-    assert shop.run("calibrate servos")["top_speed_deg_s"] == pytest.approx(270, rel=0.05)
+    assert shop.run(MEASURE)["top_speed_deg_s"] == pytest.approx(270, rel=0.05)
 
 
 def test_hands_that_lay_the_robot_straight_put_its_head_down(monkeypatch):

@@ -1,5 +1,7 @@
 """A robot as it comes from the shop goes through the commands of docs/guide/getting-started.md, read from that page."""
 
+import os
+import pty
 import re
 import shlex
 import subprocess
@@ -31,7 +33,14 @@ def documented(heading):
 
 def test_from_the_shop_to_a_heading_held(snakebot, start_service, monkeypatch):
     def run(*words):
-        done = snakebot(*words, input=ENTER)
+        if words[:2] == ("calibrate", "servos"):  # it takes its answer only from a terminal
+            keyboard, terminal = pty.openpty()
+            os.write(keyboard, b"\n")
+            done = snakebot(*words, stdin=terminal)
+            os.close(keyboard)
+            os.close(terminal)
+        else:
+            done = snakebot(*words, input=ENTER)
         assert done.returncode == 0, (words, done.stdout, done.stderr)
         return done
 

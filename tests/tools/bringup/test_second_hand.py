@@ -65,7 +65,7 @@ def test_all_that_is_wrong_with_a_servo_is_named_at_once_and_a_shared_oddity_onl
     assert complaints(bench) == [warning]
 
 
-@pytest.mark.parametrize("words", ["servo move 9 --to 0", "calibrate servos"])
+@pytest.mark.parametrize("words", ["servo move 9 --to 0", "calibrate servos --no-prompt"])
 def test_a_joint_beyond_its_servos_limits_is_not_moved(monkeypatch, words):
     shop = Workshop(monkeypatch, "sim.faults=['start:limits:servo=9']")
     shop.rig.bend({9: 75})
