@@ -46,6 +46,7 @@ def command(
 
     Each trial gives a labelled log and a row of results.csv, and it ends in a table of each group's means.
     It exits with 1 if any trial failed, as one does that had time to reach its goal and did not.
+    With --robot, only live settings may vary, and a file with `calibrate` or `fleet` is refused.
 
     \b
     Examples:

@@ -31,6 +31,8 @@ def command() -> None:
 def get_command(configuration: Configuration, keys: tuple[str, ...], as_json: bool) -> None:
     """Show the running service's settings: all of them, or these keys or sections.
 
+    A setting that is left out shows the value that was worked out for the body, or else null.
+
     \b
     Examples:
       snakebot tune get gaits.serpentine
@@ -41,7 +43,8 @@ def get_command(configuration: Configuration, keys: tuple[str, ...], as_json: bo
     if as_json:
         print_json(shown)
     else:
-        print_table((key, _written(value)) for key, value in shown.items())
+        notes = dict.fromkeys(live.suited, "  (left out, and worked out for the body)")
+        print_table((key, _written(value) + notes.get(key, "")) for key, value in shown.items())
 
 
 @click.command("set", context_settings={"ignore_unknown_options": True})  # a value may begin with a minus

@@ -152,6 +152,7 @@ def test_points_that_are_spelt_apart_keep_rows_of_their_own(plan):
     [
         ("drive: {for: 1}\nfleet: 2", "robots are simulated"),
         ("drive: {for: 1, calibrate: yes}", "ground.surface"),
+        ("drive: {for: 1}\ngrid: {calibrate: [no, yes]}", "only in simulation; leave it out with --robot"),
     ],
 )
 def test_what_only_a_simulation_can_do_is_refused_on_the_robot(plan, text, words):

@@ -28,6 +28,10 @@ def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, sna
 
     service = start_service(*QUICK)
     (usual,) = tune("get", GAIN).values()
+    assert snakebot("tune", "get", GAIN, "hold_s").stdout.splitlines() == [
+        f"{GAIN}  {usual}  (left out, and worked out for the body)",
+        f"{'safety.hold_s':{len(GAIN)}}  60.0",
+    ]
     assert snakebot("tune", "set", "steer_gain=1.5", "ground.across=2").returncode == 0
     for wrong, words in {
         "steer_gain=-1": "from 0 to 20",

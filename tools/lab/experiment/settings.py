@@ -54,8 +54,8 @@ def check_plan(plan: Experiment, own: Configuration, file: Path, on_robot: bool)
             )
         if on_robot and condition.calibrate:
             raise InputError(
-                f"{file}: calibrate: works in simulation. On the robot, run `snakebot calibrate ground --surface "
-                "NAME` once for each floor, and set or vary `ground.surface`."
+                f"{file}: calibrate: works only in simulation; leave it out with --robot. Run `snakebot calibrate "
+                "ground --surface NAME` once for each floor, and set or vary `ground.surface`."
             )
 
 

@@ -20,7 +20,7 @@ class LiveSettings:
         self._saved = layers[-1].values if layers else {}
         self.now: dict[str, Any] = {}
         self._started: dict[str, Any] = {}
-        self._suited: list[str] = []  # the keys that are left out, and whose values suit the body
+        self.suited: list[str] = []  # the keys that are left out, and whose values suit the body
         self._send(Tune())
 
     def change(self, changes: dict[str, Any]) -> None:
@@ -28,7 +28,7 @@ class LiveSettings:
 
     def unsaved(self) -> dict[str, tuple[Any, Any]]:
         """What a restart would undo: its value then, and its value now."""
-        kept, given = self._kept(), self.now | dict.fromkeys(self._suited)
+        kept, given = self._kept(), self.now | dict.fromkeys(self.suited)
         return {key: (kept.get(key), value) for key, value in given.items() if value != kept.get(key)}
 
     def save(self) -> None:
@@ -62,5 +62,5 @@ class LiveSettings:
     def _send(self, command: Tune) -> None:
         data = self._connection.ask(command)
         suited = data.get("suited", {})
-        self.now, self._suited = data["settings"], suited.get("settings", [])
+        self.now, self.suited = data["settings"], suited.get("settings", [])
         self._started = data["started"] | dict.fromkeys(suited.get("started", []))
