@@ -55,11 +55,11 @@ def _rows(status: Status) -> list[tuple[str, str]]:
     if drive:
         stage = f"{drive.elapsed_s:.1f} s" if drive.stage == "moving" else drive.stage
         rows.append(("Drive", f"{drive.gait}, {stage} {drive.label}"))
-    heading, speed = _shown(status.heading_deg, "{:.1f}°"), _shown(status.speed_m_s, "{:.3f} m/s")
+    heading, speed = _shown(status.heading_deg, "{:z.1f}°"), _shown(status.speed_m_s, "{:z.3f} m/s")
     if status.head_yaw_deg is not None:
-        heading += f" (head {status.head_yaw_deg:.1f}°)"
+        heading += f" (head {status.head_yaw_deg:z.1f}°)"
     if drive and drive.heading_deg is not None:
-        heading += f", goal {drive.heading_deg:.1f}°"
+        heading += f", goal {drive.heading_deg:z.1f}°"
     if drive and drive.speed_m_s is not None:
         speed += f", goal {drive.speed_m_s:g} m/s"
     known = f", known to ±{100 * status.speed_uncertainty:.0f} %" if status.speed_uncertainty else ""
@@ -67,7 +67,7 @@ def _rows(status: Status) -> list[tuple[str, str]]:
     if drive or status.progress != "unknown":
         rows.append(("Progress", status.progress))
     if status.position_m:
-        rows.append(("Position", "{:.2f}, {:.2f} m".format(*status.position_m)))
+        rows.append(("Position", "{:z.2f}, {:z.2f} m".format(*status.position_m)))
     elif status.no_position:
         rows.append(("Position", f"not known: {status.no_position}; `drive --fresh` starts it anew"))
     if status.fixes != "none":
