@@ -28,8 +28,8 @@ label_option = click.option(
 )
 
 
-def output_option(words: str) -> Decorated:
-    return click.option("-o", "--output", type=FILE, help=words)
+def output_option(words: str, kind: click.Path = FILE) -> Decorated:
+    return click.option("-o", "--output", type=kind, help=words)
 
 
 def open_log(file: str, configuration: Configuration) -> Log:
@@ -89,7 +89,10 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
 
 @click.command()
 @files_argument
-@output_option("A name that ends in .csv, .parquet or .npz.  [default: beside the log; for many, logs.csv]")
+@output_option(
+    "A name that ends in .csv, .parquet or .npz.  [default: beside the log; for many, logs.csv]",
+    click.Path(path_type=Path),  # a bag is a folder
+)
 @click.option("--format", "kind", type=click.Choice(EXPORTS), help="[default: as the name ends, or csv]")
 @click.option(
     "--table",

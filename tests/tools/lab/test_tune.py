@@ -133,6 +133,8 @@ def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
     out = tmp_path / "tuned.yaml"
     done = snakebot("tune", "auto", *slow, "--out", out, "--json")
     found = json.loads(done.stdout)
+    assert done.stderr.startswith("Measuring your own settings")
+    assert found["trials"] == 24  # the fewest, as the help says
     assert "%" not in done.stderr  # no gain is told before unseen seeds have borne it out
     assert found["after"]["heading_ripple_deg"] > 0 < found["after"]["energy_j_m"]
     assert found["after"]["aim"] > 1.1 * found["before"]["aim"]

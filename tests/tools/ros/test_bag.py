@@ -221,6 +221,11 @@ def test_a_log_of_the_first_release_gives_a_bag(tmp_path):
     ticks = int(log_command("export", log, "--ros", "-o", tmp_path / "bag").output.split()[1])
     with pytest.raises(InputError, match="takes no --format"):
         log_command("export", log, "--ros", "--format=csv", "-o", tmp_path / "other")
+    with pytest.raises(InputError, match="exists already"):
+        log_command("export", log, "--ros", "-o", tmp_path / "bag")
+    (tmp_path / "folder.csv").mkdir()
+    with pytest.raises(InputError, match="Is a directory"):
+        log_command("export", log, "-o", tmp_path / "folder.csv")
     bag = read_bag(tmp_path / "bag")
     assert min(len(bag[topic]) for topic in ("/joint_states", "/imu/data", "/odom", "/tf")) > ticks / 2
 

@@ -57,6 +57,7 @@ class Search:
         from cmaes import CMA  # slow where SciPy is installed, and the help text does not need it
 
         deadline_s = time.monotonic() + budget_s
+        tell("Measuring your own settings")
         start = self._measure_start()  # first, since it refuses a body that cannot crawl
         centre, seed = np.log(self._starting_values()), self._task.configuration.sim.seed
         strategy = CMA(centre, 1.0, cov=np.diag(SPREADS**2), population_size=BROOD, seed=seed)
