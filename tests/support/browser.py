@@ -16,10 +16,10 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-BROWSER_TEST = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it"),
-]
+NEEDS_CHROMIUM = pytest.mark.skipif(
+    not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it"
+)
+BROWSER_TEST = [pytest.mark.slow, NEEDS_CHROMIUM]
 SCRIPT = Path(__file__).with_suffix(".js")
 PATIENCE_MS = 60_000
 STILL, STOP, LAMP, GAIT, HOLD, ESTOP = 0, 1, 2, 3, 5, 8  # a standard gamepad's buttons

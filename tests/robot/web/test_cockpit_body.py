@@ -79,13 +79,14 @@ def test_a_rolled_body_is_drawn_as_it_lies_and_a_faulted_one_keeps_its_direction
 
 def test_on_its_back_it_says_so_levels_the_picture_and_offers_to_right_it(service, mock, visit):
     page = visit(detach=True)
-    before = page.locator("#body").screenshot()
+    wait_for(lambda: count_pixels(page, "body", "good"), "its back to be drawn")
+    assert count_pixels(page, "body", "belly") == 0
     start(service, page)
     mock.handle(requests.HoldHead((180, 0, 0)))
     expect(page.locator("#tipped")).to_contain_text("The robot lies on its back.")
     expect(page.locator("#roll")).to_have_text(re.compile(r"1[5-8]\d°"))
     expect(page.locator("#level-note")).to_contain_text(re.compile(r"Turned 1[78]\d°"))
-    assert page.locator("#body").screenshot() != before
+    wait_for(lambda: count_pixels(page, "body", "belly"), "its belly to be drawn")
     assert service.status().state == "fault"
     assert start(service, page, "#right-it").gait == "upright"
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from tests.support.service import SNAKEBOT
+from tests.support.web import link_of
 from tools.cli.qr_code import qr_code
 
 LINK = "http://192.168.100.123:8080/?token=0aZ-_9bcdefghijklmnopq"
@@ -47,10 +48,7 @@ def test_it_is_not_drawn_where_its_lines_would_wrap(monkeypatch):
 
 @pytest.mark.slow
 def test_status_draws_it_in_a_terminal_and_keeps_piped_output_plain(start_service, snakebot):
-    service = start_service(web=True)
-    link = service.wait_for_status(lambda status: status.parts.get("web", {}).get("link")).parts["web"][
-        "link"
-    ]
+    link = link_of(start_service(web=True))
     ours, theirs = pty.openpty()
     terminal = os.environ | {"TERM": "xterm", "COLUMNS": "80", "PYTHONIOENCODING": "utf-8"}
     with (

@@ -11,7 +11,6 @@ import snakebot
 from robot.errors import InputError
 from robot.link.messages import Fix
 from tests.support.logs import ODD_LABEL, eventful, log_command, simulate, ticks_of, write_log
-from tools.sim.log_writer import LogWriter
 
 
 @pytest.fixture(scope="module")
@@ -25,18 +24,20 @@ def folder(tmp_path_factory):
     simulation.run(0.5)
     simulation.send(Fix(position_m=(1, 2), use=False))
     simulation.run(0.1)
-    with LogWriter(folder / "=few.mcap", simulation.configuration) as log:
-        for record in records:
-            log.write(record)
+    write_log(folder / "=few.mcap", simulation, records)
     return folder
 
 
-@pytest.mark.parametrize("table", ["ticks", "events", "fixes"])
-def test_pandas_parquet_and_csv_hold_the_same_table(folder, tmp_path, table, monkeypatch):
+@pytest.mark.parametrize(
+    ("log", "table", "empty"),
+    [("long", "ticks", False), ("long", "events", False), ("long", "fixes", True), ("=few", "fixes", False)],
+)
+def test_pandas_parquet_and_csv_hold_the_same_table(folder, tmp_path, log, table, empty, monkeypatch):
     monkeypatch.setattr("tools.logs.export.GROUP_BLOCKS", 2)
-    frame = snakebot.load_log(folder / "long.mcap").to_pandas(table)
+    frame = snakebot.load_log(folder / f"{log}.mcap").to_pandas(table)
+    assert frame.empty == empty
     for name in ("out.csv", "out.parquet"):
-        log_command("export", folder / "long.mcap", "--table", table, "-o", tmp_path / name)
+        log_command("export", folder / f"{log}.mcap", "--table", table, "-o", tmp_path / name)
     pandas.testing.assert_frame_equal(pandas.read_parquet(tmp_path / "out.parquet"), frame, check_exact=True)
     written = pandas.read_csv(tmp_path / "out.csv")
     assert list(written) == list(frame)

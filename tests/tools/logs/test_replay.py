@@ -1,6 +1,5 @@
 import csv
 import json
-from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -101,7 +100,7 @@ def test_only_plugins_that_the_user_names_are_run(tmp_path, snakebot):
     core = msgspec.json.decode(records[0].core)
     core["state"]["tuned"] = {"plugins": [str(theirs)], "plugins.0": str(theirs)}
     records[0] = replace(records[0], core=msgspec.Raw(msgspec.json.encode(core)))
-    path = write_log(tmp_path / "run.mcap", SimpleNamespace(configuration=simulation.configuration), records)
+    path = write_log(tmp_path / "run.mcap", simulation, records)
     theirs.with_suffix(".ran").unlink()
 
     refused = snakebot("log", "replay", path)

@@ -1,6 +1,5 @@
 """The report, in headless Chromium."""
 
-import shutil
 import sys
 
 import numpy as np
@@ -8,11 +7,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from robot.core.records import Snapshot
+from tests.support.browser import CHROMIUM, FLAGS, NEEDS_CHROMIUM
 from tests.support.logs import ODD_LABEL, eventful, log_command, write_log
 from tools.logs.charts import Curve, Envelope, chart
 from tools.logs.report import page
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 BLUE, RED, DARK_MODE_BLUE = [0x1F, 0x6F, 0xD0], [0xCF, 0x22, 0x2E], [0x62, 0xA4, 0xF5]
 PICKED = [0x8A, 0x2B, 0xE2]
 # Words, and numbers with their units, that lie on two lines. A path or a hyphen may break.
@@ -38,13 +37,13 @@ FIND_PIXELS = """(canvas, colour) => {
   return found.join(" ");
 }"""
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH; `apt install chromium` adds it")
+pytestmark = NEEDS_CHROMIUM
 
 
 @pytest.fixture(scope="module")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
 
 
 @pytest.fixture
