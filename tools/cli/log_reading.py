@@ -10,15 +10,8 @@ from robot.errors import InputError
 from robot.settings.configuration import Configuration
 from robot.text import printable
 from tools.analysis.plotting import check_figure_path, save_figure
-from tools.cli.options import (
-    FILE,
-    Decorated,
-    Number,
-    configured,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import FILE, Decorated, Number, configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import replacing
 from tools.common.warning import warn
 from tools.logs.listing import locate
@@ -35,8 +28,8 @@ label_option = click.option(
 )
 
 
-def output_option(words: str) -> Decorated:
-    return click.option("-o", "--output", type=FILE, help=words)
+def output_option(words: str, kind: click.Path = FILE) -> Decorated:
+    return click.option("-o", "--output", type=kind, help=words)
 
 
 def open_log(file: str, configuration: Configuration) -> Log:
@@ -96,7 +89,10 @@ def summary(file: str, as_json: bool, configuration: Configuration) -> None:
 
 @click.command()
 @files_argument
-@output_option("A name that ends in .csv, .parquet or .npz.  [default: beside the log; for many, logs.csv]")
+@output_option(
+    "A name that ends in .csv, .parquet or .npz.  [default: beside the log; for many, logs.csv]",
+    click.Path(path_type=Path),  # a bag is a folder
+)
 @click.option("--format", "kind", type=click.Choice(EXPORTS), help="[default: as the name ends, or csv]")
 @click.option(
     "--table",

@@ -11,7 +11,8 @@ from robot.errors import InputError
 from robot.link.connection import Connection
 from robot.settings.configuration import Configuration, parse_assignments
 from tools.cli.lazy import LazyGroup
-from tools.cli.options import configured, json_option, print_json, print_table
+from tools.cli.options import configured, json_option
+from tools.cli.printing import print_json, print_table
 from tools.lab.tuning.live import LiveSettings
 
 PARTS = {name: f"tune:{name}_command" for name in ("get", "set", "diff", "save", "reset")}
@@ -30,6 +31,8 @@ def command() -> None:
 def get_command(configuration: Configuration, keys: tuple[str, ...], as_json: bool) -> None:
     """Show the running service's settings: all of them, or these keys or sections.
 
+    A setting that is left out shows the value that was worked out for the body, or else null.
+
     \b
     Examples:
       snakebot tune get gaits.serpentine
@@ -40,7 +43,8 @@ def get_command(configuration: Configuration, keys: tuple[str, ...], as_json: bo
     if as_json:
         print_json(shown)
     else:
-        print_table((key, _written(value)) for key, value in shown.items())
+        notes = dict.fromkeys(live.suited, "  (left out, and worked out for the body)")
+        print_table((key, _written(value) + notes.get(key, "")) for key, value in shown.items())
 
 
 @click.command("set", context_settings={"ignore_unknown_options": True})  # a value may begin with a minus

@@ -9,16 +9,8 @@ from robot.core.model import build_model
 from robot.settings.configuration import Configuration
 from robot.settings.writing import write_settings
 from tools.analysis.wording import WORDS
-from tools.cli.options import (
-    FILE,
-    Number,
-    cluster_option,
-    configured,
-    jobs_option,
-    json_option,
-    print_json,
-    print_table,
-)
+from tools.cli.options import FILE, Number, cluster_option, configured, jobs_option, json_option
+from tools.cli.printing import print_json, print_table
 from tools.common.output import check_folder
 from tools.lab.tuning.aim import TURN_DEG, Merit, aim
 from tools.lab.tuning.search import PROOF_SEEDS, Search
@@ -52,6 +44,7 @@ def command(
     """Search the serpentine gait's shape and gains in simulation, and write a settings file.
 
     It aims for the top speed over the time that a 45° turn takes to settle, within the servos' limits.
+    The shortest search is one generation and its checks, 24 trials, however few --minutes you give.
 
     \b
     Examples:

@@ -28,6 +28,10 @@ def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, sna
 
     service = start_service(*QUICK)
     (usual,) = tune("get", GAIN).values()
+    assert snakebot("tune", "get", GAIN, "hold_s").stdout.splitlines() == [
+        f"{GAIN}  {usual}  (left out, and worked out for the body)",
+        f"{'safety.hold_s':{len(GAIN)}}  60.0",
+    ]
     assert snakebot("tune", "set", "steer_gain=1.5", "ground.across=2").returncode == 0
     for wrong, words in {
         "steer_gain=-1": "from 0 to 20",
@@ -129,6 +133,8 @@ def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
     out = tmp_path / "tuned.yaml"
     done = snakebot("tune", "auto", *slow, "--out", out, "--json")
     found = json.loads(done.stdout)
+    assert done.stderr.startswith("Measuring your own settings")
+    assert found["trials"] == 24  # the fewest, as the help says
     assert "%" not in done.stderr  # no gain is told before unseen seeds have borne it out
     assert found["after"]["heading_ripple_deg"] > 0 < found["after"]["energy_j_m"]
     assert found["after"]["aim"] > 1.1 * found["before"]["aim"]
