@@ -1,6 +1,7 @@
 """The settings in force, and all that is computed from them once."""
 
 import functools
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -103,6 +104,8 @@ class Setup:
             return {}
         gait = self.gait("serpentine")
         chosen = flatten(gait.settings, "gaits.serpentine.")
+        for name, angle_rad in zip(("amplitude_deg", "phase_lag_deg"), gait.wave_shape_rad, strict=True):
+            chosen[f"gaits.serpentine.{name}"] = round(math.degrees(angle_rad), 3)
         chosen["motion.lookahead_m"] = gait.turning and round(gait.turning.lookahead_m, 3)
         return {key: value for key, value in chosen.items() if self.flat[key] is None and value is not None}
 

@@ -27,6 +27,8 @@ def test_tuning_is_checked_and_lost_at_a_restart_unless_saved(start_service, sna
         return json.loads(snakebot("tune", *arguments, "--json").stdout)
 
     service = start_service(*QUICK)
+    wave = tune("get", "serpentine.amplitude_deg", "serpentine.phase_lag_deg")
+    assert list(wave.values()) == pytest.approx([35, 60], abs=0.1)
     (usual,) = tune("get", GAIN).values()
     assert snakebot("tune", "get", GAIN, "hold_s").stdout.splitlines() == [
         f"{GAIN}  {usual}  (left out, and worked out for the body)",
