@@ -4,6 +4,7 @@ import cmath
 import json
 import math
 import re
+from collections import defaultdict
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 
 from control.path import follow_path, start_path
 from control.scalars import approach
+from tests.support.figures import spread
 from tests.support.navigation import PATHS, calibrated, dry, rms_off_path
 from tests.support.simulated import STATED_GROUND, ready
 from tools.analysis.path_figures import judge_path
@@ -115,17 +117,29 @@ def test_a_near_miss_of_the_end_is_owned_up_to():
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize(
-    ("ground", "most_rms_m", "most_share"),
-    [(("sim.across=2",), 0.10, 0.03), (dry(0.1, 0.4), 0.4, 0.08)],
+    ("row", "ground", "most_rms_m", "most_percent"),
+    [
+        ("Viscous, `across` twice the assumed", ("sim.across=2",), 0.10, 3),
+        ("Coulomb 0.1/0.4", dry(0.1, 0.4), 0.4, 8),
+    ],
     ids=["viscous", "coulomb"],
 )
-def test_the_example_paths_on_odometry_alone(ground, most_rms_m, most_share, seed):
-    simulation, _ = calibrated(*ground, f"sim.seed={seed}", "loop.rate_hz=50")
-    for name, waypoints in reversed(PATHS.items()):
-        trial = run_trial(simulation, path_m=waypoints, fresh=True)
-        rms_m = rms_off_path(waypoints, trial.track.positions_m, 0.7 if name == "square" else 0.0)
-        share = trial.path.path_end_m / trial.signals["path_done_m"]
-        print(f"{ground} seed {seed} {name}: {rms_m:.3f} m RMS, ends {share:.1%} off")
-        assert (trial.outcome, rms_m < most_rms_m, share < most_share) == ("done", True, True)
+def test_the_example_paths_on_odometry_alone(row, ground, most_rms_m, most_percent, publish):
+    outcomes, rms_m, percents = set(), defaultdict(list), defaultdict(list)
+    for seed in (1, 2, 3):
+        simulation, _ = calibrated(*ground, f"sim.seed={seed}", "loop.rate_hz=50")
+        for name, waypoints in reversed(PATHS.items()):
+            trial = run_trial(simulation, path_m=waypoints, fresh=True)
+            outcomes.add(trial.outcome)
+            rms_m[name].append(
+                rms_off_path(waypoints, trial.track.positions_m, 0.7 if name == "square" else 0.0)
+            )
+            percents[name].append(100 * trial.path.path_end_m / trial.signals["path_done_m"])
+    cells = {
+        f"`{name}`": f"{spread(rms_m[name], ' m', 2)}; {spread(percents[name], ' %', 1)}" for name in PATHS
+    }
+    publish("navigation.md", row, cells)
+    assert outcomes == {"done"}
+    assert max(map(max, rms_m.values())) < most_rms_m
+    assert max(map(max, percents.values())) < most_percent

@@ -10,6 +10,10 @@ pytestmark = pytest.mark.study
 
 FIRST_SEED = 8000
 ROBOTS = {"errand": 20}  # ten tell too little of it
+# The fewest that may get through the places that the manual states as limits. The errand's leaves room for
+# chance: at its usual 7 in 10, one set of 20 in twenty has fewer.
+STATED_LIMITS = {"errand": 11, "upright": 8, "silent": 8}
+RATED_NM = 1.14
 # Each figure's unit, and its digits after the point.
 FORMS = {
     "speed_mm_s": (" mm/s", 0),
@@ -31,19 +35,22 @@ def attempts(place, robots, profile=None):
 
 
 @pytest.mark.parametrize("place", PLACES)
-def test_most_robots_get_through(place, publish):
+def test_each_place_meets_its_target_or_its_stated_limit(place, publish):
     tried, through = attempts(place, ROBOTS.get(place, 10))
     needed = round(PLACES[place].needed * len(tried))
-    figures = [spread([each.figures[name] for each in through], *FORMS[name]) for name in through[0].figures]
+    fewest = STATED_LIMITS.get(place, needed)
+    names = through[0].figures if through else ()
+    figures = [spread([each.figures[name] for each in through], *FORMS[name]) for name in names]
     cells = {
         "Through": f"{len(through)} of {len(tried)}",
-        "Target": needed,
+        "Target": needed if fewest == needed else f"{needed} ({fewest})",
         "Figures": "; ".join(figures),
         "Busiest servo, N·m": f"{max(each.busiest_nm for each in tried):.2f}",
         "Misses, by seed": "; ".join(f"{each.seed}: {each.miss}" for each in tried if each.miss),
     }
     publish("terrain.md", f"`{place}`", cells, missed=len(through) < needed)
-    assert len(through) >= len(tried) / 2
+    assert len(through) >= fewest
+    assert max(each.busiest_nm for each in tried) <= RATED_NM
 
 
 @pytest.mark.parametrize("place", PLACES)
@@ -54,4 +61,6 @@ def test_the_papers_robot_spares_its_servos_where_it_fails(place, publish):
         "Its busiest servo, N·m": f"{max(each.busiest_nm for each in tried):.2f}",
     }
     publish("terrain.md", f"`{place}`", cells)
-    assert not [each.miss for each in tried if "over its rating" in (each.miss or "")]
+    for each in tried:
+        could_not_pose = place == "stuck" and "° short" in (each.miss or "")  # stated under that table
+        assert each.busiest_nm <= (2 if could_not_pose else RATED_NM), each

@@ -8,6 +8,7 @@ import pytest
 from robot.core.core import Core
 from robot.core.records import Snapshot, Tick
 from robot.link.messages import Fix, Stop, Zero
+from tests.support.figures import spread
 from tests.support.navigation import PATHS, Observer, calibrated, dry, rms_off_path
 from tests.support.simulated import driving, ready, said
 from tools.lab.trial import run_trial
@@ -156,13 +157,19 @@ def test_a_restored_core_carries_on_exactly_with_fixes_on_dry_ground():
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("name", PATHS)
-def test_the_example_paths_on_dry_ground_with_a_drifting_gyro(name, seed):
-    ground = (*dry(0.1, 0.4), f"sim.seed={seed}", "sim.gyro_drift_deg_s=0.1", "loop.rate_hz=50")
-    _, surface = calibrated(*ground)
-    simulation = ready(*ground, *(f"{key}={value}" for key, value in surface.changes("").items() if value))
-    trial = run_trial(simulation, Observer(simulation), path_m=PATHS[name])
-    rms_m = rms_off_path(PATHS[name], trial.track.positions_m, 0.7 if name == "square" else 0.0)
-    print(f"seed {seed} {name}: {rms_m:.3f} m RMS, ends {trial.path.path_end_m:.3f} m off")
-    assert (trial.outcome, rms_m < 0.15, trial.path.path_end_m < 0.1) == ("done", True, True)
+def test_the_example_paths_on_dry_ground_with_a_drifting_gyro(name, publish):
+    outcomes, rms_m, ends_m = set(), [], []
+    for seed in (1, 2, 3):
+        ground = (*dry(0.1, 0.4), f"sim.seed={seed}", "sim.gyro_drift_deg_s=0.1", "loop.rate_hz=50")
+        _, surface = calibrated(*ground)
+        simulation = ready(
+            *ground, *(f"{key}={value}" for key, value in surface.changes("").items() if value)
+        )
+        trial = run_trial(simulation, Observer(simulation), path_m=PATHS[name])
+        outcomes.add(trial.outcome)
+        rms_m.append(rms_off_path(PATHS[name], trial.track.positions_m, 0.7 if name == "square" else 0.0))
+        ends_m.append(trial.path.path_end_m)
+    cell = f"{spread(rms_m, ' m', 2)}; {spread(ends_m, ' m', 2)}"
+    publish("navigation.md", "The same, with fixes", {f"`{name}`": cell})
+    assert (outcomes, max(rms_m) < 0.15, max(ends_m) < 0.1) == ({"done"}, True, True)

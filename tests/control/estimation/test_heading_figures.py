@@ -1,4 +1,4 @@
-"""The figures in docs/reference/imu.md: `pytest -m study -s tests/control/estimation/test_heading_figures.py`."""
+"""The figures in docs/reference/imu.md."""
 
 import math
 
@@ -6,21 +6,19 @@ import numpy as np
 import pytest
 
 from robot.settings.configuration import load
+from tests.support.figures import spread
 from tests.support.gyro import DATASHEETS, Follower, SwayedHead, faulty_imu
 from tests.support.stepped import SteppedSimulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
+from tools.lab.trial import run_trial
 
 pytestmark = [pytest.mark.study, pytest.mark.timeout(3600)]
 
 SEEDS = range(101, 111)
 
 
-def spread(values):
-    return f"{np.median(np.abs(values)):.2f} ({np.abs(values).max():.2f})"
-
-
 @pytest.mark.parametrize("model", DATASHEETS)
-def test_the_scale_error_that_is_left(model):
+def test_the_scale_error_that_is_left(model, publish):
     errors = []
     for seed in range(101, 121):
         sets = [*faulty_imu(model, seed), "sim.imu.bias_deg_s_per_c=0"]
@@ -30,14 +28,15 @@ def test_the_scale_error_that_is_left(model):
         head = SwayedHead(sets, Follower(plain), Follower(plain.changed(found)))
         head.rest(10)
         errors.append(head.drive(20, turn_deg=720) / 7.2)
-    before, after = np.transpose(errors)
-    print(f"\n{model}: per cent of a turn, before {spread(before)}, after {spread(after)}")
-    assert np.abs(after).max() < 0.3
+    before, after = np.abs(errors).T
+    cells = {"Error in a turn, not calibrated": spread(before, " %", 1), "Calibrated": spread(after, " %", 2)}
+    publish("imu.md", f"`{model}`", cells)
+    assert after.max() < 0.3
 
 
 @pytest.mark.parametrize("has_rested", [False, True])
 @pytest.mark.parametrize("model", DATASHEETS)
-def test_drift_in_five_minutes_of_warm_up(model, has_rested):
+def test_drift_in_five_minutes_of_warm_up(model, has_rested, publish):
     drifts = []
     for seed in SEEDS:
         sets = faulty_imu(model, seed)
@@ -51,15 +50,20 @@ def test_drift_in_five_minutes_of_warm_up(model, has_rested):
             head.drive(60)
             head.rest(10)
         drifts.append(head.drive(300))
-    blind, learnt, known = np.transpose(drifts)
-    print(
-        f"\n{model}, rested {has_rested}: blind {spread(blind)}, learnt {spread(learnt)}, calibrated {spread(known)}"
-    )
-    assert np.abs(known).max() < np.abs(blind).max() / 2
+    blind, learnt, known = np.abs(drifts).T
+    cells = {
+        "If the temperature were ignored": spread(blind, "°"),
+        "Not calibrated": spread(learnt, "°", 1),
+        "Calibrated": spread(known, "°", 1),
+    }
+    publish("imu.md", f"`{model}`, {'rested' if has_rested else 'from cold'}", cells)
+    assert known.max() < blind.max() / 2
 
 
-@pytest.mark.parametrize("world", ["sim.friction=coulomb", "sim.world=mujoco"])
-def test_what_a_hold_on_a_dry_floor_does_to_the_bias(world):
+@pytest.mark.parametrize(
+    ("row", "world"), [("Planar", "sim.friction=coulomb"), ("MuJoCo", "sim.world=mujoco")]
+)
+def test_what_a_hold_on_a_dry_floor_does_to_the_bias(row, world, publish):
     shifts = []
     for seed, model in zip(range(101, 110), 3 * list(DATASHEETS), strict=True):
         along, across = ((0.05, 0.5), (0.1, 0.4), (0.3, 1.0))[(seed - 101) // 3]
@@ -73,7 +77,25 @@ def test_what_a_hold_on_a_dry_floor_does_to_the_bias(world):
             biases.append(math.degrees(watch.bias_rad_s[2]))
             simulation.run(1)
         shifts.append(60 * np.abs(np.subtract(biases, biases[0])).max())
-    print(
-        f"\n{world}: degrees a minute, at the worst moment of the hold: {spread(shifts)}", np.round(shifts, 2)
-    )
+    publish("imu.md", row, {"The bias moves by, ° a minute": spread(shifts, digits=2)})
     assert max(shifts) < 0.4
+
+
+@pytest.mark.parametrize(
+    ("row", "faults", "most_deg"),
+    [
+        ("None", [], 1),
+        ("`--inject start:imu-glitch` (1 % of bytes)", ["start:imu-glitch"], 1),
+        ("`--inject 5:imu-errors:for=0.3` (in mid-turn)", ["5:imu-errors:for=0.3"], 3),
+    ],
+    ids=["none", "glitches", "gap"],
+)
+def test_what_bad_samples_cost_in_heading(row, faults, most_deg, publish):
+    trials = []
+    for seed in SEEDS[:5]:
+        simulation = SteppedSimulation(load(None, [f"sim.seed={seed}", f"sim.faults={faults}"]))
+        trials.append(run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=60))
+    errors_deg = [trial.figures.heading_error_deg for trial in trials]
+    publish("imu.md", row, {"Heading error": spread(errors_deg, "°", 2)})
+    assert {trial.outcome for trial in trials} == {"done"}
+    assert max(errors_deg) < most_deg

@@ -1,5 +1,6 @@
 """What the concertina gait does in contact physics."""
 
+import itertools
 import json
 import math
 
@@ -21,6 +22,7 @@ from tests.support.channel import (
     start,
     wall_force_weights,
 )
+from tests.support.figures import spread
 from tests.support.simulated import fault_names, outcomes, said
 
 pytestmark = pytest.mark.slow
@@ -228,31 +230,42 @@ def test_it_runs_in_real_time_over_the_pseudo_terminal(start_service, snakebot):
     assert service.wait_for_status(lambda status: status.state == "holding").anchored
 
 
+def cells_of(runs, width_errors_m):
+    return {
+        "Speed, mm/s": spread([1000 * run.speed_m_s for run in runs], digits=1),
+        "Peak shaft torque, N·m": spread([run.peak_nm for run in runs], digits=2),
+        "Width error, mm": spread([1000 * error_m for error_m in width_errors_m], digits=1),
+    }
+
+
 @pytest.mark.study
-@pytest.mark.parametrize("floor", [(), PLAIN_FLOOR], ids=["scales", "plain"])
-@pytest.mark.parametrize("friction", [0.2, 0.6])
-@pytest.mark.parametrize("slope", [0, 15, 30])
 @pytest.mark.parametrize("width", [0.12, 0.14, 0.16])
-def test_study_of_widths_slopes_and_frictions(width, slope, friction, floor):
-    seed = round(100 * width + slope + 10 * friction) + len(floor)
-    simulation = start(in_channel(width, slope, f"sim.wall_friction={friction}", f"sim.seed={seed}", *floor))
-    measured = measure(simulation)
-    error_m, share = signals(simulation)["width_m"] - width, measured.advance_m / ideal_advance_m(width)
-    simulation.run(2.5)
-    simulation.send(Stop())
-    slipped_m = slip_m(simulation)
-    print(
-        f"\nGRID {width} m {slope}° μ {friction} {'plain' if floor else 'scales'}: {share:.0%} of ideal, "
-        f"{1000 * measured.speed_m_s:.1f} mm/s, peak {measured.peak_nm:.2f} N·m, "
-        f"width {1000 * error_m:+.1f} mm, slip {1000 * slipped_m:.2f} mm"
-    )
-    assert share > 0.7 and slipped_m < 0.005 and abs(error_m) < 0.006
-    assert not said(simulation, "fault")
+def test_study_of_widths_slopes_and_frictions(width, publish):
+    runs, errors_m, slips_m, faults = [], [], [], []
+    for slope, friction, floor in itertools.product([0, 15, 30], [0.2, 0.6], [(), PLAIN_FLOOR]):
+        seed = round(100 * width + slope + 10 * friction) + len(floor)
+        simulation = start(
+            in_channel(width, slope, f"sim.wall_friction={friction}", f"sim.seed={seed}", *floor)
+        )
+        runs.append(measure(simulation))
+        errors_m.append(abs(signals(simulation)["width_m"] - width))
+        simulation.run(2.5)
+        simulation.send(Stop())
+        slips_m.append(slip_m(simulation))
+        faults += said(simulation, "fault")
+    shares = [run.advance_m / ideal_advance_m(width) for run in runs]
+    cells = cells_of(runs, errors_m) | {
+        "Advance, % of the ideal": spread([100 * share for share in shares]),
+        "Slip in 10 s stopped, mm": spread([1000 * each for each in slips_m], digits=1),
+    }
+    publish("concertina.md", f"{width} m", cells)
+    assert min(shares) > 0.7 and max(slips_m) < 0.005 and max(errors_m) < 0.006
+    assert not faults
 
 
 @pytest.mark.study
-@pytest.mark.parametrize(("slope", "config"), [(30, None), (60, None), (30, "orthogonal")])
-def test_study_of_a_five_minute_climb(slope, config):
+@pytest.mark.parametrize(("slope", "config"), [(30, "planar"), (60, "planar"), (30, "orthogonal")])
+def test_study_of_a_five_minute_climb(slope, config, publish):
     simulation = start(in_channel(0.16, slope, config=config))
     measured = measure(simulation, 3)
     simulation.run(305 - simulation.clock.now_s)
@@ -261,20 +274,28 @@ def test_study_of_a_five_minute_climb(slope, config):
     start(simulation, detach=False)
     run_until(simulation, lambda: not simulation.core.motion.state.lease, 2)
     slipped_m = slip_m(simulation)
-    print(
-        f"\nCLIMB {slope}° {config}: {measured}, {climbed_m:.2f} m, {hottest_c:.1f} °C, slip {slipped_m:.5f} m"
-    )
-    print(said(simulation, "warning"))
+    is_warned = any("little grip to spare" in text for text in said(simulation, "warning"))
+    cells = {
+        "Speed, mm/s": f"{1000 * measured.speed_m_s:.1f}",
+        "Distance, m": f"{climbed_m:.1f}",
+        "Busiest servo, N·m RMS": f"{measured.rms_nm:.2f}",
+        "Hottest servo, °C": f"{hottest_c:.0f}",
+        "Slip in 10 s afterwards, mm": f"{1000 * slipped_m:.1f}",
+        "Warns of little grip": "yes" if is_warned else "no",
+    }
+    publish("concertina.md", f"`{config}`, {slope}°", cells)
     assert hottest_c < 55 and slipped_m < 0.005 and not said(simulation, "fault")
     assert climbed_m > 0.9 * 290 * measured.speed_m_s > 3
 
 
 @pytest.mark.study
-@pytest.mark.parametrize("seed", range(1, 5))
 @pytest.mark.parametrize("slope", [0, 30])
-def test_study_of_robots_with_other_zero_errors(slope, seed):
-    floor = PLAIN_FLOOR if seed % 2 == 0 else ()
-    simulation = start(in_channel(0.16, slope, f"sim.seed={seed}", *floor))
-    measured = measure(simulation)
-    print(f"\nSEED {slope}° {seed}: {measured}, width {signals(simulation)['width_m']:.4f} m")
-    assert measured.speed_m_s > 0.02 and measured.peak_nm < 2.2
+def test_study_of_robots_with_other_zero_errors(slope, publish):
+    runs, errors_m = [], []
+    for seed in range(1, 5):
+        floor = PLAIN_FLOOR if seed % 2 == 0 else ()
+        simulation = start(in_channel(0.16, slope, f"sim.seed={seed}", *floor))
+        runs.append(measure(simulation))
+        errors_m.append(abs(signals(simulation)["width_m"] - 0.16))
+    publish("concertina.md", f"{slope}°", cells_of(runs, errors_m))
+    assert all(run.speed_m_s > 0.02 and run.peak_nm < 2.2 for run in runs)

@@ -11,10 +11,12 @@ from robot.core.model import build_model
 from robot.link.messages import Steer
 from robot.settings.configuration import load
 from tests.support.chain import link_fronts, nose_pose
+from tests.support.figures import spread
 from tests.support.gaze import nose_m
 from tests.support.simulated import outcomes, ready, said
 
 BUILDS = ["planar", "orthogonal"]
+STUDIED = 50  # targets, for docs/reference/cosserat.md
 
 
 def nose(simulation, angles_rad, links=4):
@@ -64,26 +66,30 @@ def reach_for_six_seconds(simulation, target):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [3, pytest.param(50, marks=pytest.mark.study)])
+@pytest.mark.parametrize("count", [3, pytest.param(STUDIED, marks=pytest.mark.study)])
 @pytest.mark.parametrize("config", BUILDS)
-def test_reach_is_within_2_percent_in_3_s_and_1_mm_in_6_s(config, count):
-    results = []
+def test_reach_is_within_2_percent_in_3_s_and_1_mm_in_6_s(config, count, publish):
+    results, endings = [], []
     for target in reachable_targets(config, count):
         simulation = ready(config=config)
         results.append(reach_for_six_seconds(simulation, target))
-        assert outcomes(simulation) == ["done"], said(simulation, "ended")
+        endings.append(outcomes(simulation))
     settling_s, errors_m = np.transpose(results)
-    print(
-        f"\n{config}: {np.median(settling_s):.2f} / {settling_s.max():.2f} s, {errors_m.max() * 1e3:.2f} mm"
-    )
+    if count == STUDIED:
+        for row, cell in {
+            "Time until the commanded nose's error stays under 2 % of its first": spread(settling_s, " s", 1),
+            "Commanded nose's error at 6 s": spread(1000 * errors_m, " mm", 2),
+        }.items():
+            publish("cosserat.md", row, {f"`{config}`": cell})
+    assert endings == [["done"]] * count
     assert settling_s.max() <= 3
     assert errors_m.max() <= 1e-3
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("count", [1, pytest.param(50, marks=pytest.mark.study)])
+@pytest.mark.parametrize("count", [1, pytest.param(STUDIED, marks=pytest.mark.study)])
 @pytest.mark.parametrize("config", BUILDS)
-def test_the_true_nose_in_mujoco(config, count):
+def test_the_true_nose_in_mujoco(config, count, publish):
     """Play, sag and wrong zeros stand between the goals and the nose, and the anchor slips on the floor."""
     errors_m, endings = [], []
     for target in reachable_targets(config, count):
@@ -93,10 +99,14 @@ def test_the_true_nose_in_mujoco(config, count):
         endings.append(finish(simulation, reach_m=target)[0])
         after = [poses[4] for poses in world.link_poses()]
         errors_m.append([np.linalg.norm(at + turn @ target - nose_m(world)) for at, turn in (after, before)])
-    median, worst = np.median(errors_m, axis=0) * 1e3, np.max(errors_m, axis=0) * 1e3
-    print(f"\n{config}: from the anchor {median[0]:.0f} / {worst[0]:.0f} mm, from where it first lay")
-    print(f"{median[1]:.0f} / {worst[1]:.0f} mm; {endings.count('done')} of {count} said to be reached")
-    assert worst[0] < 50
+    from_anchor_mm, from_first_mm = 1000 * np.transpose(errors_m)
+    if count == STUDIED:
+        for row, errors_mm in {
+            "True nose's error in MuJoCo (friction 0.4), in the anchor's frame": from_anchor_mm,
+            "The same, from where the anchor first lay": from_first_mm,
+        }.items():
+            publish("cosserat.md", row, {f"`{config}`": spread(errors_mm, " mm")})
+    assert from_anchor_mm.max() < 50
     assert endings.count("done") >= 0.9 * count
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from robot.link.messages import Stop
+from tests.support.figures import spread
 from tests.support.simulated import driving, outcomes, ready, said, torque_on
 from tools.lab.terrain.attempts import attempt
 
@@ -53,3 +54,36 @@ def test_it_follows_a_change_of_diameter(first_m, then_m):
 @pytest.mark.parametrize("place", ["elbow", "upright", "coiled-jam"])
 def test_a_robot_with_the_fleets_errors_gets_through(place):
     assert attempt(place, 21).miss is None
+
+
+@pytest.mark.slow
+def test_an_attempt_that_misses_also_tells_of_a_servo_over_its_rating():
+    miss = attempt("pipe", 21, changes={"sim.scene": [], "servo.rated_torque_nm": 0.1}).miss
+    assert "no wall" in miss and "over its rating" in miss
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("diameter_m", [0.12, 0.15, 0.18, 0.22])
+def test_it_finds_the_wall_of_each_pipe_and_rolls_along(diameter_m, publish):
+    found_s, errors_mm, speeds_mm_s = [], [], []
+    for seed in (1, 2, 3):
+        simulation = ready(
+            *ROUND, pipes((diameter_m, [[-2, 0], [3, 0]])), f"sim.seed={seed}", config="orthogonal"
+        )
+        began_s = simulation.clock.now_s
+        assert simulation.drive(gait="helix").refusal is None
+        while not simulation.status().anchored and simulation.status().state == "driving":
+            simulation.run(0.1)
+        found_s.append(simulation.clock.now_s - began_s)
+        simulation.run(10)
+        from_m = simulation.rig.truth().centre_m[0]
+        simulation.run(10)
+        speeds_mm_s.append(100 * (simulation.rig.truth().centre_m[0] - from_m))
+        errors_mm.append(1000 * (simulation.status().signals.get("diameter_m", 0) - diameter_m))
+    cells = {
+        "Finds the wall in, s": spread(found_s, digits=1),
+        "Error of `diameter_m`, mm": spread(errors_mm),
+        "Speed, mm/s": spread(speeds_mm_s),
+    }
+    publish("helix.md", f"{diameter_m} m", cells)
+    assert max(found_s) < 10 and max(map(abs, errors_mm)) < 25 and min(speeds_mm_s) > 20

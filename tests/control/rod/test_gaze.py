@@ -23,16 +23,22 @@ study = pytest.mark.study
         pytest.param("orthogonal", (2.0, 1.0, 0.5), MUJOCO, 60, marks=study),
     ],
 )
-def test_the_gaze_is_steady_while_heading_and_speed_hold(config, look_m, sets, duration_s):
+def test_the_gaze_is_steady_while_heading_and_speed_hold(config, look_m, sets, duration_s, request, publish):
     trial, errors = crawl_and_look(
         config, look_m, *sets, heading_deg=45, speed_m_s=0.05, duration_s=duration_s
     )
     mean, shake, figures = np.hypot(*errors.mean(axis=0)), np.hypot(*errors.std(axis=0)), trial.figures
     x, y = trial.track.positions_m[-1] - trial.track.positions_m[2 * len(trial.track.positions_m) // 3]
-    print(
-        f"\n{config} {look_m}: {mean:.2f}° off, {shake:.2f}° RMS, course {np.degrees(np.arctan2(y, x)):.1f}°"
-    )
-    print(figures)
+    if request.node.get_closest_marker("study"):
+        cells = {
+            "Gaze: mean error": f"{mean:.1f}°",
+            "Gaze: shake, RMS": f"{shake:.2f}°",
+            "Heading error": f"{figures.heading_error_deg:.2f}°",
+            "Direction travelled": f"{np.degrees(np.arctan2(y, x)):.1f}°",
+            "Speed": f"{figures.speed_m_s:.4f} m/s",
+        }
+        point = ",".join(f"{each:g}" for each in look_m)
+        publish("cosserat.md", f"`{config}`, `{point}`", cells)
     assert (trial.outcome, trial.warnings) == ("done", [])
     assert mean < 2  # the joints' zeros are wrong by up to 1° each
     if sets:  # the speed is not calibrated for this floor

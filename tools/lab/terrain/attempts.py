@@ -48,7 +48,8 @@ def attempt(
             result.miss = str(error)
     result.busiest_nm = outing.busiest_nm
     if result.busiest_nm > configuration.settings.servo.rated_torque_nm:
-        result.miss = result.miss or f"a servo gave {result.busiest_nm:.2f} N·m RMS, which is over its rating"
+        overload = f"a servo gave {result.busiest_nm:.2f} N·m RMS, which is over its rating"
+        result.miss = f"{result.miss}, and {overload}" if result.miss else overload
     return result
 
 
