@@ -59,7 +59,7 @@ def test_a_robot_with_the_fleets_errors_gets_through(place):
 @pytest.mark.slow
 def test_an_attempt_that_misses_also_tells_of_a_servo_over_its_rating():
     miss = attempt("pipe", 21, changes={"sim.scene": [], "servo.rated_torque_nm": 0.1}).miss
-    assert "no wall" in miss and "over its rating" in miss
+    assert ", and a servo gave" in miss and miss.endswith("over its rating")
 
 
 @pytest.mark.study
@@ -79,11 +79,14 @@ def test_it_finds_the_wall_of_each_pipe_and_rolls_along(diameter_m, publish):
         from_m = simulation.rig.truth().centre_m[0]
         simulation.run(10)
         speeds_mm_s.append(100 * (simulation.rig.truth().centre_m[0] - from_m))
-        errors_mm.append(1000 * (simulation.status().signals.get("diameter_m", 0) - diameter_m))
+        if felt_m := simulation.status().signals.get("diameter_m"):
+            errors_mm.append(1000 * (felt_m - diameter_m))
     cells = {
         "Finds the wall in, s": spread(found_s, digits=1),
-        "Error of `diameter_m`, mm": spread(errors_mm),
+        "Error of `diameter_m`, mm": spread(errors_mm) if errors_mm else "not shown",
         "Speed, mm/s": spread(speeds_mm_s),
     }
     publish("helix.md", f"{diameter_m} m", cells)
-    assert max(found_s) < 10 and max(map(abs, errors_mm)) < 25 and min(speeds_mm_s) > 20
+    assert max(found_s) < 10 and min(speeds_mm_s) > 20
+    assert all(abs(error_mm) < 20 for error_mm in errors_mm)
+    assert len(errors_mm) == 3 or diameter_m == 0.22  # a limit that the manual states

@@ -49,7 +49,7 @@ def attempt(
     result.busiest_nm = outing.busiest_nm
     if result.busiest_nm > configuration.settings.servo.rated_torque_nm:
         overload = f"a servo gave {result.busiest_nm:.2f} N·m RMS, which is over its rating"
-        result.miss = f"{result.miss}, and {overload}" if result.miss else overload
+        result.miss = f"{result.miss.rstrip('.')}, and {overload}" if result.miss else overload
     return result
 
 
