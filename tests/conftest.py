@@ -4,7 +4,8 @@ import tempfile
 
 import pytest
 
-from tests.support.figures import write_row, write_table
+from tests.support.figures import write_block, write_row, write_table
+from tests.support.headlines import write_headlines
 from tests.support.service import Service, run_snakebot
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -14,6 +15,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--write-figures", action="store_true", help="put what the studies measure in the manual"
     )
+
+
+def pytest_unconfigure(config):
+    """The README's headlines come last, once every page has its figures and every xdist worker has ended."""
+    if config.getoption("--write-figures") and not hasattr(config, "workerinput"):
+        write_headlines()
 
 
 def pytest_collection_modifyitems(config, items):
@@ -45,6 +52,12 @@ def publish(request):
 def publish_table(request):
     """Takes what `write_table` does."""
     return _if_asked(request, write_table)
+
+
+@pytest.fixture
+def publish_block(request):
+    """Takes what `write_block` does."""
+    return _if_asked(request, write_block)
 
 
 def _if_asked(request, write):

@@ -34,23 +34,46 @@ def _line(cells, *, missed):
     )
 
 
+def _find(page, lines, row, wanted):
+    """The line's number and its cells by column, for the one row of that name in a table with these columns."""
+    found = []
+    for number, line in enumerate(lines):
+        name, *cells = (cell.strip() for cell in line[1:-1].split("|"))
+        if not lines[number - 1].startswith("|"):
+            columns = cells
+        elif name.strip("*") == row and set(wanted) <= set(columns):
+            found.append((number, list(zip(columns, cells, strict=True))))
+    assert len(found) == 1, f"{page} has {len(found)} rows {row!r} with the columns {list(wanted)}"
+    return found[0]
+
+
+def _first_under(lines, heading, start):
+    """The number of the line after the first that begins so, under that heading."""
+    below = next(number for number, line in enumerate(lines) if line.lstrip("#") == f" {heading}")
+    return next(number for number in range(below, len(lines)) if lines[number].startswith(start)) + 1
+
+
+def read_row(page, row, column):
+    """By column, the cells of the one row of that name in a table that has this column."""
+    return dict(_find(page, (REFERENCE / page).read_text().split("\n"), row, [column])[1])
+
+
 def write_row(page, row, cells, *, missed=False):
     """Fill these columns of the one row of that name, in a table that has them all. A miss is put in bold."""
     with _lines_of(REFERENCE / page) as lines:
-        found = 0
-        for number, line in enumerate(lines):
-            name, *old = (cell.strip() for cell in line[1:-1].split("|"))
-            if not lines[number - 1].startswith("|"):
-                columns = old
-            elif name.strip("*") == row and set(cells) <= set(columns):
-                new = [cells.get(column, cell) for column, cell in zip(columns, old, strict=True)]
-                lines[number], found = _line([row, *new], missed=missed), found + 1
-        assert found == 1, f"{page} has {found} rows {row!r} with the columns {list(cells)}"
+        number, old = _find(page, lines, row, cells)
+        lines[number] = _line([row, *(cells.get(column, cell) for column, cell in old)], missed=missed)
 
 
 def write_table(page, heading, rows):
     """Replace the rows of the first table under that heading. Each is its cells, and whether it missed."""
     with _lines_of(REFERENCE / page) as lines:
-        below = next(number for number, line in enumerate(lines) if line.lstrip("#") == f" {heading}")
-        first = next(number for number in range(below, len(lines)) if lines[number].startswith("|---")) + 1
+        first = _first_under(lines, heading, "|---")
         lines[first : lines.index("", first)] = [_line(cells, missed=missed) for cells, missed in rows]
+
+
+def write_block(page, heading, shown):
+    """Replace the lines of the first block of code under that heading."""
+    with _lines_of(REFERENCE / page) as lines:
+        first = _first_under(lines, heading, "```")
+        lines[first : lines.index("```", first)] = shown

@@ -1,9 +1,10 @@
-"""The figures in docs/reference/logs.md: `pytest -m study -s tests/robot/recorder/test_size.py`."""
+"""The table of size and speed in docs/reference/logs.md."""
 
 import os
 import subprocess
 import time
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -12,6 +13,7 @@ from robot.recorder.archive import Archive
 from robot.recorder.thinning import WHOLE_S
 from robot.recorder.writer import describe
 from robot.settings.sections import LogSettings
+from snakebot import load_log
 from tests.support.logs import simulate, ticks_of
 from tests.support.service import SNAKEBOT
 from tools.sim.log_writer import LogWriter
@@ -19,7 +21,7 @@ from tools.sim.log_writer import LogWriter
 pytestmark = [pytest.mark.study, pytest.mark.timeout(7200)]
 
 
-def test_disk_for_an_hour_of_driving_and_of_idling(tmp_path):
+def test_disk_for_an_hour_of_driving_and_of_idling(tmp_path, publish):
     simulation, records = simulate("loop.rate_hz=100")
     archive = Archive(tmp_path, LogSettings(), describe(simulation.configuration, simulated=True))
 
@@ -39,11 +41,29 @@ def test_disk_for_an_hour_of_driving_and_of_idling(tmp_path):
     idle_mb, _ = megabytes_an_hour(20)
     simulation.drive(heading_deg=45, speed_m_s=0.05)
     driving_mb, load = megabytes_an_hour(20)
-    print(f"\nMB an hour: {driving_mb:.0f} driving, {idle_mb:.1f} idle; writing takes {load:.1%} of a core")
+    publish("logs.md", "Disk, driving", {"Figure": f"{driving_mb:.0f} MB an hour"})
+    publish("logs.md", "Disk, idle", {"Figure": f"{idle_mb:.1f} MB an hour"})
+    publish("logs.md", "Encoding and writing while driving", {"Figure": f"{100 * load:.1f} % of the core"})
     assert idle_mb < driving_mb / 50
 
 
-def test_memory_on_a_ten_hour_drive(tmp_path):
+def test_a_bag_is_larger_than_its_log(snakebot, tmp_path, publish):
+    log, bag = tmp_path / "run.mcap", tmp_path / "bag"
+    snakebot("sim", "--set=loop.rate_hz=100", "--heading=45", "--speed=0.05", "--for=60", "--log", log)
+    snakebot("log", "export", log, "--ros", "-o", bag)
+    size, minutes = (
+        sum(file.stat().st_size for file in bag.iterdir()),
+        np.ptp(load_log(log).ticks["time_s"]) / 60,
+    )
+    publish(
+        "logs.md",
+        "A [ROS 2 bag](ros.md#bags) of a drive",
+        {"Figure": f"{size / 1e6 / minutes:.0f} MB a minute"},
+    )
+    assert size > log.stat().st_size
+
+
+def test_memory_on_a_ten_hour_drive(tmp_path, publish):
     """Ten seconds of a real drive, over and over."""
     simulation, records = simulate("loop.rate_hz=100")
     simulation.run(5)
@@ -58,12 +78,16 @@ def test_memory_on_a_ten_hour_drive(tmp_path):
             inputs = replace(tick.inputs, time_s=last.inputs.time_s + step / 100)
             log.write(replace(tick, number=last.number + step, inputs=inputs))
     try:
-        for command in (["report"], ["export", "--format=npz"]):
+        for row, command in {
+            "`log report` on a ten-hour drive": ["report"],
+            "`log export` of it to NPZ": ["export", "--format=npz"],
+        }.items():
             process = subprocess.Popen([*SNAKEBOT, "log", *command, path])
             _, status, usage = os.wait4(process.pid, 0)
-            print(
-                f"\n{command[0]}: {usage.ru_maxrss / 1000:.0f} MB, {usage.ru_utime + usage.ru_stime:.0f} s of CPU"
+            cost = (
+                f"{usage.ru_maxrss / 1000:.0f} MB of memory, {usage.ru_utime + usage.ru_stime:.0f} s of CPU"
             )
+            publish("logs.md", row, {"Figure": cost})
             assert status == 0
             assert usage.ru_maxrss < 200_000
     finally:

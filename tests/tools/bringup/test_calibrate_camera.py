@@ -150,12 +150,17 @@ def test_a_bad_file_or_an_absent_camera_is_named(tmp_path):
 
 
 @pytest.mark.study
-def test_the_figures_of_twenty_lenses(tmp_path):
+def test_the_figures_of_twenty_lenses(tmp_path, publish):
     rows = []
     for seed in range(101, 121):
         told = json.loads(calibrate(saved(tmp_path / str(seed), photographs(seed)), "--json").stdout)
         rows.append((*errors(true_lens(seed)), told["focal_uncertainty"], told["bearing_uncertainty_deg"]))
     table = np.array(rows) * [100, 1, 100, 1]
-    print("\nfocal %, direction °, and each as stated:", np.median(table, 0).round(3), table.max(0).round(3))
-    print("within what was stated:", (table[:, :2] < table[:, 2:]).sum(axis=0))
+    for row, unit, found, stated in (
+        ("Error of the focal length", " %", table[:, 0], table[:, 2]),
+        ("Error of direction, RMS over the picture", "°", table[:, 1], table[:, 3]),
+    ):
+        figures = {"Median": np.median(found), "Worst": found.max(), "Stated, median": np.median(stated)}
+        cells = {column: f"{figure:.2f}{unit}" for column, figure in figures.items()}
+        publish("tags.md", row, cells | {"Within what was stated": (found < stated).sum()})
     assert (table[:, :2].max(axis=0) < (0.5, 0.3)).all()

@@ -1,11 +1,11 @@
 """Snake-v0, and a policy that goes from it to the whole firmware."""
 
+import json
 import math
 import runpy
 import shutil
 import subprocess
 import sys
-import time
 
 import gymnasium
 import numpy as np
@@ -13,7 +13,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import snakebot
+from control.gaits.open_loop import OpenLoopSettings
 from robot.settings.configuration import load
+from tests.support.figures import spread
 from tests.support.folders import ROOT
 from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
@@ -131,32 +133,61 @@ def test_a_policy_moves_the_whole_firmware_s_robot_as_it_moved_the_environment_s
     assert truth.heading_rad == pytest.approx(info["heading_rad"], abs=0.04)
 
 
-def compared(folder, seed, seconds):
-    """The figures of the policy and of `open-loop`, through the mock bus, on the robot of this seed."""
-    drawn = gymnasium.make("snakebot:Snake-v0", config=folder / "robot.yaml").reset(seed=seed)[1]["settings"]
-    configuration = load(str(folder / "robot.yaml"), drawn)
-    trials = [
-        run_trial(Simulation(configuration), gait=gait, duration_s=seconds)
-        for gait in ("ripple", "open-loop")
-    ]
-    assert [trial.outcome for trial in trials] == ["done", "done"]
+def on_unmet_robots(folder, gait, changes):
+    """The figures of 20 s through the mock bus, on each of ten robots."""
+    environment, trials = gymnasium.make("snakebot:Snake-v0", config=folder / "robot.yaml"), []
+    for seed in range(2000, 2010):
+        drawn = environment.reset(seed=seed)[1]["settings"]
+        simulation = Simulation(load(str(folder / "robot.yaml"), drawn | changes))
+        trials.append(run_trial(simulation, gait=gait, duration_s=20))
+    assert {trial.outcome for trial in trials} == {"done"}
     return [trial.figures for trial in trials]
 
 
 @pytest.mark.study
-def test_the_example_learns_to_beat_open_loop_on_robots_that_it_never_met(tmp_path):
+def test_the_example_learns_to_beat_open_loop_on_robots_that_it_never_met(tmp_path, publish):
     folder = shutil.copytree(EXAMPLE, tmp_path / "learn", ignore=shutil.ignore_patterns("*.txt"))
-    began_s = time.monotonic()
     subprocess.run([sys.executable, folder / "train.py"], check=True)
-    print(f"Trained in {time.monotonic() - began_s:.0f} s: {np.loadtxt(folder / 'ripple.txt')}")
-    pairs = [compared(folder, seed, 20) for seed in range(2000, 2010)]
-    for learnt, plain in pairs:
-        print(
-            *(f"{each.speed_m_s:.3f} m/s, {each.energy_j_m:.1f} J/m" for each in (learnt, plain)),
-            sep=" against ",
+    learnt_hz = RIPPLE["clock_hz"](np.loadtxt(folder / "ripple.txt"))
+
+    def published(row, gait, pace_hz):
+        changes = {"gaits.open-loop.frequency_hz": pace_hz} if gait == "open-loop" else {}
+        figures = on_unmet_robots(folder, gait, changes)
+        cells = {
+            "Pace, Hz": f"{pace_hz:.2f}",
+            "True speed, m/s": spread([each.speed_m_s for each in figures], digits=2),
+            "Energy, J/m": spread([each.energy_j_m for each in figures]),
+        }
+        publish("learning.md", row, cells)
+        return figures
+
+    usual_hz = OpenLoopSettings().frequency_hz
+    pairs = list(
+        zip(
+            published("`ripple`", "ripple", learnt_hz),
+            published("`open-loop`", "open-loop", usual_hz),
+            strict=True,
         )
+    )
+    published("`open-loop`, told to go at the pace that was learnt", "open-loop", learnt_hz)
     assert all(learnt.speed_m_s > plain.speed_m_s for learnt, plain in pairs)
     assert all(learnt.energy_j_m <= plain.energy_j_m for learnt, plain in pairs)
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("belly", ["Wheels", "Flat"])
+def test_on_wheels_it_has_half_the_speed_of_bare_mujoco(snakebot, publish, belly):
+    done = snakebot(
+        "bench", "learning", "--set=sim.world=mujoco", f"--set=sim.belly={belly.lower()}", "--json"
+    )
+    (row,) = json.loads(done.stdout)["rows"]
+    cells = {
+        "Steps a second": round(row["value"]),
+        "Bare loop": round(row["reference"]),
+        "Share": f"{row['ratio']:.2f}",
+    }
+    publish("learning.md", belly, cells, missed=not row["met"])
+    assert done.returncode == 0 and (row["met"] or belly == "Flat")
 
 
 @pytest.mark.slow

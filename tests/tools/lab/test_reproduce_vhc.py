@@ -14,8 +14,8 @@ from robot.errors import RunError
 from tools.lab.reproduce import vhc, vhc_model
 
 
-def reduced(**changes):
-    parameters = vhc.Parameters(**changes)
+def reduced():
+    parameters = vhc.Parameters()
     return vhc.simulate("Test", vhc.closed_loop(parameters), parameters.duration_s)
 
 
@@ -29,12 +29,6 @@ def test_the_printed_gains_settle_where_an_independent_simulation_did():
     assert figures["offset_deg"] == pytest.approx(29.1, abs=0.1)
     assert figures["peak_offset_deg"] == pytest.approx(66, abs=0.5)
     assert figures["peak_phase_rate_rad_s"] == pytest.approx(48, abs=0.5)
-
-
-@pytest.mark.study
-def test_g_removes_most_of_the_error_only_at_a_far_greater_gain():
-    assert reduced(kl2=0).figures()["speed_m_s"] == pytest.approx(0.04863, abs=1e-5)
-    assert reduced(kl2=2e6).figures()["speed_m_s"] == pytest.approx(0.04960, abs=1e-5)
 
 
 @pytest.mark.slow

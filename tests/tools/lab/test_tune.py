@@ -1,6 +1,5 @@
 import json
 import math
-import time
 from pathlib import Path
 
 import numpy as np
@@ -102,9 +101,7 @@ def searched(snakebot, tmp_path, joints, *options):
     """The top speed and the settling time, before and after, on a seed that the search never saw."""
     body = f"body.joints={[{'id': number} for number in range(1, joints + 1)]}"
     out = tmp_path / "tuned.yaml"
-    began_s = time.monotonic()
     done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options)
-    took_s = time.monotonic() - began_s
     assert json.loads(done.stdout)["settings"], done.stderr
     figures = []
     for configuration in (load(None, [body, "sim.seed=77"]), load(str(out), ["sim.seed=77"])):
@@ -113,7 +110,6 @@ def searched(snakebot, tmp_path, joints, *options):
         dash = run_trial(simulation, heading_deg=45, speed_m_s=5, duration_s=10)
         assert (dash.outcome, turn.heading_error_deg < 1) == ("done", True)
         figures.append((dash.figures.speed_m_s, turn.settle_3pct_s))
-    print(f"{joints} joints, {took_s:.0f} s:", figures, done.stdout)
     return figures
 
 
@@ -154,7 +150,14 @@ def test_speed_that_is_luck_or_is_bought_with_a_swing_is_no_gain(changes, kept):
 
 @pytest.mark.study
 @pytest.mark.parametrize("joints", [6, 16])
-def test_the_search_beats_the_defaults_on_an_unseen_seed(snakebot, tmp_path, joints):
+def test_the_search_beats_the_defaults_on_an_unseen_seed(snakebot, tmp_path, joints, publish):
     (speed, settle), (tuned_speed, tuned_settle) = searched(snakebot, tmp_path, joints, "--minutes=600")
+    cells = {
+        "Top speed before, m/s": f"{speed:.3f}",
+        "After, m/s": f"{tuned_speed:.3f}",
+        "Settling before, s": f"{settle:.1f}" if settle else "never",
+        "After, s": f"{tuned_settle:.1f}" if tuned_settle else "never",
+    }
+    publish("tuning.md", str(joints), cells)
     assert tuned_speed > speed
     assert tuned_settle < settle

@@ -92,13 +92,13 @@ def sighted(drive, link, times_s, random):
 
 
 @pytest.mark.study
-def test_the_figures_on_the_fleet(tmp_path):
+def test_the_figures_on_the_fleet(tmp_path, publish):
     # From and to, in seconds after the gait began; whether the link is given; and the table's columns.
     cases = {
-        "the whole drive": (-3, 35, True, 4),
-        "the same, with no --link": (-3, 35, False, 4),
-        "12 s of crawling straight": (8, 20, True, 4),
-        "the whole drive, with no headings": (-3, 35, True, 3),
+        "A drive of 32 s, with its start and stop": (-3, 35, True, 4),
+        "The same, with no `--link`": (-3, 35, False, 4),
+        "12 s of crawling straight, soon after the start": (8, 20, True, 4),
+        "The whole drive, with no headings": (-3, 35, True, 3),
     }
     found = {name: [] for name in cases}
     for seed in range(101, 121):
@@ -109,17 +109,22 @@ def test_the_figures_on_the_fleet(tmp_path):
             rows = sighted(drive, link, times_s, random)[:, :columns]
             try:
                 told = add_fixes(log, rows, *["--link", link] * is_given)
-            except InputError as error:
-                print(seed, name, error)
+            except InputError:
                 continue
             found[name].append(
                 (abs(told["offset_s"] - OFFSET_S), told["offset_uncertainty_s"], told["link"] == link)
             )
     for name, rows in found.items():
         errors_s, stated_s, links = np.array(rows).T
-        print(
-            f"{name}: {len(rows)} found; median {np.median(errors_s):.3f} s, worst {errors_s.max():.3f} s; stated "
-            f"{np.median(stated_s):.2f} s, which held for {(errors_s < stated_s).sum()}; {links.sum():.0f} links right"
-        )
-    assert len(found["the whole drive"]) == 20
+        is_given = cases[name][2]
+        cells = {
+            "Found, of 20": len(rows)
+            if is_given
+            else f"{len(rows)}, and {links.sum():.0f} with the right link",
+            "Median error": f"{np.median(errors_s):.3f} s",
+            "Worst": f"{errors_s.max():.3f} s",
+            "Stated uncertainty": f"{np.median(stated_s):.2f} s, which held for {(errors_s < stated_s).sum()}",
+        }
+        publish("logs.md", name, cells)
+    assert len(found["A drive of 32 s, with its start and stop"]) == 20
     assert all(row[0] < 0.1 for name, rows in found.items() if cases[name][3] == 4 for row in rows)

@@ -103,7 +103,7 @@ def test_bad_input_is_named_and_an_earlier_track_is_kept(
 
 @pytest.mark.study
 @pytest.mark.parametrize("seed", range(101, 107))
-def test_the_figures_at_1080p_and_30_degrees(snakebot, tmp_path, seed):
+def test_the_figures_at_1080p_and_30_degrees(snakebot, tmp_path, seed, publish):
     drive = fleet_drive(seed, 6.0, 4.0)
     robot_size_m = 0.06 if seed % 4 > 1 else 0.12
     film = Filming(
@@ -118,13 +118,16 @@ def test_the_figures_at_1080p_and_30_degrees(snakebot, tmp_path, seed):
     clock_s = (
         log_json("add-fixes", log, tmp_path / "run-track.csv", "--link", film.link)["offset_s"] - film.from_s
     )
-    typical_and_worst = [np.nanpercentile(errors, [50, 100]).round(2) for errors in (errors_mm, errors_deg)]
-    print(f"\nhand-held {film.hand_held}, tag {robot_size_m} m: placed {np.isfinite(errors_mm).mean():.1%}")
-    print(
-        "mm and °:",
-        *typical_and_worst,
-        f"clock {clock_s:.3f} s; CPU {cpu_s / film.length_s:.2f} of real time",
-    )
+    cells = {
+        "Camera": "in the hand" if film.hand_held else "on a tripod",
+        "Robot's tag, m": robot_size_m,
+        "Position, mm": "{:.1f}; {:.1f}".format(*np.nanpercentile(errors_mm, [50, 100])),
+        "Heading, °": "{:.2f}; {:.2f}".format(*np.nanpercentile(errors_deg, [50, 100])),
+        "Frames placed, %": f"{100 * np.isfinite(errors_mm).mean():.1f}",
+        "Clocks' offset wrong by, s": f"{abs(clock_s):.3f}",
+        "CPU, of real time": f"{cpu_s / film.length_s:.2f}",
+    }
+    publish("tags.md", str(seed), cells)
     assert np.isfinite(errors_mm).mean() > 0.95
     assert np.nanmax(errors_mm) < 10
     assert np.nanmax(errors_deg) < 2
