@@ -1,7 +1,7 @@
 """The table of size and speed in docs/reference/logs.md."""
 
-import os
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -19,6 +19,14 @@ from tests.support.service import SNAKEBOT
 from tools.sim.log_writer import LogWriter
 
 pytestmark = [pytest.mark.study, pytest.mark.timeout(7200)]
+
+# A child's peak memory starts from its parent's, so a small process stands between the command and pytest.
+MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_maxrss / 1000, usage.ru_utime + usage.ru_stime)
+"""
 
 
 def test_disk_for_an_hour_of_driving_and_of_idling(tmp_path, publish):
@@ -82,14 +90,10 @@ def test_memory_on_a_ten_hour_drive(tmp_path, publish):
             "`log report` on a ten-hour drive": ["report"],
             "`log export` of it to NPZ": ["export", "--format=npz"],
         }.items():
-            process = subprocess.Popen([*SNAKEBOT, "log", *command, path])
-            _, status, usage = os.wait4(process.pid, 0)
-            cost = (
-                f"{usage.ru_maxrss / 1000:.0f} MB of memory, {usage.ru_utime + usage.ru_stime:.0f} s of CPU"
-            )
-            publish("logs.md", row, {"Figure": cost})
-            assert status == 0
-            assert usage.ru_maxrss < 200_000
+            told = subprocess.check_output([sys.executable, "-c", MEASURED, *SNAKEBOT, "log", *command, path])
+            memory_mb, cpu_s = map(float, told.split())
+            publish("logs.md", row, {"Figure": f"{memory_mb:.0f} MB of memory, {cpu_s:.0f} s of CPU"})
+            assert memory_mb < 200
     finally:
         for large in tmp_path.glob("long.*"):
             large.unlink()
