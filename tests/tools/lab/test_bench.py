@@ -8,6 +8,7 @@ from robot.settings.configuration import load
 from tests.support.service import SNAKEBOT, wait_for
 from tools.lab.bench import bus
 from tools.lab.bench.rows import Row
+from tools.lab.bench.simulated import memory_rows
 from tools.sim.remote import RemoteRobot, is_serving
 
 HEADLESS = ("--set=camera.enabled=false", "--set=light.enabled=false")
@@ -83,3 +84,13 @@ def test_without_the_rivals_our_own_bus_cycle_is_still_measured(monkeypatch):
 def test_a_ratio_is_shown_with_both_times_and_a_miss_is_marked():
     row = Row("tick", "Tick", 900.0, "µs").times(2100.0, "SDK", 1 / 3, "1/3")
     assert row.cells() == ["Tick", "900 µs", "0.43 × SDK 2100 µs", "≤ 700 µs (1/3 ×)", "MISSED"]
+
+
+@pytest.mark.parametrize(("leak_mb_h", "rise_kb", "met"), [(0.0, 0, True), (0.12, 400, False)])
+def test_a_soak_tells_a_slow_leak_from_a_heap_that_settles_and_an_index_that_comes_and_goes(
+    leak_mb_h, rise_kb, met
+):
+    sizes_mb = [58 + 0.6 * min(s / 2400, 1) + s % 240 / 1000 + leak_mb_h * s / 3600 for s in range(36_000)]
+    peak, rise = memory_rows(sizes_mb)
+    assert peak.met
+    assert (rise.value, rise.met) == (pytest.approx(rise_kb, abs=1), met)

@@ -2,9 +2,10 @@
 
 import importlib.util
 import os
+import statistics
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 
 import msgspec
@@ -23,8 +24,9 @@ from tools.sim.simulation import Simulation
 
 LEAST_PLANAR, LEAST_ON_WHEELS = 25.0, 6.0  # times real time
 ON_WHEELS = {"sim.world": "mujoco", "sim.belly": "wheels", "sim.along": 0.03, "sim.across": 0.7}
-FLAT_MB = 1.0
+FLAT_MB, FLAT_MEAN_KB = 1.0, 250.0
 TURN_EVERY_S = 60
+SYNC_EVERY_S = 60  # each waits for the disk, and the writer ends a chunk every second without it
 SOAK_BUDGET_MB = 40.0  # so that files are closed and removed many times over
 
 
@@ -67,12 +69,20 @@ def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:
                 robot.steer(heading_deg=70.0 * (seconds // TURN_EVERY_S) % 360)
                 for status in robot.telemetry(1 - 1 / configuration.settings.loop.rate_hz):
                     msgspec.json.encode(status)
-                archive.sync()
+                if seconds % SYNC_EVERY_S == 0:
+                    archive.sync()
                 sizes_mb[seconds] = memory_mb(os.getpid())
                 seconds += 1
     if seconds < 3:
         raise KeyboardInterrupt
-    third = seconds // 3
-    early_mb, late_mb = max(sizes_mb[:third]), max(sizes_mb[third:seconds])
     yield Row("soak_span", "Simulated drive, with the recorder", seconds / 3600, "h")
+    yield from memory_rows(sizes_mb[:seconds])
+
+
+def memory_rows(sizes_mb: Sequence[float]) -> Iterator[Row]:
+    """The means leave out the first third, in which the heap settles, and level each file's passing index."""
+    third = len(sizes_mb) // 3
+    early_mb, late_mb = max(sizes_mb[:third]), max(sizes_mb[third:])
+    rise_kb = 1000 * (statistics.fmean(sizes_mb[-third:]) - statistics.fmean(sizes_mb[third:-third]))
     yield Row("soak_memory", "  peak memory", late_mb, "MB").within(FLAT_MB, early_mb, "first third")
+    yield Row("soak_rise", "  rise of its mean, middle to last third", rise_kb, "kB").at_most(FLAT_MEAN_KB)
