@@ -1,15 +1,14 @@
 """Boot the service under systemd on emulated arm64, and judge it by the mock servos: `python -m tests.boot FOLDER`."""
 
 import json
-import subprocess
 import sys
 import time
 from pathlib import Path
 
-from robot.settings.configuration import load
 from tests.boot import image
-from tests.boot.machine import PATIENCE_S, Machine
-from tests.support.service import SNAKEBOT, wait_for
+from tests.boot.machine import PATIENCE_S, Machine, usb_adapter
+from tests.boot.parts import mock_robot
+from tests.support.service import wait_for
 from tools.sim.remote import RemoteRobot
 
 # The emulator passes the guest's bit rate on to the mock servos, but would round 1 Mbit/s to another.
@@ -24,12 +23,6 @@ SETTINGS = (
 )
 GOALS_A_SECOND = 9 * 10
 TORQUE_OFF_WITHIN_S, MOST_LOST_S = 5, 2
-# Or systemd would end a frozen supervisor before the owner's command has started. It lasts until the next boot.
-WITHOUT_WATCHDOG = (
-    "mkdir /run/systemd/system/snakebot.service.d && "
-    "printf '[Service]\\nWatchdogSec=0\\n' >/run/systemd/system/snakebot.service.d/off.conf && "
-    "systemctl daemon-reload && systemctl restart snakebot"
-)
 
 
 class Trial:
@@ -80,8 +73,7 @@ def show_all(trial):
     machine = trial.machine
     machine.boot()
     trial.shown("booted")
-    sets = " ".join(f"--set {each}" for each in SETTINGS)
-    machine.as_root(f"/opt/snakebot/bin/snakebot install --user {image.OWNER} {sets} && sync")
+    machine.install(SETTINGS)
     trial.wait_for_state("idle")
     trial.shown("installed")
 
@@ -104,7 +96,9 @@ def show_all(trial):
     trial.shown("the owner's emergency stop outlives a power cut")
 
     machine.as_owner("reset")
-    machine.as_root(WITHOUT_WATCHDOG)
+    # Or systemd would end a frozen supervisor before the owner's command has started.
+    machine.change_unit("WatchdogSec=0")
+    machine.as_root("systemctl restart snakebot")
     trial.wait_for_state("idle")
     trial.drive()
     machine.as_root("systemctl kill --kill-whom main --signal STOP snakebot")
@@ -136,19 +130,13 @@ def show_all(trial):
 
 
 def main(folder):
-    folder.mkdir(parents=True, exist_ok=True)
     image.build(folder)
-    address = f"paths.socket={folder}/mock.sock"
-    with subprocess.Popen(
-        [*SNAKEBOT, "mockbus", f"--set={address}", f"--set={BIT_RATE}"], stdout=subprocess.PIPE, text=True
-    ) as bus:
-        machine = Machine(folder, bus.stdout.readline().strip())
+    with mock_robot(folder, BIT_RATE) as (paths, port), RemoteRobot(paths) as robot:
+        machine = Machine(folder, usb_adapter(port))
         try:
-            with RemoteRobot(load(None, [address]).paths) as robot:
-                show_all(Trial(machine, robot))
+            show_all(Trial(machine, robot))
         finally:
             machine.cut_off()
-            bus.terminate()
 
 
 if __name__ == "__main__":

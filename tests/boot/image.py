@@ -1,4 +1,4 @@
-"""A disk with arm64 Debian and this checkout on it, made without running any arm64 code."""
+"""A disk with arm64 Debian and a checkout on it, made without running any arm64 code."""
 
 import shutil
 import subprocess
@@ -16,6 +16,7 @@ PACKAGES = (
 MERGED_USR = "/usr/share/mmdebstrap/hooks/merged-usr"
 PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
 OWNER = "owner"
+GUEST = Path(__file__).with_name("guest")
 
 SHELL_UNIT = """[Unit]
 DefaultDependencies=no
@@ -38,15 +39,18 @@ def run(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, **options).stdout
 
 
-def build(folder):
+def build(folder, checkout=ROOT):
     """Leaves `kernel`, `initrd` and `disk` there. Debian is fetched only the first time."""
+    folder.mkdir(parents=True, exist_ok=True)
     tree = folder / "tree"
     if not (folder / "initrd").exists():
         shutil.rmtree(tree, ignore_errors=True)
         _fetch_debian(tree)
         _configure(tree)
         _make_boot_files(tree, folder)
-    _install_firmware(tree)
+    _install_firmware(tree, checkout)
+    shutil.copytree(GUEST, tree / "opt/guest", dirs_exist_ok=True)
+    shutil.copy(GUEST / "virtual-ports.rules", tree / "etc/udev/rules.d")
     (folder / "disk").unlink(missing_ok=True)
     run("mkfs.ext4", "-q", "-d", tree, "-E", "lazy_itable_init=0", folder / "disk", "4G")
 
@@ -107,16 +111,16 @@ def _make_boot_files(tree, folder):
     (folder / "initrd").write_bytes(run("cpio", "--quiet", "-o", "-H", "newc", input=names, cwd=early))
 
 
-def _install_firmware(tree):
+def _install_firmware(tree, checkout):
     """As install-pi.sh does, with apt's numpy."""
     environment = tree / "opt/snakebot"
     shutil.rmtree(environment, ignore_errors=True)
     packages = environment / "lib" / PYTHON / "site-packages"
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    needs = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["dependencies"]
     pip = sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", packages
     platforms = [f"--platform=manylinux{each}_aarch64" for each in ("2014", "_2_28")]
-    run(*pip, *platforms, "--only-binary=:all:", "--constraint", ROOT / "constraints.txt", *needs)
-    run(*pip, "--no-deps", "--upgrade", ROOT)
+    run(*pip, *platforms, "--only-binary=:all:", "--constraint", checkout / "constraints.txt", *needs)
+    run(*pip, "--no-deps", "--upgrade", checkout)
     for path in packages.glob("numpy*"):
         shutil.rmtree(path)
     (environment / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = true\n")

@@ -1,4 +1,4 @@
-"""An emulated arm64 computer with no network, a USB serial adapter, and a shell on its console."""
+"""An emulated arm64 computer with no network, and a shell on its console."""
 
 import re
 import select
@@ -12,10 +12,14 @@ ADAPTER = "usb-serial,id=adapter,chardev=bus,always-plugged=true"
 PATIENCE_S = 300
 
 
+def usb_adapter(port):
+    return ["-chardev", f"serial,id=bus,path={port}", "-device", "qemu-xhci", "-device", ADAPTER]
+
+
 class Machine:
-    def __init__(self, folder, port):
-        """The adapter leads to `port`. All that the console says is added to `console.txt`."""
-        self._folder, self._port = folder, port
+    def __init__(self, folder, devices):
+        """`devices` are the emulator's arguments. All that the console says is added to `console.txt`."""
+        self._folder, self._devices = folder, devices
         self._process = None
 
     def boot(self):
@@ -33,13 +37,12 @@ class Machine:
             "initrd": f"{folder}/initrd",
             "append": "console=ttyAMA0 quiet loglevel=2 systemd.show_status=0",
             "drive": f"file={folder}/disk,format=raw,if=virtio",
-            "chardev": f"serial,id=bus,path={self._port}",
         }
         command = [
             "qemu-system-aarch64",
             *(word for key, value in options.items() for word in (f"-{key}", value)),
+            *self._devices,
         ]
-        command += ["-device", "qemu-xhci", "-device", ADAPTER]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
         self._read_until("console is up")
 
@@ -61,6 +64,15 @@ class Machine:
         said, ended = self._read_until(r"(?s)(.*)ended with (\d+)\.").groups()
         assert status in (None, int(ended)), f"`{line}` ended with {ended}:\n{said}"
         return said.strip()
+
+    def change_unit(self, *lines):
+        """Until the next boot."""
+        folder, text = "/run/systemd/system/snakebot.service.d", "\\n".join(("[Service]", *lines, ""))
+        self.as_root(f"mkdir {folder} && printf '{text}' >{folder}/changes.conf && systemctl daemon-reload")
+
+    def install(self, settings, status=0):
+        sets = " ".join(f"--set {each}" for each in settings)
+        self.as_root(f"/opt/snakebot/bin/snakebot install --user {OWNER} {sets} && sync", status)
 
     def as_owner(self, arguments, status=0):
         become = f"setpriv --reuid {OWNER} --regid {OWNER} --init-groups --reset-env"

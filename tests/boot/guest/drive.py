@@ -1,0 +1,73 @@
+"""Watch a serpentine drive: `drive.py SOCKET SECONDS`. It speaks the messages itself, to suit any release."""
+
+import json
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+SETTLE_S, PATIENCE_S = 2, 60
+
+
+def request(**command):
+    """The last message of each type, up to the reply."""
+    line.write(json.dumps(command) + "\n")
+    line.flush()
+    heard = {}
+    while "reply" not in heard:
+        message = json.loads(line.readline())
+        heard[message["type"]] = message
+    return heard
+
+
+def wait_for(condition):
+    give_up_s = time.monotonic() + PATIENCE_S
+    while not condition(status := request(type="ask")["status"]) and time.monotonic() < give_up_s:
+        time.sleep(0.5)
+    return status
+
+
+def is_moving(status):
+    return bool(status["drive"]) and status["drive"]["stage"] == "moving"
+
+
+def look():
+    heard = request(type="ask")
+    fields = Path(f"/proc/{heard['reply']['data']['processes']['loop']}/stat").read_text().rpartition(")")[2]
+    used_s = sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")  # in user space and the kernel
+    return heard["status"], used_s, time.monotonic()
+
+
+def watch(seconds):
+    wait_for(lambda status: status["state"] != "starting")
+    time.sleep(SETTLE_S)
+    request(type="reset")  # the other processes' start may have made it late
+    goals = {"gait": "serpentine", "heading_deg": 45, "speed_m_s": 0.05}
+    reply = request(type="drive", holder="speed", issued_s=time.monotonic(), detach=True, **goals)["reply"]
+    if reply.get("refusal"):
+        return {"trouble": reply["refusal"]}
+    time.sleep(SETTLE_S)  # the status that is asked for may be older than the drive
+    wait_for(lambda status: is_moving(status) or not status["drive"])
+    time.sleep(SETTLE_S)  # its first tick sets the gait up
+    before, before_s, began_s = look()
+    time.sleep(seconds * is_moving(before))
+    after, after_s, ended_s = look()
+    if after["faults"] or not is_moving(after):
+        return {"trouble": " ".join(after["faults"]) or "The drive ended."}
+    ticks, missed = (after["loop"][key] - before["loop"][key] for key in ("ticks", "missed_ticks"))
+    return {
+        "missed_share": missed / (ticks + missed),
+        "tick_s": (after_s - before_s) / (ended_s - began_s) * (after["time_s"] - before["time_s"]) / ticks,
+        "warnings": after["warnings"],
+    }
+
+
+with socket.socket(socket.AF_UNIX) as service:
+    try:
+        service.connect(sys.argv[1])
+        line = service.makefile("rw")
+        seen = watch(float(sys.argv[2]))
+    except (OSError, json.JSONDecodeError):
+        seen = {"trouble": "The service ended."}
+    print(json.dumps(seen))
