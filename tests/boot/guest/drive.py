@@ -5,9 +5,12 @@ import os
 import socket
 import sys
 import time
+from collections import namedtuple
 from pathlib import Path
 
-SETTLE_S, PATIENCE_S = 2, 60
+SETTLE_S, LOOK_EVERY_S, PATIENCE_S = 2, 2, 60
+
+Look = namedtuple("Look", "status used_s time_s")
 
 
 def request(**command):
@@ -36,7 +39,19 @@ def look():
     heard = request(type="ask")
     fields = Path(f"/proc/{heard['reply']['data']['processes']['loop']}/stat").read_text().rpartition(")")[2]
     used_s = sum(map(int, fields.split()[11:13])) / os.sysconf("SC_CLK_TCK")  # in user space and the kernel
-    return heard["status"], used_s, time.monotonic()
+    return Look(heard["status"], used_s, time.monotonic())
+
+
+def figures(first, last):
+    ticks, missed = (
+        last.status["loop"][key] - first.status["loop"][key] for key in ("ticks", "missed_ticks")
+    )
+    if not ticks:
+        return {"trouble": "The loop stands still."}
+    # A status is older than the look that fetched it, so each count goes with its own clock.
+    busy_share = (last.used_s - first.used_s) / (last.time_s - first.time_s)
+    period_s = (last.status["time_s"] - first.status["time_s"]) / ticks
+    return {"missed_share": missed / (ticks + missed), "tick_s": busy_share * period_s}
 
 
 def watch(seconds):
@@ -50,17 +65,15 @@ def watch(seconds):
     time.sleep(SETTLE_S)  # the status that is asked for may be older than the drive
     wait_for(lambda status: is_moving(status) or not status["drive"])
     time.sleep(SETTLE_S)  # its first tick sets the gait up
-    before, before_s, began_s = look()
-    time.sleep(seconds * is_moving(before))
-    after, after_s, ended_s = look()
-    if after["faults"] or not is_moving(after):
-        return {"trouble": " ".join(after["faults"]) or "The drive ended."}
-    ticks, missed = (after["loop"][key] - before["loop"][key] for key in ("ticks", "missed_ticks"))
-    return {
-        "missed_share": missed / (ticks + missed),
-        "tick_s": (after_s - before_s) / (ended_s - began_s) * (after["time_s"] - before["time_s"]) / ticks,
-        "warnings": after["warnings"],
-    }
+    first = latest = look()
+    seen = {}
+    while is_moving(latest.status) and latest.time_s - first.time_s < seconds:
+        time.sleep(LOOK_EVERY_S)
+        if is_moving((latest := look()).status):  # so that a drive that fails still gives its figures
+            seen = figures(first, latest)
+    if latest.status["faults"] or not is_moving(latest.status):
+        seen["trouble"] = " ".join(latest.status["faults"]) or "The drive ended."
+    return seen
 
 
 with socket.socket(socket.AF_UNIX) as service:
