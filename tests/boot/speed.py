@@ -96,7 +96,7 @@ def measure(machine):
     machine.boot()
     machine.as_root(USE_VIRTUAL_I2C)
     machine.change_unit(*QUICK_RESTARTS)
-    machine.install(SETTINGS, None)  # on a busy host it gives up waiting for the start
+    machine.install(SETTINGS, None)  # older releases give up waiting for a slow start
     machine.as_root("systemctl start snakebot")
     tried = {LOWEST_HZ: watch_drive(machine, LOWEST_HZ)}
     named_hz = doctors_rate_hz(machine)

@@ -11,7 +11,7 @@ from pathlib import Path
 from robot.errors import RunError
 from robot.storage import save_atomically
 
-PROGRAM_PATIENCE_S = 120
+PROGRAM_PATIENCE_S = 240  # a restart may take the unit's time to stop and its time to start
 
 
 @dataclass(frozen=True)

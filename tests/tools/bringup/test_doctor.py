@@ -128,6 +128,19 @@ def test_a_slow_computer_is_told_a_rate_that_it_can_hold(monkeypatch, port, step
     assert_says(examine(port, *NO_HEAD, "loop.rate_hz=10"), "failed processor...a faster computer")
 
 
+@pytest.mark.parametrize(("rate_hz", "samples"), [(20, 5), (100, 1), (200, 0.5)])
+def test_the_imu_costs_a_slow_loop_as_much_a_second_as_a_fast_one(monkeypatch, rate_hz, samples):
+    counts, step = [], processor.Core.step
+
+    def counting(core, inputs):
+        counts.append(len(inputs.imu.samples))
+        return step(core, inputs)
+
+    monkeypatch.setattr(processor.Core, "step", counting)
+    assert processor.check_processor(load(None, [f"loop.rate_hz={rate_hz}"])).result == "ok"
+    assert sum(counts) / len(counts) == pytest.approx(samples, rel=0.02)
+
+
 def test_a_body_that_cannot_crawl_is_timed_too():
     pitching = "body.joints=[" + ", ".join(f"{{id: {each}, axis: pitch}}" for each in range(1, 5)) + "]"
     assert processor.check_processor(load(None, [pitching])).result == "ok"

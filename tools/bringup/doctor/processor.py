@@ -4,6 +4,7 @@ import math
 import time
 
 from drivers.imu.chip import GRAVITY_M_S2
+from drivers.imu.sampler import PERIOD_S
 from drivers.reports import BusReport, ImuReport, ImuSample
 from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import OVERHEAD, wire_time_s
@@ -59,7 +60,7 @@ def _tick_s(configuration: Configuration, rate_hz: float) -> float:
     if setup.catalogue.obstacle(drive.gait, settings, setup.model):
         drive.gait, drive.angles_deg = "joints", [0.0] * len(counts)
     for tick in range(1, math.ceil(MOST_REST_S * rate_hz) + TIMED_TICKS):
-        inputs = _readings(tick / rate_hz, counts)
+        inputs = _readings((tick - 1) / rate_hz, tick / rate_hz, counts)
         if core.state.mode == "idle":
             drive.issued_s, inputs.commands = inputs.time_s, [drive]
         began_s = time.thread_time()
@@ -73,8 +74,8 @@ def _tick_s(configuration: Configuration, rate_hz: float) -> float:
     raise RunError(f"the gait {drive.gait} does not run with these settings; `snakebot sim` says why")
 
 
-def _readings(time_s: float, counts: list[int]) -> Inputs:
-    """Of servos that are wherever they were sent."""
+def _readings(before_s: float, time_s: float, counts: list[int]) -> Inputs:
+    """Of servos that are wherever they were sent. The IMU keeps its own rate, so a slow loop gets more samples."""
     joints = len(counts)
     bus = BusReport(
         ready=True,
@@ -85,4 +86,6 @@ def _readings(time_s: float, counts: list[int]) -> Inputs:
         currents_a=[0.0] * joints,
         flags=[0] * joints,
     )
-    return Inputs(time_s=time_s, bus=bus, imu=ImuReport(samples=[ImuSample(time_s, *_LEVEL)]))
+    numbers = range(round(before_s / PERIOD_S), round(time_s / PERIOD_S))
+    samples = [ImuSample(number * PERIOD_S, *_LEVEL) for number in numbers]
+    return Inputs(time_s=time_s, bus=bus, imu=ImuReport(samples=samples))
