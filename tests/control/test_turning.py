@@ -10,11 +10,9 @@ import pytest
 from control.model.chain import Chain
 from robot.link.messages import Steer
 from tests.support.navigation import PATHS, dry
-from tests.support.simulated import LEARNT_GROUND, ready, said
+from tests.support.simulated import COARSE, LEARNT_GROUND, ready, said
 from tools.analysis.path_figures import distances_from_path
 from tools.lab.trial import run_trial
-
-COARSE = "loop.rate_hz=50"
 
 
 def circle(radius_m):

@@ -24,13 +24,16 @@ def dry(along, across, world="planar"):
     return ("sim.friction=coulomb", f"sim.along={along}", f"sim.across={across}", f"sim.world={world}")
 
 
-def joints(count):
-    return f"body.joints=[{', '.join(f'{{id: {number + 1}}}' for number in range(count))}]"
-
-
 def calibrated(*sets, config=None):
     simulation = ready(*sets, config=config)
     return simulation, calibrate_simulation(simulation)
+
+
+def errors(simulation):
+    """How far the robot's own place and heading are from the truth, in metres and degrees."""
+    status, truth = simulation.status(), simulation.rig.truth()
+    turned = math.remainder(status.heading_deg - math.degrees(truth.heading_rad), 360)
+    return math.dist(status.position_m, truth.centre_m), abs(turned)
 
 
 def rms_off_path(waypoints, positions_m, corners_m=0.0):

@@ -16,11 +16,6 @@ def floor(along, across=None):
     return "sim.world=mujoco", f"sim.along={along}", f"sim.across={across or along}"
 
 
-def joints(count, axes=("yaw", "pitch")):
-    listed = (f"{{id: {joint + 1}, axis: {axes[joint % len(axes)]}}}" for joint in range(count))
-    return f"body.joints=[{', '.join(listed)}]"
-
-
 def on_level_ground(*sets):
     return ready(*floor(0.5), *sets, config="orthogonal")
 

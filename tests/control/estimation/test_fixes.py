@@ -9,7 +9,7 @@ from robot.core.core import Core
 from robot.core.records import Snapshot, Tick
 from robot.link.messages import Fix, Stop, Zero
 from tests.support.figures import spread
-from tests.support.navigation import PATHS, Observer, calibrated, dry, rms_off_path
+from tests.support.navigation import PATHS, Observer, calibrated, dry, errors, rms_off_path
 from tests.support.simulated import driving, ready, said
 from tools.lab.trial import run_trial
 
@@ -17,13 +17,6 @@ from tools.lab.trial import run_trial
 ASTRAY = ("sim.across=2", "sim.gyro_drift_deg_s=0.4", "loop.rate_hz=50")
 BEND = [(1.2, 0), (2, 1)]
 ARENA = (3.0, -2.0, 130.0)
-
-
-def errors(simulation):
-    """How far the robot's own place and heading are from the truth, in metres and degrees."""
-    status, truth = simulation.status(), simulation.rig.truth()
-    turned = math.remainder(status.heading_deg - math.degrees(truth.heading_rad), 360)
-    return math.dist(status.position_m, truth.centre_m), abs(turned)
 
 
 def watched(*sets, **habits):

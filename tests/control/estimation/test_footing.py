@@ -5,12 +5,10 @@ import pytest
 from robot.link.messages import Tune
 from robot.settings.configuration import load
 from tests.support.navigation import dry
-from tests.support.simulated import LEARNT_GROUND, ready
+from tests.support.simulated import COARSE, LEARNT_GROUND, ready
 from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
-
-COARSE = "loop.rate_hz=50"
 
 
 @pytest.mark.parametrize("world", [dry(0.1, 0.4), dry(0.02, 0.6), ()], ids=["scales", "wheels", "viscous"])

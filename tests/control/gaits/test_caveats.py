@@ -5,8 +5,7 @@ import pytest
 from robot.core.catalogue import load_catalogue
 from robot.core.model import build_model
 from robot.settings.configuration import load
-from tests.support.simulated import LEARNT_GROUND, ready, said
-from tests.support.spatial import joints
+from tests.support.simulated import LEARNT_GROUND, joints, ready, said
 from tools.lab.fleet.jobs import JOBS, attempts
 from tools.lab.fleet.robots import fleet_configuration
 
@@ -24,7 +23,7 @@ def test_the_usual_builds_have_no_caveat(profile):
     ("gait", "change", "words"),
     [
         ("serpentine", "body.link_mass_kg=1", "steer loosely"),
-        ("rolling", joints(10), "may not hold the heading"),
+        ("rolling", joints(10, "yaw", "pitch"), "may not hold the heading"),
         ("rolling", HEAVY, "may stall or veer"),
         ("upright", HEAVY, "may stall or veer"),
         ("linear-progression", "body.link_length_m=0.15", "may topple"),

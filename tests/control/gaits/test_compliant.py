@@ -5,11 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from robot.core.core import Core
-from tests.support.simulated import WHEELS, driving, outcomes, ready, said
+from tests.support.simulated import COARSE, WHEELS, driving, outcomes, ready, run_beside_a_twin, said
 from tools.lab.terrain.attempts import attempt
 
-COARSE = "loop.rate_hz=50"
 DEAD_END = (
     "sim.scene=[{kind: duct, points_m: [[-3, 0], [0.8, 0]], width_m: 0.22},"
     " {kind: wall, points_m: [[0.8, -0.2], [0.8, 0.2]]}]"
@@ -36,10 +34,7 @@ def test_at_speed_0_it_lies_still():
 
 def test_a_snapshot_carries_on_exactly():
     simulation = driving(*WHEELS, config="orthogonal", gait="compliant", seconds=4)
-    twin = Core.restore(simulation.core.snapshot())
-    for _ in range(150):
-        tick = simulation.tick()
-        assert twin.step(tick.inputs).goals_rad == tick.outputs.goals_rad
+    run_beside_a_twin(simulation, 3)
 
 
 def test_a_flat_body_on_its_back_gives_up_at_once():

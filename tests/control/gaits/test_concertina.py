@@ -1,7 +1,6 @@
 """What the concertina gait does in contact physics."""
 
 import itertools
-import json
 import math
 
 import pytest
@@ -23,15 +22,11 @@ from tests.support.channel import (
     wall_force_weights,
 )
 from tests.support.figures import spread
-from tests.support.simulated import fault_names, outcomes, said
+from tests.support.simulated import fault_names, joints, outcomes, said
 
 pytestmark = pytest.mark.slow
 
 PLAIN_FLOOR = ("sim.along=0.4", "sim.across=0.4")
-
-
-def joints(*axes):
-    return "body.joints=" + json.dumps([{"id": number, "axis": axis} for number, axis in enumerate(axes, 1)])
 
 
 def ending(simulation):
@@ -205,18 +200,18 @@ def test_it_stops_and_holds_when_it_has_too_little_grip_to_climb():
 
 
 def test_a_body_with_four_yaw_joints_is_told_why_it_cannot():
-    model = build_model(load(None, [joints(*["yaw", "pitch"] * 4)]).settings)
+    model = build_model(load(None, [joints(8, "yaw", "pitch")]).settings)
     assert "5 yaw joints" in Concertina.obstacle(model)
 
 
-@pytest.mark.parametrize(("sets", "config"), [([joints(*["yaw"] * 5)], None), ([], "orthogonal")])
+@pytest.mark.parametrize(("sets", "config"), [([joints(5)], None), ([], "orthogonal")])
 def test_other_bodies_climb(sets, config):
     simulation = start(in_channel(0.16, 15, *sets, config=config))
     assert measure(simulation).advance_m > 0.7 * ideal_advance_m(0.16, flat_cells=1)
 
 
 def test_a_long_body_of_short_links_finds_the_walls_with_legs_of_two_links():
-    simulation = start(in_channel(0.16, 0, joints(*["yaw"] * 24), "body.link_length_m=0.07"))
+    simulation = start(in_channel(0.16, 0, joints(24), "body.link_length_m=0.07"))
     run_until(simulation, lambda: cycles(simulation) > 0.1, 20)
     assert signals(simulation)["width_m"] == pytest.approx(0.16, abs=0.006)
 

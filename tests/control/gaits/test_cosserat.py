@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from robot.core.core import Core
 from robot.core.model import build_model
 from robot.link.messages import Steer
 from robot.settings.configuration import load
 from tests.support.chain import link_fronts, nose_pose
 from tests.support.figures import spread
 from tests.support.gaze import nose_m
-from tests.support.simulated import outcomes, ready, said
+from tests.support.simulated import outcomes, ready, run_beside_a_twin, said
 
 BUILDS = ["planar", "orthogonal"]
 STUDIED = 50  # targets, for docs/reference/cosserat.md
@@ -206,10 +205,7 @@ def test_a_timed_drive_follows_a_moving_target_through_a_snapshot_and_goes_on():
         assert simulation.send(Steer(holder="me", reach_m=(0.5, y, 0.0))).refusal is None
         simulation.run(0.04)
     assert commanded_nose(simulation)[1] == approx([0.5, 0.1, 0], abs=0.04)
-    twin = Core.restore(simulation.core.snapshot())
-    for _ in range(250):
-        tick = simulation.tick()
-        assert twin.step(tick.inputs).goals_rad == tick.outputs.goals_rad
+    run_beside_a_twin(simulation, 2.5)
     assert commanded_nose(simulation)[1] == approx([0.5, 0.1, 0], abs=1e-3)
     assert simulation.status().state == "driving"
 

@@ -4,7 +4,7 @@ import pytest
 
 from robot.link.messages import Stop
 from tests.support.figures import spread
-from tests.support.simulated import driving, outcomes, ready, said, torque_on
+from tests.support.simulated import driving, outcomes, ready, run_beside_a_twin, said, torque_on
 from tools.lab.terrain.attempts import attempt
 
 ROUND = ("sim.world=mujoco", "sim.belly=round")
@@ -20,7 +20,8 @@ def in_pipes(*stretches, seconds, **fields):
 
 
 def test_it_feels_the_diameter_goes_tail_first_and_stays_anchored_when_stopped():
-    simulation = in_pipes((0.15, [[-2, 0], [2, 0]]), seconds=14, speed_m_s=-0.04)
+    simulation = in_pipes((0.15, [[-2, 0], [2, 0]]), seconds=13.5, speed_m_s=-0.04)
+    run_beside_a_twin(simulation, 0.5)
     assert simulation.status().signals["diameter_m"] == pytest.approx(0.15, abs=0.015)
     assert simulation.rig.truth().centre_m[0] < -0.2
     simulation.send(Stop())

@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 
 from robot.link.messages import Steer, Tune
-from tests.support.simulated import LEARNT_GROUND, driving, goals_deg, ready, said
+from tests.support.simulated import (
+    COARSE,
+    LEARNT_GROUND,
+    driving,
+    goals_deg,
+    joints,
+    ready,
+    said,
+    true_heading_deg,
+)
 from tools.lab.trial import run_trial
-
-COARSE = "loop.rate_hz=50"
-
-
-def heading_deg(simulation):
-    return math.degrees(simulation.rig.truth().heading_rad)
 
 
 def test_a_speed_out_of_reach_is_reported_with_the_fastest_and_withdrawn_when_lowered():
@@ -34,7 +37,7 @@ def test_speed_0_stands_still_whatever_the_heading_and_goes_on_afterwards():
     assert np.ptp(goals_deg(simulation, 1), axis=0).max() < 0.01
     simulation.send(Steer(holder="a", speed_m_s=0.1))
     simulation.run(4.5)
-    assert heading_deg(simulation) > 35
+    assert true_heading_deg(simulation) > 35
     simulation.send(Steer(holder="a", speed_m_s=0))
     simulation.run(2)
     assert np.ptp(goals_deg(simulation, 1), axis=0).max() < 0.01
@@ -52,7 +55,7 @@ def test_it_backs_along_a_heading_after_going_forwards():
 
 def test_it_starts_from_a_curled_shape():
     simulation = ready(COARSE)
-    simulation.drive(gait="pose", angles_deg=[70, 30, 30, -40, -40, 20, 20, 20, 0])
+    assert simulation.drive(gait="pose", angles_deg=[70, 30, 30, -40, -40, 20, 20, 20, 0]).refusal is None
     simulation.run(3)
     figures = run_trial(simulation, heading_deg=0, speed_m_s=0.1, duration_s=18).figures
     assert figures.heading_error_deg < 1
@@ -64,17 +67,17 @@ def test_the_head_keeps_its_aim_while_a_bent_neck_unwinds():
     simulation.run(2)
     assert simulation.status().joints.angles_deg[0] > 80
     aim_rad, yaws_rad = simulation.rig.truth().head_yaw_rad, []
-    simulation.drive(heading_deg=simulation.status().head_yaw_deg, speed_m_s=0.05)
+    assert simulation.drive(heading_deg=simulation.status().head_yaw_deg, speed_m_s=0.05).refusal is None
     simulation.run(5, lambda _tick: yaws_rad.append(simulation.rig.truth().head_yaw_rad))
     assert np.degrees(np.abs(np.array(yaws_rad) - aim_rad).max()) < 10
 
 
 def test_a_body_with_little_travel_gets_a_smaller_wave_rather_than_a_clipped_one():
-    joints = [{"id": number, "limit_deg": 100 if number == 1 else 40} for number in range(1, 10)]
-    simulation = driving(COARSE, f"body.joints={joints}", heading_deg=170)
+    limited = [{"id": number, "limit_deg": 100 if number == 1 else 40} for number in range(1, 10)]
+    simulation = driving(COARSE, f"body.joints={limited}", heading_deg=170)
     at_limit = np.abs(goals_deg(simulation, 8)[:, 1:]) > 39.8
     assert at_limit.mean() < 0.06
-    assert heading_deg(simulation) > 20
+    assert true_heading_deg(simulation) > 20
 
 
 def test_an_unknown_law_a_robot_on_its_side_and_too_few_yaw_joints_are_refused():
@@ -83,8 +86,7 @@ def test_an_unknown_law_a_robot_on_its_side_and_too_few_yaw_joints_are_refused()
     simulation.rig.hold_head(roll_deg=90)
     simulation.run(3)
     assert "on its belly" in simulation.drive().refusal
-    joints = [{"id": number, "axis": "yaw" if number % 2 else "pitch"} for number in range(1, 5)]
-    assert "at least 3 yaw joints" in ready(f"body.joints={joints}").drive().refusal
+    assert "at least 3 yaw joints" in ready(joints(4, "yaw", "pitch")).drive().refusal
 
 
 @pytest.mark.slow
@@ -112,7 +114,7 @@ def test_a_plugin_replaces_one_law_and_keeps_numbers_of_its_own(tmp_path):
         "        return -0.2 if crawl.own['seconds'] > 1 else 0.0\n"
     )
     simulation = driving(COARSE, f"plugins=['{plugin}']", law="circling", speed_m_s=0.1, seconds=8)
-    assert heading_deg(simulation) < -30
+    assert true_heading_deg(simulation) < -30
     assert simulation.status().speed_m_s == pytest.approx(0.1, rel=0.3)
 
 
@@ -122,7 +124,7 @@ def test_a_plugin_replaces_one_law_and_keeps_numbers_of_its_own(tmp_path):
 def test_open_loop_crawls_without_an_imu(setting, x_sign, turn_sign):
     simulation = driving(COARSE, "imu.model=none", f"gaits.open-loop.{setting}", gait="open-loop", seconds=8)
     assert x_sign * simulation.rig.truth().centre_m[0] > 0.4
-    assert round(heading_deg(simulation) / 40) == turn_sign
+    assert round(true_heading_deg(simulation) / 40) == turn_sign
 
 
 def test_open_loop_slows_a_wave_that_the_servos_cannot_follow_and_says_so():

@@ -7,7 +7,7 @@ import pytest
 
 from robot.settings.configuration import load
 from tests.support.figures import spread
-from tests.support.simulated import LEARNT_GROUND, STATED_GROUND
+from tests.support.simulated import LEARNT_GROUND, STATED_GROUND, joints
 from tests.support.stepped import SteppedSimulation
 from tools.lab.fleet.drives import drive_net_of_gyro
 from tools.lab.trial import run_trial
@@ -30,10 +30,6 @@ class Case(NamedTuple):
     only_studied: bool = False
 
 
-def joints(count):
-    return (f"body.joints={[{'id': number + 1} for number in range(count)]}",)
-
-
 def coulomb(along, across):
     sets = ("sim.friction=coulomb", f"sim.along={along}", f"sim.across={across}")
     return Case((*sets, LEARNT_GROUND), settle_s=30, speed_share=0.1)
@@ -51,8 +47,8 @@ CASES = {
     "`imu.model=mpu6050`": Case(("imu.model=mpu6050",), only_studied=True),
     "`imu.model=icm20948`": Case(("imu.model=icm20948",), only_studied=True),
     "`--config orthogonal`": Case(config="orthogonal"),
-    "4 joints": Case(joints(4), settle_s=18),
-    "24 joints": Case(joints(24), settle_s=30),
+    "4 joints": Case((joints(4),), settle_s=18),
+    "24 joints": Case((joints(24),), settle_s=30),
     "`--heading -175`": Case(heading_deg=-175, settle_s=35, error_deg=1.5),
     "`--speed 0.02`, 120 s": Case(
         speed_m_s=0.02, duration_s=120, settle_s=60, error_deg=1.5, sway_deg=1.2, only_studied=True

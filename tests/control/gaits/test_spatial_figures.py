@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from robot.settings.configuration import load
-from tests.support.spatial import COURSES_DEG, GAITS, apart_deg, floor, joints
+from tests.support.simulated import joints
+from tests.support.spatial import COURSES_DEG, GAITS, apart_deg, floor
 from tests.support.stepped import SteppedSimulation
 from tools.lab.trial import Trial, run_trial
 
@@ -141,7 +142,7 @@ def test_the_flat_gaits_on_the_default_floor(row, options, least_m_s, snakebot, 
 @pytest.mark.parametrize("gait", GAITS)
 def test_on_other_builds_that_begin_with_a_pitch_joint(gait, size):
     count = {"slither": (12, 19), "rolling": (16, 24)}.get(gait, (8, 24))[size]  # those that promise to steer
-    run = drive(gait, *floor(0.5), joints(count, ("pitch", "yaw")), "sim.seed=7", heading_deg=-45)
+    run = drive(gait, *floor(0.5), joints(count, "pitch", "yaw"), "sim.seed=7", heading_deg=-45)
     check(run)
     if (gait, count) == ("sidewinding", 8):  # the manual's warning about nominal speeds
         assert run.trial.figures.speed_m_s < run.trial.signals["nominal_speed_m_s"] / 2
@@ -154,9 +155,7 @@ def test_rolling_steers_in_reverse_too():
 
 
 def test_a_body_too_short_to_steer_by_rolling_is_warned_first():
-    simulation = SteppedSimulation(
-        load("orthogonal", [*floor(0.5), joints(8, ("pitch", "yaw")), "sim.seed=7"])
-    )
+    simulation = SteppedSimulation(load("orthogonal", [*floor(0.5), joints(8, "pitch", "yaw"), "sim.seed=7"]))
     trial = run_trial(simulation, gait="rolling", heading_deg=-45, duration_s=30, speed_m_s=0.1)
     assert any("may not hold the heading" in text for text in trial.warnings)
     assert trial.figures.heading_error_deg > 5  # once it does steer, the caveat must go

@@ -6,16 +6,14 @@ import math
 import numpy as np
 import pytest
 
-from robot.core.core import Core
 from robot.link.messages import Steer
-from tests.support.simulated import goals_deg, ready, said
+from tests.support.simulated import goals_deg, joints, ready, run_beside_a_twin, said, true_heading_deg
 from tests.support.spatial import (
     COURSES_DEG,
     GAITS,
     apart_deg,
     finish,
     floor,
-    joints,
     on_level_ground,
     roll_deg,
     travel,
@@ -23,10 +21,6 @@ from tests.support.spatial import (
 from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
-
-
-def heading_deg(simulation):
-    return math.degrees(simulation.rig.truth().heading_rad)
 
 
 def rolled_to(wanted_deg):
@@ -66,7 +60,7 @@ def test_each_turns_to_its_heading_and_goes_its_own_way_at_about_the_speed_asked
 
 
 def test_a_short_body_rolls_but_warns_that_it_steers_badly():
-    simulation = on_level_ground(joints(8))
+    simulation = on_level_ground(joints(8, "yaw", "pitch"))
     simulation.drive(gait="rolling", heading_deg=0)
     speed, course = travel(simulation, 6)
     assert speed > 0.06
@@ -78,7 +72,7 @@ def test_turning_in_place_ends_straight_at_its_heading_and_near_where_it_began()
     simulation = on_level_ground()
     assert finish(simulation, 20, gait="turn-in-place", heading_deg=-90).outcome == "done"
     truth = simulation.rig.truth()
-    assert heading_deg(simulation) == pytest.approx(-90, abs=3)
+    assert true_heading_deg(simulation) == pytest.approx(-90, abs=3)
     assert np.degrees(np.abs(truth.angles_rad)).max() < 3
     assert math.hypot(*truth.centre_m) < 0.12
 
@@ -96,7 +90,7 @@ def test_turning_in_place_rests_until_it_is_given_another_heading():
     assert np.abs(goals_deg(simulation, 1)).max() < 0.1
     assert simulation.send(Steer(holder="me", heading_deg=20)).refusal is None
     simulation.run(9)
-    assert heading_deg(simulation) == pytest.approx(20, abs=3)
+    assert true_heading_deg(simulation) == pytest.approx(20, abs=3)
     assert np.abs(goals_deg(simulation, 1)).max() < 0.1
 
 
@@ -105,7 +99,7 @@ def test_with_no_heading_it_keeps_turning_the_way_of_the_speed(sign):
     simulation = on_level_ground()
     simulation.drive(gait="turn-in-place", speed_m_s=sign * 0.12)
     simulation.run(7)
-    assert sign * heading_deg(simulation) > 50
+    assert sign * true_heading_deg(simulation) > 50
     assert simulation.status().state == "driving"
 
 
@@ -125,7 +119,7 @@ def test_speed_0_moves_nothing_from_rest_and_stops_a_moving_gait(gait):
 @pytest.mark.slow
 @pytest.mark.parametrize("gait", GAITS)
 def test_flat_out_it_says_so_and_stays_inside_the_servos_speed_and_the_joints_travel(gait):
-    limited = joints(16).replace("}", ", limit_deg: 25}")
+    limited = joints(16, "yaw", "pitch").replace("}", ", limit_deg: 25}")
     simulation = on_level_ground("servo.speed_limit_deg_s=80", limited)
     simulation.drive(gait=gait, speed_m_s=1, heading_deg=90)
     simulation.run(1.5)
@@ -145,7 +139,7 @@ def test_upright_leads_back_to_serpentine_and_keeps_the_heading_true(lying_deg):
     assert abs(roll_deg(simulation)) < 5
     assert simulation.drive(gait="serpentine").refusal is None
     simulation.run(1.2)
-    assert simulation.status().heading_deg == pytest.approx(heading_deg(simulation), abs=3)
+    assert simulation.status().heading_deg == pytest.approx(true_heading_deg(simulation), abs=3)
 
 
 @pytest.mark.slow
@@ -178,19 +172,17 @@ def test_a_snapshot_carries_a_gait_on_exactly():
     simulation = on_level_ground()
     simulation.drive(gait="sidewinding", heading_deg=30)
     simulation.run(0.6)
-    twin, ticks = Core.restore(simulation.core.snapshot()), []
-    simulation.run(1, ticks.append)
-    assert [twin.step(tick.inputs).goals_rad for tick in ticks] == [tick.outputs.goals_rad for tick in ticks]
+    run_beside_a_twin(simulation, 1)
 
 
 @pytest.mark.parametrize(
     ("gait", "body", "reason"),
     [
-        ("rolling", joints(9, ["yaw"]), "only yaw joints"),
-        ("upright", joints(9, ["yaw", "pitch", "pitch"]), "joints 2 and 3 are both pitch"),
-        ("sidewinding", joints(6), "at least 8 joints"),
-        ("slither", joints(10), "at least 12 joints"),
-        ("slither", joints(24), "rated_torque_nm"),
+        ("rolling", joints(9), "only yaw joints"),
+        ("upright", joints(9, "yaw", "pitch", "pitch"), "joints 2 and 3 are both pitch"),
+        ("sidewinding", joints(6, "yaw", "pitch"), "at least 8 joints"),
+        ("slither", joints(10, "yaw", "pitch"), "at least 12 joints"),
+        ("slither", joints(24, "yaw", "pitch"), "rated_torque_nm"),
     ],
 )
 def test_a_body_that_cannot_is_told_why(gait, body, reason):

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from robot.core.core import Core
 from tests.support.gaze import crawl_and_look
-from tests.support.simulated import driving, goals_deg, ready
+from tests.support.simulated import driving, goals_deg, ready, run_beside_a_twin
 
 MUJOCO = ("sim.world=mujoco", "sim.along=0.1", "sim.across=0.8")
 study = pytest.mark.study
@@ -62,11 +61,9 @@ def test_a_point_out_of_view_is_a_warning():
 
 
 def test_the_neck_straightens_without_a_jump_when_a_plain_drive_takes_over():
-    simulation = driving(config="orthogonal", look_m=(2.0, 1.0, 0.3), seconds=3)
+    simulation = driving(config="orthogonal", look_m=(2.0, 1.0, 0.3), seconds=0.5)
+    run_beside_a_twin(simulation, 2.5)  # from while the rod still moves
     assert np.degrees(simulation.last_tick.outputs.goals_rad[1]) > 5
-    twin = Core.restore(simulation.core.snapshot())
-    tick = simulation.tick()
-    assert twin.step(tick.inputs).goals_rad == tick.outputs.goals_rad
     simulation.drive()
     goals = goals_deg(simulation, 5)
     assert np.abs(np.diff(goals[:, 1])).max() < 2

@@ -7,15 +7,13 @@ import pytest
 
 from control.steering.hunting import Hunting
 from robot.link.messages import Steer
-from tests.support.navigation import dry, joints
-from tests.support.simulated import LEARNT_GROUND, driving, ready, said
+from tests.support.navigation import dry
+from tests.support.simulated import COARSE, LEARNT_GROUND, driving, joints, ready, said
 from tools.lab.fleet.drives import drive_net_of_gyro
 from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.trial import run_trial
 from tools.sim.client import SimulatedRobot
 from tools.sim.simulation import Simulation
-
-COARSE = "loop.rate_hz=50"
 
 
 def test_the_papers_robot_turns_without_swinging_and_steers_little_afterwards():

@@ -5,10 +5,9 @@ import json
 
 import pytest
 
-from robot.core.core import Core
 from robot.errors import InputError
 from robot.link.messages import Tune
-from tests.support.simulated import driving, ready
+from tests.support.simulated import driving, ready, run_beside_a_twin
 
 PLUGIN = """
 from pathlib import Path
@@ -75,10 +74,8 @@ def test_a_law_is_tuned_as_it_steers_and_its_signal_is_logged_and_replayed(confi
     simulation = driving(config=config("laws: {steady: {offset_rad: 0.1}}"), law="steady", seconds=3)
     assert simulation.status().signals["asked_rad"] == pytest.approx(0.11)
     assert simulation.send(Tune(settings={"laws.steady.offset_rad": -0.1})).refusal is None
-    twin, ticks = Core.restore(simulation.core.snapshot()), []
-    simulation.run(3, ticks.append)
+    run_beside_a_twin(simulation, 3)
     assert simulation.status().signals["steer_rad"] == pytest.approx(-0.09, abs=0.002)
-    assert [twin.step(tick.inputs) for tick in ticks] == [tick.outputs for tick in ticks]
 
 
 def test_a_file_is_found_from_where_it_was_named(config, tmp_path, monkeypatch):

@@ -5,20 +5,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from robot.core.core import Core
 from robot.link.messages import Estop, Steer, Stop
 from tests.support.simulated import (
+    COARSE,
     WHEELS,
     driving,
     fault_names,
     outcomes,
     ready,
+    run_beside_a_twin,
     said,
     torque_on,
 )
 from tools.lab.terrain.attempts import attempt
-
-COARSE = "loop.rate_hz=50"
 
 
 def struck(*faults, sets=()):
@@ -172,10 +171,7 @@ def test_a_robot_that_grips_keeps_its_grip_afterwards_and_the_servo_stays_limp()
 def test_it_replays_exactly():
     simulation = struck("mute:servo=7")
     limping(simulation, [7])
-    twin = Core.restore(simulation.core.snapshot())
-    for _ in range(5):
-        tick = simulation.tick()
-        assert twin.step(tick.inputs) == tick.outputs
+    run_beside_a_twin(simulation, 0.1)
 
 
 def test_the_command_line_takes_ids_as_people_type_them(snakebot):

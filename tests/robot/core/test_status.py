@@ -4,16 +4,14 @@ import pytest
 
 from control.estimation.attitude import rotate
 from robot.link.messages import Gaits, Reset, Stop, Zero
-from tests.support.simulated import driving, outcomes, ready
-
-RATE = "loop.rate_hz=50"
+from tests.support.simulated import COARSE, driving, outcomes, ready
 
 
 @pytest.mark.parametrize(
     ("roll_deg", "pitch_deg", "lying"), [(20, -15, "belly"), (-90, 0, "side"), (170, 0, "back")]
 )
 def test_it_tells_how_the_body_lies(roll_deg, pitch_deg, lying):
-    simulation = ready(RATE)
+    simulation = ready(COARSE)
     simulation.rig.hold_head(roll_deg, pitch_deg)
     simulation.run(4)
     status = simulation.status()
@@ -23,7 +21,7 @@ def test_it_tells_how_the_body_lies(roll_deg, pitch_deg, lying):
 
 
 def test_a_silent_servo_leaves_the_attitude_and_its_return_lets_reset_work():
-    simulation = driving(RATE, heading_deg=60, speed_m_s=0.1, seconds=12)
+    simulation = driving(COARSE, heading_deg=60, speed_m_s=0.1, seconds=12)
     simulation.rig.inject("mute:servo=3,for=2")
     simulation.run(1.5)
     status = simulation.status()
@@ -37,7 +35,7 @@ def test_a_silent_servo_leaves_the_attitude_and_its_return_lets_reset_work():
 
 
 def test_straightening_on_its_back_invents_no_travel():
-    simulation = driving(RATE, seconds=6)
+    simulation = driving(COARSE, seconds=6)
     simulation.send(Stop())
     simulation.rig.hold_head(180)
     simulation.run(3)
@@ -50,7 +48,7 @@ def test_straightening_on_its_back_invents_no_travel():
 
 
 def test_zeroing_shows_in_the_status_for_a_client_that_missed_the_event():
-    simulation = ready(RATE)
+    simulation = ready(COARSE)
     before = simulation.status()
     simulation.send(Zero())
     after = simulation.status()
@@ -60,7 +58,7 @@ def test_zeroing_shows_in_the_status_for_a_client_that_missed_the_event():
 @pytest.mark.parametrize("config", ["planar", "orthogonal"])
 @pytest.mark.parametrize("aim", ["reach_m", "look_m"])
 def test_the_listed_targets_work_on_this_body(config, aim):
-    simulation = ready(RATE, config=config)
+    simulation = ready(COARSE, config=config)
     aiming = {gait["name"]: gait["aiming"] for gait in simulation.send(Gaits()).data["gaits"]}
     assert simulation.drive(look_m=aiming["serpentine"]["look_m"]).refusal is None
     simulation.drive(gait="cosserat", **{aim: aiming["cosserat"][aim]})

@@ -5,9 +5,8 @@ import math
 import pytest
 
 from robot.link.messages import Steer, Stop
-from tests.support.simulated import driving, outcomes, ready
+from tests.support.simulated import COARSE, driving, outcomes, ready
 
-RATE = "loop.rate_hz=50"
 THREE_M = [(1.0, 0.0), (2.0, 0.5), (2.2, 2.0)]
 
 
@@ -20,7 +19,7 @@ def goal_deg(simulation):
 
 
 def test_a_turn_rate_moves_the_goal_until_a_heading_is_given():
-    simulation = driving(RATE, holder="me", heading_deg=0)
+    simulation = driving(COARSE, holder="me", heading_deg=0)
     assert steer(simulation, turn_deg_s=-10).refusal is None
     simulation.run(3)
     assert goal_deg(simulation) == pytest.approx(-30, abs=0.5)
@@ -35,7 +34,7 @@ def test_a_turn_rate_moves_the_goal_until_a_heading_is_given():
 
 
 def test_a_turn_waits_for_a_body_that_does_not_follow():
-    simulation = driving(RATE, turn_deg_s=90, speed_m_s=0, seconds=6)
+    simulation = driving(COARSE, turn_deg_s=90, speed_m_s=0, seconds=6)
     assert goal_deg(simulation) - simulation.status().heading_deg == pytest.approx(60, abs=3)
 
 
@@ -48,7 +47,7 @@ def test_turning_on_the_spot_waits_for_the_stick():
 
 
 def test_a_turn_rate_is_refused_where_a_heading_is():
-    simulation = ready(RATE)
+    simulation = ready(COARSE)
     assert "takes no turn" in simulation.drive(gait="open-loop", turn_deg_s=5).refusal
     assert "sets the heading itself" in simulation.drive(path_m=THREE_M, turn_deg_s=5).refusal
     simulation.drive(holder="me", path_m=THREE_M)
@@ -56,7 +55,7 @@ def test_a_turn_rate_is_refused_where_a_heading_is():
 
 
 def test_the_status_drops_a_waypoint_as_the_robot_passes_it():
-    simulation = driving(RATE, path_m=THREE_M, speed_m_s=0.1, seconds=0.1)
+    simulation = driving(COARSE, path_m=THREE_M, speed_m_s=0.1, seconds=0.1)
     dropped_at_m, left = [], 3
     while drive := (status := simulation.status()).drive:
         x, y = status.position_m
@@ -69,7 +68,7 @@ def test_the_status_drops_a_waypoint_as_the_robot_passes_it():
 
 
 def test_steering_replaces_a_path_but_starts_none():
-    simulation = driving(RATE, holder="me", path_m=[(0.6, 0)], speed_m_s=0.1)
+    simulation = driving(COARSE, holder="me", path_m=[(0.6, 0)], speed_m_s=0.1)
     x, y = simulation.status().position_m
     assert steer(simulation, path_m=[(0.5, 0), (1.2, -0.2)]).refusal is None
     simulation.run(20)

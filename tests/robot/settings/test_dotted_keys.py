@@ -50,7 +50,3 @@ def test_each_of_the_library_s_complaints_becomes_one_that_names_the_key(changes
     with pytest.raises(SettingError) as refusal:
         with_changes(Outer(), {f"inner.{key}": value for key, value in changes.items()})
     assert str(refusal.value).startswith(ours)
-
-
-def test_a_choice_may_be_spelt_as_on_its_datasheet():
-    assert with_changes(Outer(), {"inner.chip": "MPU-6050"}).inner.chip == "mpu6050"

@@ -2,12 +2,11 @@
 
 import pytest
 
-from robot.core.core import Core
 from robot.link.messages import Sight, Steer
 from robot.settings.configuration import load
 from tests.support.figures import spread
 from tests.support.sight import WALL, watched
-from tests.support.simulated import QUICK, driving, outcomes, said
+from tests.support.simulated import QUICK, driving, outcomes, run_beside_a_twin, said
 from tools.lab.fleet.robots import fleet_configuration, with_fleet_errors
 from tools.sim.remote import RemoteRobot
 
@@ -51,11 +50,9 @@ def test_in_the_dark_or_on_a_blank_floor_it_does_not_know(scene, ground):
 
 def test_what_it_saw_is_among_the_inputs_so_a_replay_is_exact():
     simulation = driving(*SMALL, *PLAIN, "sim.camera.enabled=true", **BRISK)
-    twin, ticks = Core.restore(simulation.core.snapshot()), []
-    simulation.run(6, ticks.append)
+    ticks = run_beside_a_twin(simulation, 6)
     assert simulation.status().progress == "stuck"
     assert any(isinstance(command, Sight) for tick in ticks for command in tick.inputs.commands)
-    assert [twin.step(tick.inputs) for tick in ticks] == [tick.outputs for tick in ticks]
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from robot.errors import InputError
 from robot.link.messages import SeenTag, Sight, Zero
 from robot.service.devices import runs_vision
 from robot.settings.configuration import load
+from tests.support.navigation import errors
 from tests.support.sight import ROOM, SQUARE_M, rms, watched
 from tests.support.simulated import QUICK, driving, said
 from tools.lab.fleet.robots import with_fleet_errors
@@ -38,12 +39,6 @@ def show_tags(simulation, seconds, frame=lambda place_m: place_m, places_m=PLACE
             )
         simulation.send(Sight(time_s=simulation.rig.time_s, tags=tags))
         simulation.run(1)
-
-
-def errors(simulation):
-    status, truth = simulation.status(), simulation.rig.truth()
-    off_m = abs(complex(*status.position_m) - complex(*truth.centre_m))
-    return off_m, abs(status.heading_deg - math.degrees(truth.heading_rad))
 
 
 def test_it_keeps_its_own_frame_however_the_tags_file_s_lies():

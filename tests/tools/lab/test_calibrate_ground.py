@@ -8,8 +8,8 @@ from robot.link.messages import Tune
 from robot.settings.configuration import load
 from robot.settings.dotted_keys import flatten
 from tests.support.figures import spread
-from tests.support.navigation import Observer, calibrated, dry, joints
-from tests.support.simulated import ready
+from tests.support.navigation import Observer, calibrated, dry
+from tests.support.simulated import joints, ready
 from tools.lab.fleet.robots import fleet_configuration
 from tools.lab.ground.drives import RUN_FILE, SAMPLE_HZ, keep_run, record
 from tools.lab.ground.fit import calibrate_simulation, fit_tape

@@ -8,7 +8,7 @@ import pytest
 from robot.errors import InputError
 from robot.settings.configuration import load
 from tests.support.simulated import driving, fault_names, ready, said
-from tests.tools.sim.test_mujoco_world import make, run
+from tests.support.worlds import in_mujoco, run, servos
 from tools.sim.parts import build_servos, build_world
 
 
@@ -27,7 +27,7 @@ def built(build, *sets):
 
 @pytest.mark.parametrize(("resistance", "rolls"), [(0.02, True), (0.15, False)])
 def test_wheels_roll_down_a_slope_that_is_steeper_than_their_resistance(resistance, rolls):
-    world, motors = make("sim.belly=wheels", f"sim.along={resistance}", "sim.slope_deg=6")
+    world, motors = in_mujoco("sim.belly=wheels", f"sim.along={resistance}", "sim.slope_deg=6")
     run(world, motors, 1)
     expected = -9.81 / 2 * (math.sin(math.radians(6)) - resistance) * rolls
     assert world.truth().centre_m[0] == pytest.approx(expected, rel=0.1, abs=0.002)
@@ -35,7 +35,7 @@ def test_wheels_roll_down_a_slope_that_is_steeper_than_their_resistance(resistan
 
 @pytest.mark.parametrize("belly", ["flat", "wheels"])
 def test_a_sliding_robot_does_not_hop(belly):
-    world, motors = make(f"sim.belly={belly}")
+    world, motors = in_mujoco(f"sim.belly={belly}")
     undulate, lifts = undulating(world, motors), []
     run(world, motors, 1.5, lambda time_s: (undulate(time_s), lifts.append(world.head_motion()[1][2])))
     assert np.abs(np.array(lifts) - 9.81).max() < 1
@@ -45,7 +45,7 @@ def test_a_sliding_robot_does_not_hop(belly):
 @pytest.mark.parametrize(("across", "share"), [(1.0, 0.72), (0.3, 0.35)])
 def test_it_travels_as_far_as_a_balance_of_coulomb_forces_says(across, share):
     """The shares of the wave's own speed are for a body with no inertia that bears on its links' ends."""
-    world, motors = make(f"sim.across={across}")
+    world, motors = in_mujoco(f"sim.across={across}")
     undulate, cycle_s = undulating(world, motors, 1.5), math.tau / 1.5
     run(world, motors, 1.5, undulate)
     began = world.truth().centre_m
@@ -58,7 +58,7 @@ def test_it_travels_as_far_as_a_balance_of_coulomb_forces_says(across, share):
     [("flat", 20, 0), ("flat", -70, -90), ("round", 40, 40), ("wheels", 170, 180)],
 )
 def test_a_robot_that_starts_rolled_comes_to_rest_as_its_belly_lets_it(belly, roll_deg, lies_deg):
-    world, _ = make(f"sim.belly={belly}", f"sim.roll_deg={roll_deg}")
+    world, _ = in_mujoco(f"sim.belly={belly}", f"sim.roll_deg={roll_deg}")
     assert math.remainder(math.degrees(world.truth().head_roll_rad) - lies_deg, 360) == pytest.approx(
         0, abs=3
     )
@@ -87,9 +87,9 @@ def test_a_robot_that_slides_onto_a_rougher_floor_stops_there(kind):
     world = built(
         build_world, f"sim.world={kind}", *slope, "sim.floors=[{from_x_m: 0.7, along: 1, across: 1}]"
     )
-    run(world, make()[1], 2)
+    run(world, servos(9), 2)
     stopped_m = world.truth().centre_m[0]
-    run(world, make()[1], 0.3)
+    run(world, servos(9), 0.3)
     assert 0.1 < stopped_m < 0.6 and world.truth().centre_m[0] == pytest.approx(stopped_m, abs=0.002)
 
 

@@ -9,31 +9,15 @@ import pytest
 from PIL import Image
 
 from control.model.kinematics import link_frames
-from drivers.mock.mechanics import Motors
-from robot.core.model import build_model
 from robot.errors import InputError
-from robot.settings.configuration import load
 from tests.support.gaze import nose_m
+from tests.support.worlds import in_mujoco, run
 from tools.sim import video
-from tools.sim.mujoco_world import MujocoWorld
-
-
-def make(*sets, config=None):
-    configuration = load(config, sets)
-    world = MujocoWorld(build_model(configuration.settings).body, configuration.sim)
-    each = np.ones(world.body.joint_count)
-    return world, Motors(0 * each, 18 * each, 3.4 * each, 0.73 * each, 0.06 * each, math.radians(1), 0.028)
-
-
-def run(world, motors, seconds, each_step=lambda time_s: None):
-    for step in range(round(seconds / world.step_s)):
-        each_step(step * world.step_s)
-        world.advance(motors)
 
 
 def test_links_of_any_length_lie_where_the_firmwares_kinematics_puts_them():
     lengths = np.linspace(0.06, 0.12, 17)
-    world, _ = make(f"body.link_length_m={lengths.round(4).tolist()}", config="orthogonal")
+    world, _ = in_mujoco(f"body.link_length_m={lengths.round(4).tolist()}", config="orthogonal")
     angles = np.random.default_rng(1).uniform(-0.3, 0.3, 16)
     world.place(angles)
     centres, attitudes = world.link_poses()
@@ -43,7 +27,7 @@ def test_links_of_any_length_lie_where_the_firmwares_kinematics_puts_them():
 
 @pytest.mark.parametrize(("slope_deg", "slides"), [(4, False), (20, True)])
 def test_it_slides_down_a_slope_as_coulombs_law_says(slope_deg, slides):
-    world, motors = make(f"sim.slope_deg={slope_deg}")
+    world, motors = in_mujoco(f"sim.slope_deg={slope_deg}")
     run(world, motors, 1)
     slope = math.radians(slope_deg)
     expected = -9.81 / 2 * (math.sin(slope) - 0.1 * math.cos(slope)) * slides
@@ -54,7 +38,7 @@ def test_it_slides_down_a_slope_as_coulombs_law_says(slope_deg, slides):
     ("along", "across", "lowest", "highest"), [(0.1, 0.8, 0.2, 0.3), (0.4, 0.4, -0.02, 0.02)]
 )
 def test_undulation_needs_friction_that_differs_by_direction(along, across, lowest, highest):
-    world, motors = make(f"sim.along={along}", f"sim.across={across}")
+    world, motors = in_mujoco(f"sim.along={along}", f"sim.across={across}")
 
     def undulate(time_s):
         motors.target_rad[:] = math.radians(30) * np.sin(math.pi * time_s - math.radians(72) * np.arange(9))
@@ -66,7 +50,7 @@ def test_undulation_needs_friction_that_differs_by_direction(along, across, lowe
 
 
 def test_it_stays_upright_with_its_head_raised_and_the_imu_feels_the_tilt():
-    world, motors = make(config="orthogonal")
+    world, motors = in_mujoco(config="orthogonal")
     motors.target_rad[[0, 3]] = 0.5, 0.6
     run(world, motors, 2)
     truth, (rate, force) = world.truth(), world.head_motion()
@@ -79,7 +63,7 @@ def test_it_stays_upright_with_its_head_raised_and_the_imu_feels_the_tilt():
 
 
 def test_a_joint_within_its_play_or_jammed_does_not_move():
-    world, motors = make()
+    world, motors = in_mujoco()
     motors.target_rad[[0, 8]] = 0.4 * motors.play_rad, 1.0
     motors.friction_nm[8] = 50
     run(world, motors, 1)
@@ -87,7 +71,7 @@ def test_a_joint_within_its_play_or_jammed_does_not_move():
 
 
 def test_a_channel_tilts_only_once_the_robot_is_braced_and_the_gyro_feels_it():
-    world, motors = make("sim.channel_width_m=0.12", "sim.slope_deg=20")
+    world, motors = in_mujoco("sim.channel_width_m=0.12", "sim.slope_deg=20")
     run(world, motors, 3)
     assert world.slope_rad == 0 and world.wall_forces_n() == (0, 0)
     motors.target_rad[:] = math.radians(54) * (-1.0) ** np.arange(9)
@@ -101,7 +85,7 @@ def test_a_channel_tilts_only_once_the_robot_is_braced_and_the_gyro_feels_it():
 
 def test_a_channel_narrower_than_the_body_is_refused():
     with pytest.raises(InputError, match="channel_width_m"):
-        make("sim.channel_width_m=0.1", "sim.channel_taper=0.1")
+        in_mujoco("sim.channel_width_m=0.1", "sim.channel_taper=0.1")
 
 
 @pytest.mark.slow
@@ -114,7 +98,7 @@ def test_sim_films_an_mp4_in_real_time(snakebot, tmp_path):
 
 def test_a_long_gif_keeps_to_its_frames_and_shows_the_motion(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "MOST_GIF_FRAMES", 6)
-    world, motors = make()
+    world, motors = in_mujoco()
     motors.target_rad[:] = 0.5
     with video.Video(tmp_path / "run.GIF", world) as film:
         run(world, motors, 2, film.capture)
@@ -128,4 +112,4 @@ def test_a_long_gif_keeps_to_its_frames_and_shows_the_motion(tmp_path, monkeypat
 @pytest.mark.parametrize(("name", "cause"), [("run.avi", ".mp4 or .gif"), ("absent/run.mp4", "no folder")])
 def test_a_video_that_cannot_be_written_is_refused_before_the_run(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause):
-        video.Video(tmp_path / name, make()[0])
+        video.Video(tmp_path / name, in_mujoco()[0])

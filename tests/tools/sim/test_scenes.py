@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from drivers.mock.mechanics import Motors
 from drivers.mock.scene import Scene, Surroundings
 from robot.errors import InputError
 from robot.settings.configuration import load
+from tests.support.worlds import run, servos
 from tools.sim.parts import build_world
 from tools.sim.scenery.loading import shipped_scenes
 from tools.sim.scenery.tiles import scene_tiles
@@ -35,11 +35,7 @@ def reach_m(world, start_m, direction):
 
 
 def slide(world, seconds):
-    each = np.ones(world.body.joint_count)
-    motors = Motors(0 * each, 18 * each, 3.4 * each, 0.73 * each, 0.06 * each, math.radians(1), 0.028)
-    for _ in range(round(seconds / world.step_s)):
-        world.advance(motors)
-    return world.truth().nose_m
+    return run(world, servos(world.body.joint_count), seconds).nose_m
 
 
 @pytest.mark.parametrize("belly", ["flat", "wheels", "round"])
