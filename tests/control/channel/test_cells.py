@@ -24,6 +24,7 @@ def bodies(draw):
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(bodies())
 def test_cells_stand_on_one_line_and_each_flat_one_adds_a_stroke(body):
+    assert layouts(body)
     for layout in layouts(body):
         zigzag, straight = Zigzag(layout, body, 1.5), np.zeros(body.joint_count)
         fit = zigzag.start(straight)

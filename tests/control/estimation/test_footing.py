@@ -34,7 +34,7 @@ def test_a_gait_that_does_not_crawl_teaches_it_nothing():
     simulation = ready(COARSE, LEARNT_GROUND)
     before = simulation.status().speed_uncertainty
     for angle in (40, -40):
-        simulation.drive(gait="pose", angles_deg=[angle, -angle, 0] * 3)
+        assert simulation.drive(gait="pose", angles_deg=[angle, -angle, 0] * 3).refusal is None
         simulation.run(3)
     assert simulation.status().speed_uncertainty == before
 

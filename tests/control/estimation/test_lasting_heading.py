@@ -135,11 +135,11 @@ def test_a_hold_on_a_dry_floor_leaves_the_heading_true():
     dry = "sim.friction=coulomb", "sim.along=0.05", "sim.across=0.5", "imu.model=bno055", "loop.rate_hz=50"
     simulation = ready(*dry)
     simulation.run(4.2)
-    simulation.drive(heading_deg=60, speed_m_s=0.05, duration_s=8.5)
+    assert simulation.drive(heading_deg=60, speed_m_s=0.05, duration_s=8.5).refusal is None
     simulation.run(9)
     before = heading_error_deg(simulation)
     simulation.run(25)
-    simulation.drive()
+    assert simulation.drive().refusal is None
     simulation.run(8)
     assert heading_error_deg(simulation) == pytest.approx(before, abs=0.3)
 

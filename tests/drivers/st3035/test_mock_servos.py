@@ -92,10 +92,17 @@ def test_a_goal_may_turn_torque_on(turns_on):
 
 
 @pytest.mark.parametrize(
-    ("acceleration", "speed", "phase", "factory_limit", "expected_s"),
-    [(10, 500, 12, 254, 2.5), (0, 10, 8, 254, 2.02), (0, 0, 12, 10, 2.0), (0, 0, 12, 254, 0.45)],
+    ("acceleration", "speed", "phase", "factory_limit", "expected_s", "peak_steps_s"),
+    [
+        (10, 500, 12, 254, 2.5, 500),
+        (0, 10, 8, 254, 2.02, 500),
+        (0, 0, 12, 10, 2.0, 1000),
+        (0, 0, 12, 254, 0.45, 3000),
+    ],
 )
-def test_a_move_of_1000_steps_follows_the_trapezoid(acceleration, speed, phase, factory_limit, expected_s):
+def test_a_move_of_1000_steps_follows_the_trapezoid(
+    acceleration, speed, phase, factory_limit, expected_s, peak_steps_s
+):
     bench, bus, servo = one(acceleration_limit=factory_limit)
     servo.preset(reg.PHASE, phase)
     bus.write_block(1, 41, struct.pack("<BHHH", acceleration, 3048, 0, speed))
@@ -104,7 +111,8 @@ def test_a_move_of_1000_steps_follows_the_trapezoid(acceleration, speed, phase, 
     bench.wait(expected_s / 2 + trailing_s)
     assert bus.read(1, reg.POSITION) == pytest.approx(2548, abs=40)
     assert bus.read(1, reg.MOVING) == 1
-    assert bus.read(1, reg.SPEED) * (1 if phase & reg.FINE_SPEED else 50) % 50 == 0
+    steps_s = bus.read(1, reg.SPEED) * (1 if phase & reg.FINE_SPEED else 50)
+    assert (steps_s, steps_s % 50) == (pytest.approx(peak_steps_s, rel=0.1), 0)
     bench.wait(expected_s / 2 + 0.19 - trailing_s)
     assert bus.read(1, reg.POSITION) == pytest.approx(3048, abs=12)
 

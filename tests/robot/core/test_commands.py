@@ -191,6 +191,17 @@ def test_a_drives_own_settings_end_with_it_and_tuning_stays():
     assert reply.data["settings"] == reply.data["started"]
 
 
+@pytest.mark.parametrize(
+    ("change", "lag_s", "across"),
+    [({"servo.lag_s": 0.09}, 0.09, 1), ({"ground.across": 2}, 0.05, 2), ({"safety.hold_s": 9}, 0.05, 1)],
+)
+def test_a_retuning_reaches_the_model_of_a_gait_that_is_running(change, lag_s, across):
+    simulation = driving("servo.lag_s=0.05", seconds=0.2)
+    assert simulation.send(Tune(settings=change)).refusal is None
+    model = simulation.core.motion.setup.gait("serpentine").model
+    assert (model.body.servo.lag_s, model.ground.across) == (lag_s, across)
+
+
 def test_a_refused_tuning_changes_nothing():
     simulation = driving()
     reply = simulation.send(Tune(settings={"ground.across": 2, "safety.hold_s": -1}))

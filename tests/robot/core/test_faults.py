@@ -19,7 +19,7 @@ from tools.lab.trial import run_trial
     ("injected", "within_s", "name", "words", "holds"),
     [
         ("mute:servo=3", 0.45, "servo_silent", "servo 3", False),
-        ("break:servo=4", 0.45, "servo_silent", "4", False),
+        ("break:servo=4", 0.45, "servo_silent", "between servos 4 and 5", False),
         ("imu-unplug", 0.6, "imu_stale", "acknowledge", True),
         ("imu-freeze", 0.9, "imu_stale", "IMU", True),
         ("brownout:servo=2,silent=0.02", 0.3, "brown_out", "servo 2", False),

@@ -19,7 +19,8 @@ CLOSE_WALLS = (*WHEELS, "loop.rate_hz=50", "sim.channel_width_m=0.18")
 
 def finish(simulation, most_s=120):
     end_s = simulation.clock.now_s + most_s
-    while simulation.last_tick.outputs.state == "driving" and simulation.clock.now_s < end_s:
+    while simulation.last_tick.outputs.state == "driving":
+        assert simulation.clock.now_s < end_s, "the drive did not end"
         simulation.run(0.5)
 
 
