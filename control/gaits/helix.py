@@ -94,12 +94,16 @@ class Helix(Gait[HelixSettings, Coil]):
 
     def start(self, senses: Senses, goal: Goal) -> Coil:
         count = len(self._places)
-        return Coil(
+        coil = Coil(
             np.zeros(count),
             np.full(count, (LEAST_LEAD_RAD + MOST_LEAD_RAD) / 2),
             np.zeros(count),
             np.full(count, PEAK_OVER_RMS),
         )
+        self._measure(
+            coil, msgspec.structs.replace(senses, step_s=0.0)
+        )  # for the slope, until the chore's turn
+        return coil
 
     def step(self, state: Coil, senses: Senses, goal: Goal) -> Action:
         speed_m_s = (

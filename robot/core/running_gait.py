@@ -32,7 +32,7 @@ def step_gait(
     # The chore takes in the whole time since its last turn. A gait's end cannot wait for that, and adds no time.
     tracks = "tracking" in senses.chores
     if tracks or action.done:
-        lately = msgspec.structs.replace(senses, step_s=senses.chore_step_s * tracks)
+        lately = msgspec.structs.replace(senses, step_s=senses.chore_step_s * tracks, chore_ticks=1)
         _keep_track(setup, state, running, estimate, gait, action, lately, guessed=bool(left_out.silent))
         if state.lease:
             _pursue(state.lease, running, gait, action, lately)

@@ -39,6 +39,15 @@ def test_with_no_pipe_it_says_so_and_is_not_anchored():
     assert not simulation.status().anchored
 
 
+@pytest.mark.parametrize("waited_ticks", [0, 1])
+def test_with_no_imu_it_takes_the_pipe_for_upright_from_its_first_tick(waited_ticks):
+    simulation = ready("imu.model=none", config="orthogonal")
+    for _ in range(waited_ticks):
+        simulation.tick()
+    assert not simulation.drive(gait="helix").refusal
+    assert simulation.last_tick.outputs.aims.signals["slope_rad"] == pytest.approx(1.571, abs=0.001)
+
+
 def test_a_flat_body_is_refused():
     assert "yaw and pitch joints in turn" in ready().drive(gait="helix").refusal
 
