@@ -12,6 +12,7 @@ from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
 from control.section import Section
+from control.steering.suiting import suited_wave_rad
 from robot.core.catalogue import in_group, load_catalogue
 from robot.core.compliance import Compliance
 from robot.core.guards import Guards
@@ -104,7 +105,8 @@ class Setup:
             return {}
         gait = self.gait("serpentine")
         chosen = flatten(gait.settings, "gaits.serpentine.")
-        for name, angle_rad in zip(("amplitude_deg", "phase_lag_deg"), gait.wave_shape_rad, strict=True):
+        shape_rad = suited_wave_rad(gait.settings, self.model)
+        for name, angle_rad in zip(("amplitude_deg", "phase_lag_deg"), shape_rad, strict=True):
             chosen[f"gaits.serpentine.{name}"] = round(math.degrees(angle_rad), 3)
         chosen["motion.lookahead_m"] = gait.turning and round(gait.turning.lookahead_m, 3)
         return {key: value for key, value in chosen.items() if self.flat[key] is None and value is not None}
