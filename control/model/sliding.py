@@ -11,13 +11,12 @@ import msgspec
 import numpy as np
 
 from control.body import GRAVITY_M_S2, Floats, Vector
-from control.chores import LONGEST_STEP_S
 from control.model.bearing import stiff_shares
 from control.model.chain import Chain
 from control.model.ground import Ground
 
 CREEP_M_S = 5e-4  # dry friction is rounded off below this speed
-PASS_S = 0.01  # Coulomb drags are refined once for each such part of a step, or the speed is up to 3 % low
+LONG_STEP_S, PASSES = 0.03, 4  # in a longer step Coulomb drags are refined, or the speed is up to 3 % low
 # The encoders' steps are smoothed over a fixed swing of the links, so they matter equally at every speed.
 SMOOTH_OVER_RAD = 0.04
 SLOWEST_FILTER_RAD_S = 2.5
@@ -49,9 +48,7 @@ class SlidingModel:
         self._segment_of = np.tile(chain.segment_of, len(offsets))
         loads = np.tile(chain.masses_kg, len(offsets)) * GRAVITY_M_S2 / len(offsets)
         loads = np.ones_like(loads) if ground.friction == "viscous" else loads
-        self._passes = (
-            max(round(min(step_s, LONGEST_STEP_S) / PASS_S), 1) if ground.friction == "coulomb" else 1
-        )
+        self._passes = PASSES if ground.friction == "coulomb" and step_s > LONG_STEP_S else 1
         self._stiff = ground.spreads_weight
         self._whole_strengths = loads.sum() * np.array([ground.along, ground.across])
         # Along and across each contact in turn, so that speeds of this layout view as complex.

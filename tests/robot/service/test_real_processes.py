@@ -34,5 +34,8 @@ def test_no_process_of_a_real_robot_loads_the_simulator(start_service, snakebot,
     }
     assert imported(output, r"robot\S*") >= processes
     assert imported(output, SIMULATOR) == set()
-    commands = {"tools.cli", "tools.cli.lazy", "tools.cli.options", "tools.cli.run", "tools.cli.halt"}
+    commands = {
+        "tools.cli",
+        *(f"tools.cli.{name}" for name in ("lazy", "options", "printing", "run", "halt")),
+    }
     assert imported(output, r"tools\.\S*") == commands | {"tools.common", "tools.common.warning"}
