@@ -29,7 +29,10 @@ def processor_s(pid: int) -> float:
 
 
 def memory_mb(pid: int, kind: str = "Rss") -> float:
-    """`Rss` counts every resident page. `Pss` divides each among the processes that share it."""
+    """`Rss` counts every resident page. `Pss` divides each among the processes that share it.
+
+    `Anonymous` leaves out the pages of files, which the kernel may take back at any time, and so hide a leak.
+    """
     try:
         found = re.search(rf"^{kind}: +(\d+) kB", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
     except OSError:

@@ -71,7 +71,7 @@ def soak_rows(configuration: Configuration, hours: float) -> Iterator[Row]:
                     msgspec.json.encode(status)
                 if seconds % SYNC_EVERY_S == 0:
                     archive.sync()
-                sizes_mb[seconds] = memory_mb(os.getpid())
+                sizes_mb[seconds] = memory_mb(os.getpid(), "Anonymous")
                 seconds += 1
     if seconds < 3:
         raise KeyboardInterrupt
