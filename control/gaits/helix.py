@@ -100,9 +100,8 @@ class Helix(Gait[HelixSettings, Coil]):
             np.zeros(count),
             np.full(count, PEAK_OVER_RMS),
         )
-        self._measure(
-            coil, msgspec.structs.replace(senses, step_s=0.0)
-        )  # for the slope, until the chore's turn
+        # For the slope, until the chore's turn.
+        self._measure(coil, msgspec.structs.replace(senses, step_s=0.0))
         return coil
 
     def step(self, state: Coil, senses: Senses, goal: Goal) -> Action:

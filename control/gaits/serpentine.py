@@ -99,7 +99,6 @@ class Serpentine(Gait[SerpentineSettings, Crawl]):
         self._giving = Giving(model, self._to_neck)
         self.stride = stride(chain, model.ground, self._amplitude, self._lag)
         self.settings = with_suited_gains(settings, self.stride)
-        self.wave_shape_rad = amplitude, self._lag
         self._usual_gain = steer_gain(self.stride.turning, self.stride.following)
         self._unhurried = unhurried_pace_rad_s(settings)
         self.turning = self._turning()

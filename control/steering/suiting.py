@@ -20,6 +20,12 @@ LEAST_TURNING, MOST_STEER_GAIN = 0.05, 3.0
 SPEED_GAIN, SPEED_INTEGRAL_RAD_S = 0.5, 0.7  # round the loop, for a body that travels as the model says
 
 
+def suited_wave_settings(settings: SerpentineSettings, model: Model) -> dict[str, float]:
+    """The wave's shape, by the keys that would state it."""
+    amplitude_rad, lag_rad = suited_wave_rad(settings, model)
+    return {"amplitude_deg": math.degrees(amplitude_rad), "phase_lag_deg": math.degrees(lag_rad)}
+
+
 def suited_wave_rad(settings: SerpentineSettings, model: Model) -> tuple[float, float]:
     """α and δ. On a dry floor a body shorter than one wave stalls, and a wave that is too long takes torque."""
     chain = Chain.of(model.body)

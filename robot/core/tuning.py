@@ -1,7 +1,6 @@
 """The settings in force, and all that is computed from them once."""
 
 import functools
-import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -12,7 +11,7 @@ from control.estimation.estimator import Estimator
 from control.gait import AnyGait
 from control.laws import Laws
 from control.section import Section
-from control.steering.suiting import suited_wave_rad
+from control.steering.suiting import suited_wave_settings
 from robot.core.catalogue import in_group, load_catalogue
 from robot.core.compliance import Compliance
 from robot.core.guards import Guards
@@ -105,9 +104,8 @@ class Setup:
             return {}
         gait = self.gait("serpentine")
         chosen = flatten(gait.settings, "gaits.serpentine.")
-        shape_rad = suited_wave_rad(gait.settings, self.model)
-        for name, angle_rad in zip(("amplitude_deg", "phase_lag_deg"), shape_rad, strict=True):
-            chosen[f"gaits.serpentine.{name}"] = round(math.degrees(angle_rad), 3)
+        for name, angle_deg in suited_wave_settings(gait.settings, self.model).items():
+            chosen[f"gaits.serpentine.{name}"] = round(angle_deg, 3)
         chosen["motion.lookahead_m"] = gait.turning and round(gait.turning.lookahead_m, 3)
         return {key: value for key, value in chosen.items() if self.flat[key] is None and value is not None}
 

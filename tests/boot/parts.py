@@ -33,9 +33,8 @@ def virtual_ports(folder):
     address.unlink(missing_ok=True)
     with (
         mock_robot(folder) as (paths, port),
-        closing(
-            open_port(port, 1_000_000, exclusive=False)
-        ),  # only to set the rate, which a pipe leaves alone
+        # Only to set the rate, which a pipe leaves alone.
+        closing(open_port(port, 1_000_000, exclusive=False)),
         socket.create_server(str(address), family=socket.AF_UNIX) as listener,
     ):
         threading.Thread(target=_relay_i2c, args=(listener, RemoteI2c(paths)), daemon=True).start()

@@ -100,10 +100,8 @@ class WiFi:
                     continue
                 for end in (near, far):
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._sockets += [
-                    near,
-                    far,
-                ]  # only now, or a `cut` could end this thread, and all reconnecting
+                # Only now, or a `cut` could end this thread, and all reconnecting.
+                self._sockets += [near, far]
                 for route in ((near, far, self.uplink), (far, near, self.downlink)):
                     threading.Thread(target=self._pump, args=route, daemon=True).start()
 

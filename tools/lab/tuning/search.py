@@ -10,6 +10,7 @@ import numpy as np
 from control.body import Floats
 from control.crawl import SerpentineSettings
 from control.gaits.serpentine import Serpentine
+from control.steering.suiting import suited_wave_settings
 from robot.core.model import build_model
 from robot.errors import RunError
 from robot.settings.configuration import Configuration, naming_sources
@@ -93,7 +94,7 @@ class Search:
             given = configuration.settings.gaits.get("serpentine", {})
             settings = with_changes(SerpentineSettings(), given, "gaits.serpentine.")
         gait = Serpentine(settings, build_model(configuration.settings), {})
-        chosen = dict(zip(("amplitude_deg", "phase_lag_deg"), np.degrees(gait.wave_shape_rad), strict=True))
+        chosen = suited_wave_settings(settings, gait.model)
         values = [chosen.get(key) or getattr(gait.settings, key) for key in SEARCHED]
         return np.array(values).clip(LOWEST, HIGHEST)
 
