@@ -123,4 +123,4 @@ def test_the_other_gaits_do_their_jobs_or_give_a_caveat(driven, publish, publish
     publish("fleet.md", "`gaits`", cells, missed=unforeseen > 0)
     publish_table("fleet.md", "Misses of the other gaits", misses(cards))
     assert all(card.figures for card in cards)
-    assert unforeseen <= jobs / 10
+    assert unforeseen <= jobs / 50
