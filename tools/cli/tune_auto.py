@@ -44,7 +44,7 @@ def command(
     """Search the serpentine gait's shape and gains in simulation, and write a settings file.
 
     It aims for the top speed over the time that a 45° turn takes to settle, within the servos' limits.
-    The shortest search is one generation and its checks, 24 trials, however few --minutes you give.
+    The shortest search is one generation and its checks, at least 24 trials, however few --minutes you give.
 
     \b
     Examples:

@@ -1,6 +1,7 @@
 import json
 import math
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ from robot.settings.writing import write_settings
 from tests.support.stepped import SteppedSimulation
 from tools.analysis.figures import cycle_means
 from tools.lab.trial import run_trial
-from tools.lab.tuning.aim import Merit, improves
+from tools.lab.tuning import search
+from tools.lab.tuning.aim import Merit, Task, improves, try_out
 from tools.lab.tuning.step import measure
 from tools.logs.arrays import load as load_log
 
@@ -104,7 +106,10 @@ def test_a_written_settings_file_reads_back(tmp_path):
 
 
 def searched(snakebot, tmp_path, joints, *options):
-    """The top speed and the settling time, before and after, on a seed that the search never saw."""
+    """The top speed and the settling time, before and after, on a seed that the search never saw.
+
+    A cycle of 16 joints takes 14 s, and the turn must be seen to stay settled.
+    """
     body = f"body.joints={[{'id': number} for number in range(1, joints + 1)]}"
     out = tmp_path / "tuned.yaml"
     done = snakebot("tune", "auto", f"--set={body}", "--out", out, "--json", *options)
@@ -112,7 +117,7 @@ def searched(snakebot, tmp_path, joints, *options):
     figures = []
     for configuration in (load(None, [body, "sim.seed=77"]), load(str(out), ["sim.seed=77"])):
         simulation = SteppedSimulation(configuration)
-        turn = run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=30).figures
+        turn = run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=120).figures
         dash = run_trial(simulation, heading_deg=45, speed_m_s=5, duration_s=10)
         assert (dash.outcome, turn.heading_error_deg < 1) == ("done", True)
         figures.append((dash.figures.speed_m_s, turn.settle_3pct_s))
@@ -154,6 +159,30 @@ def test_a_short_search_mends_sluggish_settings(snakebot, tmp_path):
 def test_speed_that_is_luck_or_is_bought_with_a_swing_is_no_gain(changes, kept):
     start = Merit(**dict.fromkeys(Merit.__struct_fields__, 0) | {"settle_s": 10, "top_speed_m_s": 0.2})
     assert improves(replace(start, **{"top_speed_m_s": 0.3} | changes), start) == kept
+
+
+@pytest.mark.parametrize(("swings_out_s", "settle_s"), [(math.inf, 25), (90, 50)])
+def test_a_slow_turn_is_watched_until_it_has_settled_for_good(monkeypatch, swings_out_s, settle_s):
+    """The starting settings settle in 50 s, and all others in 25 s, if they stay settled."""
+
+    def scripted(task, changes, _seed):
+        took_s = 25 if changes else 50
+        unsettled = task.turn_s < took_s or (bool(changes) and task.turn_s > swings_out_s)
+        took_s = task.turn_s if unsettled else took_s
+        known = {"settle_s": took_s, "lenient_settle_s": took_s, "top_speed_m_s": 0.2}
+        return Merit(**dict.fromkeys(Merit.__struct_fields__, 0) | known | {"unsettled_share": unsettled})
+
+    monkeypatch.setattr(search, "try_out", scripted)
+    found = search.Search(load(None, []), 0.05, SimpleNamespace(imap=map)).run(1, math.inf, print)
+    assert (found.before.settle_s, found.after.settle_s) == (50, settle_s)
+    assert bool(found.changes) == (settle_s < 50)
+
+
+@pytest.mark.slow
+def test_a_gyro_that_errs_is_not_held_against_the_gains():
+    task = Task(load(None, ["loop.rate_hz=50", "sim.gyro_drift_deg_s=0.1"]), 0.05, 30)
+    merit = try_out(task, {}, 1)
+    assert (merit.unsettled_share, merit.heading_error_deg < 1 < merit.course_error_deg) == (0, True)
 
 
 @pytest.mark.study

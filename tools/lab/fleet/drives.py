@@ -19,6 +19,7 @@ from tools.analysis.figures import Figures, Track, cycle_means, judge
 from tools.analysis.path_figures import distances_from_path
 from tools.lab.fleet.jobs import attempts
 from tools.lab.ground.fit import calibrate_simulation
+from tools.lab.gyro_drift import GyroDrift
 from tools.lab.imu_calibration import calibrate_imu_simulation
 from tools.lab.trial import Trial, run_trial
 from tools.sim.simulation import Simulation
@@ -132,32 +133,15 @@ DRIVES: dict[str, Callable[[Configuration, dict[str, float]], None]] = {
 def drive_net_of_gyro(
     simulation: Simulation, cycles: float, least_s: float = 0.0, **fields: Any
 ) -> tuple[Track, Figures]:
-    """Angles are net of the gyro's error, which no steering can know of."""
-    # The time, the phase, and the head's yaw less its estimate.
-    samples: list[tuple[float, float, float]] = []
+    drift = GyroDrift(simulation)
 
     def watch(tick: Tick) -> None:
-        aims, believed_rad = tick.outputs.aims, tick.outputs.estimates.head_yaw_rad
-        if (tick.number % 10 and samples) or not aims or aims.phase_rad is None or believed_rad is None:
-            return
-        samples.append(
-            (tick.inputs.time_s, aims.phase_rad, simulation.rig.truth().head_yaw_rad - believed_rad)
-        )
-        if (
-            aims.phase_rad - samples[0][1] >= cycles * math.tau
-            and tick.inputs.time_s - samples[0][0] >= least_s
-        ):
+        drift.watch(tick)
+        if drift.has_watched(cycles, least_s):
             simulation.post(Stop())
 
     trial = _unfaulted(run_trial(simulation, watch, speed_m_s=SPEED_M_S, duration_s=LONGEST_S, **fields))
-    track, (times_s, phases_rad, errors_rad) = trial.track, np.array(samples).T
-    assert track.headings_rad is not None and track.head_yaws_rad is not None
-    # A mean over each cycle, so that the estimate's lag cannot hide any of the sway.
-    drift_rad = cycle_means(times_s, phases_rad, errors_rad - errors_rad[0])
-    drift_rad = np.interp(track.times_s, times_s - times_s[0], drift_rad)
-    track = track._replace(
-        headings_rad=track.headings_rad - drift_rad, head_yaws_rad=track.head_yaws_rad - drift_rad
-    )
+    track = drift.taken_from(trial.track)
     return track, judge(track, trial.orders)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from robot.core.records import Tick
 from robot.settings.configuration import Configuration
-from tools.analysis.figures import SETTLED_SHARE, Figures, cycle_means, settling_time
+from tools.analysis.figures import SETTLED_SHARE, Figures, cycle_means, judge, settling_time
+from tools.lab.gyro_drift import GyroDrift
 from tools.lab.trial import run_trial
 from tools.sim.simulation import Simulation
 
@@ -49,7 +50,10 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
     """A turn from rest at the cruising speed, then flat out."""
     configuration = task.configuration.changed(changes | {"sim.seed": seed})
     simulation = Simulation(configuration)
-    turn = run_trial(simulation, heading_deg=TURN_DEG, speed_m_s=task.speed_m_s, duration_s=task.turn_s)
+    drift = GyroDrift(simulation)
+    turn = run_trial(
+        simulation, drift.watch, heading_deg=TURN_DEG, speed_m_s=task.speed_m_s, duration_s=task.turn_s
+    )
     torques = []
 
     def note_torque(tick: Tick) -> None:
@@ -63,14 +67,11 @@ def try_out(task: Task, changes: dict[str, Any], seed: int) -> Merit:
         unknown: dict[str, Any] = dict.fromkeys(Merit.__struct_fields__, 0.0)
         unknown.update(settle_s=task.turn_s, lenient_settle_s=task.turn_s, failed=True)
         return Merit(**unknown)
-    assert turn.track.headings_rad is not None
-    errors = (
-        cycle_means(turn.track.times_s, turn.track.phases_rad, turn.track.headings_rad)
-        / math.radians(TURN_DEG)
-        - 1
-    )
-    narrow_s = settling_time(turn.track.times_s, errors, SEARCH_BAND * SETTLED_SHARE)
-    figures = turn.figures
+    track = drift.taken_from(turn.track)
+    assert track.headings_rad is not None
+    errors = cycle_means(track.times_s, track.phases_rad, track.headings_rad) / math.radians(TURN_DEG) - 1
+    narrow_s = settling_time(track.times_s, errors, SEARCH_BAND * SETTLED_SHARE)
+    figures = judge(track, turn.orders)
     return Merit(
         settle_s=figures.settle_3pct_s or task.turn_s,
         top_speed_m_s=_signed_speed_m_s(dash.figures),

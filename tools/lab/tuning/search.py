@@ -36,7 +36,9 @@ BROOD = 8
 FINALISTS = 3
 FINAL_SEEDS = (101, 102)  # choose among the finalists
 PROOF_SEEDS = (201, 202, 203)  # neither searched nor chosen on: these give the reported figures
-LONGEST_TURN_S = 60.0
+LONGEST_TURN_S = 120.0
+# A turn can pass through its band and leave it again, later than the search's short trials can see.
+CLOSING_STRETCH = 2
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Search:
         centre, seed = np.log(self._starting_values()), self._task.configuration.sim.seed
         strategy = CMA(centre, 1.0, cov=np.diag(SPREADS**2), population_size=BROOD, seed=seed)
         ranked: list[tuple[Floats, float]] = []
-        closing_trials = FINALISTS * len(FINAL_SEEDS) + 2 * len(PROOF_SEEDS)
+        closing_trials = CLOSING_STRETCH * (FINALISTS * len(FINAL_SEEDS) + 2 * len(PROOF_SEEDS))
         for generation in range(generations):
             began_s = time.monotonic()
             # Mirrored pairs on one seed, so that a difference is the settings' and not the noise's.
@@ -80,6 +82,7 @@ class Search:
                 break
 
         tell("Trying the best on unseen seeds")
+        self._task.turn_s *= CLOSING_STRETCH
         finalists = [_changes(strategy.mean), *(_changes(point) for point, _ in ranked[: FINALISTS - 1])]
         scores = [score(merit, start) for merit in self._try(finalists, FINAL_SEEDS)]
         best = finalists[int(np.argmax(scores))]
@@ -99,9 +102,12 @@ class Search:
         return np.array(values).clip(LOWEST, HIGHEST)
 
     def _measure_start(self) -> Merit:
-        """Also shortens the turn to what this body needs, which is most of the search's cost."""
+        """Also fits the turn's length to this body, since it is most of the search's cost."""
         self._task.turn_s = min(LONGEST_TURN_S, 30 * max(1.0, 0.05 / self._task.speed_m_s))
         (start,) = self._try([{}], (1, 2))
+        while start.unsettled_share and self._task.turn_s < LONGEST_TURN_S:  # a long body has long cycles
+            self._task.turn_s = min(LONGEST_TURN_S, 2 * self._task.turn_s)
+            (start,) = self._try([{}], (1, 2))
         if start.failed:
             raise RunError("The starting settings end in a fault in simulation; `snakebot sim` shows which.")
         self._task.turn_s = min(LONGEST_TURN_S, max(18.0, 1.6 * start.settle_s))
