@@ -4,7 +4,7 @@ It wants one `type` on every node, `properties` on every object and no array of 
 `$ref` nor `anyOf`. It uses the schema only to offer field names, so a null or an unlisted field does no harm.
 """
 
-from collections.abc import Iterable
+import functools
 from typing import Any
 
 import msgspec
@@ -15,7 +15,9 @@ Schema = dict[str, Any]
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean"}
 
 
-def viewer_schema(message_type: Any, signals: Iterable[str] = ()) -> bytes:
+# Making one leaves cycles behind, which would pile up file after file until Python's rare full collection.
+@functools.lru_cache(maxsize=32)
+def viewer_schema(message_type: Any, signals: tuple[str, ...] = ()) -> bytes:
     """A tick's schema may name the `signals` of gaits and laws, which no type declares."""
     schema = msgspec.json.schema(message_type)
     definitions = schema.get("$defs", {})

@@ -2,7 +2,6 @@
 
 import platform
 import zlib
-from collections.abc import Sequence
 from importlib.metadata import version
 from typing import IO
 
@@ -93,7 +92,7 @@ class TopicWriter:
             self._mcap.add_metadata(layout.LABELS, {str(at): label for at, label in enumerate(labels)})
         self._mcap.finish()  # type: ignore[no-untyped-call]
 
-    def _register(self, topic: str, signals: Sequence[str] = ()) -> None:
+    def _register(self, topic: str, signals: tuple[str, ...] = ()) -> None:
         name = "snakebot." + topic[1:].title().replace("_", "")
         schema = self._mcap.register_schema(name, "jsonschema", viewer_schema(layout.TOPICS[topic], signals))
         self._channels[topic] = self._mcap.register_channel(topic, "json", schema)
@@ -107,7 +106,7 @@ class TopicWriter:
         names = outputs.aims.signals if outputs and outputs.aims else {}
         if new := [name for name in names if name not in self._signals][: MOST_SIGNALS - len(self._signals)]:
             self._signals += new
-            self._register(layout.TICK, self._signals)
+            self._register(layout.TICK, tuple(self._signals))
 
 
 class RecordWriter:

@@ -1,6 +1,7 @@
 """The recorder: idle time, rolling over, the budget, and disks and clocks that misbehave."""
 
 import errno
+import gc
 import os
 import signal
 import socket
@@ -94,6 +95,18 @@ def test_each_file_of_a_long_run_stands_alone(folder):
         assert (replay["skipped_ticks"], replay["first_difference"]) == (0, None)
     carried = log_json("summary", paths[1])["drives"][0]
     assert (carried["gait"], carried["whole"], carried["heading_goal_deg"]) == ("serpentine", False, 30)
+
+
+def test_files_that_are_closed_leave_nothing_for_the_garbage_collector(folder):
+    """It may not come for hours, and until then the recorder would grow."""
+    record_all(folder / "first")
+    gc.collect()
+    gc.disable()
+    try:
+        assert len(record_all(folder, file_mb=0.08)) >= 4
+        assert gc.collect() < 100  # a file's schemas alone are hundreds
+    finally:
+        gc.enable()
 
 
 def test_a_restarted_loop_or_a_removed_file_begins_a_new_one(folder):
