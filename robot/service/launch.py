@@ -19,6 +19,7 @@ from robot.service.signals import ENDING, handle
 from robot.settings.configuration import Configuration
 
 PR_SET_PDEATHSIG = 1
+MFD_CLOEXEC = 1
 _ENTRY = "from robot.service.launch import main; main()"
 
 
@@ -37,7 +38,7 @@ class Launch(msgspec.Struct, frozen=True):
 def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
     """A fresh interpreter, which inherits no port and no descriptor but those that `launch` names."""
     # A pipe would block on a large configuration until the child read it.
-    handover = os.memfd_create("launch")
+    handover = _file_in_memory()
     try:
         os.write(handover, msgspec.json.encode(launch, enc_hook=_as_text))
         os.lseek(handover, 0, os.SEEK_SET)
@@ -52,6 +53,14 @@ def spawn(module: str, launch: Launch) -> subprocess.Popen[bytes]:
         )
     finally:
         os.close(handover)
+
+
+def _file_in_memory() -> int:
+    """It works with a full disk. Python as conda builds it has no `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"launch", MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from aiohttp import web
 
+TCP_NOTSENT_LOWAT = 25  # Linux's number, which Python as conda builds it does not know
 MOST_WAITING = 64  # connections that are yet to ask, loading the page, or allowed only to stop
 WAITING_S = 10.0
 DEAF_S = 30.0  # a client that takes nothing, or answers no ping, for this long is cut off
@@ -29,7 +30,7 @@ class Visitor(web.RequestHandler):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.line = cast(asyncio.Transport, transport)
         # Stale statuses and pictures can be dropped only while no buffer has taken them.
-        self.line.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 4096)
+        self.line.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, 4096)
         self.line.set_write_buffer_limits(0)
         if len(self._group) >= MOST_WAITING:  # the oldest goes, for the newest may bring a stop
             self._group.pop(0).line.abort()
