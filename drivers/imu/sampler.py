@@ -50,10 +50,16 @@ class ImuSampler:
     """Call `poll` from one thread and `collect` from any one. An `address` of None means the usual one."""
 
     def __init__(
-        self, open_i2c: Callable[[], I2c], clock: Clock, model: str, address: int | None, mounting_deg: Triple
+        self,
+        open_i2c: Callable[[], I2c],
+        clock: Clock,
+        model: str,
+        address: int | None,
+        mounting_deg: Triple,
+        period_s: float = PERIOD_S,
     ) -> None:
         self._open_i2c = open_i2c
-        self._clock = clock
+        self._clock, self._period_s = clock, period_s
         self._samples: deque[ImuSample] = deque(maxlen=200)
         self._thermometer = Thermometer()
         self._rejected = 0
@@ -160,7 +166,7 @@ class ImuSampler:
                 raise DeviceError(cause)
             elif now_s - good_s > PATIENCE_S:
                 self._missing = self._missing or cause
-            due_s = max(due_s + PERIOD_S, now_s)
+            due_s = max(due_s + self._period_s, now_s)
             yield due_s - now_s
 
     def _count(self, rejected: bool) -> None:

@@ -38,7 +38,7 @@ def serve(launch: Launch) -> None:
     for number in halts:
         signal.signal(number, lambda caught, _frame: operator.interject(halts[signal.Signals(caught)]()))
     chain = servo_chain(settings, lambda: open_port(launch.port, settings.bus.baud), time, launch.port)
-    sampler = ImuSampler(open_i2c, time, imu.model, imu.address, imu.mounting_deg)
+    sampler = ImuSampler(open_i2c, time, imu.model, imu.address, imu.mounting_deg, 1 / imu.rate_hz)
     with naming_sources(configuration.layers), suppress(LineClosedError):
         core = Core(
             settings, time.monotonic(), estopped=launch.estopped, surfaces=configuration.calibration.frictions

@@ -109,6 +109,8 @@ class ImuSettings(Section, frozen=True):
         float, within(0.5, 60, "Least rest in which to measure the gyro's bias before moving")
     ] = 3.0
     fresh_rest_s: Annotated[float, within(0.5, 120, "The same for `drive --fresh`")] = 10.0
+    # Fewer than 50 samples alias a slow loop's jerks into degrees of heading.
+    rate_hz: Annotated[float, within(50, 100, "Samples a second; lower it only for a slow computer")] = 100.0
 
 
 class LoopSettings(Section, frozen=True):

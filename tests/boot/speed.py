@@ -16,6 +16,7 @@ from tests.support.folders import ROOT
 
 RATES_HZ = (10, 15, 20, 25, 30, 40, 50, 75, 100)
 LOWEST_HZ = RATES_HZ[0]
+CONFIG = "/etc/snakebot/config.yaml"
 WATCHED_S, MOST_MISSED = 20, 0.01
 SETTINGS = (
     f"bus.port={VIRTUAL_BUS}",
@@ -27,8 +28,13 @@ SETTINGS = (
 QUICK_RESTARTS = "ExecStopPost=", "WatchdogSec=0", "TimeoutStartSec=infinity"
 
 
-def set_rate(machine, rate_hz):
-    machine.as_root(f"sed -i 's/rate_hz: .*/rate_hz: {rate_hz}/' /etc/snakebot/config.yaml && sync")
+def set_rate(machine, rate_hz, imu_hz=None):
+    """The IMU's is left out unless it is given, since older releases have no such setting."""
+    edits = f"-e 's/rate_hz: .*/rate_hz: {rate_hz}/' -e '/^imu.rate_hz/d'"
+    machine.as_root(
+        f"sed -i {edits} {CONFIG}" + (f" && echo imu.rate_hz: {imu_hz} >>{CONFIG}" if imu_hz else "")
+    )
+    machine.as_root("sync")
 
 
 def watch_drive(machine, rate_hz):
@@ -41,23 +47,25 @@ def watch_drive(machine, rate_hz):
     return seen
 
 
-def try_rate(machine, rate_hz):
-    set_rate(machine, rate_hz)
+def try_rate(machine, rate_hz, imu_hz):
+    set_rate(machine, rate_hz, imu_hz)
     machine.as_root("systemctl restart snakebot", None)  # it refuses a rate that the bus cannot carry
     return watch_drive(machine, rate_hz)
 
 
-def doctors_rate_hz(machine):
-    """The lowest that any check names, or None if one says that no rate will do."""
+def doctors_rates_hz(machine):
+    """The loop's lowest that any check names, or None if one says that no rate will do; and the IMU's, if any."""
     machine.as_root("systemctl stop snakebot")
     said = machine.as_root(f"snakebot doctor --json --set loop.rate_hz={RATES_HZ[-1]} 2>/dev/null | cat")
-    rates_hz = [RATES_HZ[-1]]
+    rates_hz, imu_hz = [RATES_HZ[-1]], None
     for check in json.loads(said)["checks"]:
         if check["name"] in ("processor", "loop rate") and check["result"] != "ok":
             print(f"doctor: {check['seen']}. {check['remedy']}.", flush=True)
             named = re.search(r"`loop.rate_hz` to (\d+)", check["remedy"])
             rates_hz.append(int(named[1]) if named else 0)
-    return min(rates_hz) if min(rates_hz) >= LOWEST_HZ else None
+            if named := re.search(r"`imu.rate_hz` to (\d+)", check["remedy"]):
+                imu_hz = int(named[1])
+    return min(rates_hz) if min(rates_hz) >= LOWEST_HZ else None, imu_hz
 
 
 def search(try_at, tried, first_hz):
@@ -98,22 +106,25 @@ def measure(machine):
     machine.change_unit(*QUICK_RESTARTS)
     machine.install(SETTINGS, None)  # older releases give up waiting for a slow start
     machine.as_root("systemctl start snakebot")
-    tried = {LOWEST_HZ: watch_drive(machine, LOWEST_HZ)}
-    named_hz = doctors_rate_hz(machine)
-    held_hz = search(lambda rate_hz: try_rate(machine, rate_hz), tried, named_hz or LOWEST_HZ)
+    as_installed = watch_drive(machine, LOWEST_HZ)
+    named_hz, imu_hz = doctors_rates_hz(machine)
+    tried = {LOWEST_HZ: try_rate(machine, LOWEST_HZ, imu_hz) if imu_hz else as_installed}
+    held_hz = search(lambda rate_hz: try_rate(machine, rate_hz, imu_hz), tried, named_hz or LOWEST_HZ)
     set_rate(machine, LOWEST_HZ)
     machine.cut_off()
     whole_s, service_s = time_boot(machine)
 
-    def tick(rate_hz):
-        return f"{1000 * tried[rate_hz]['tick_s']:.0f} ms" if "tick_s" in tried.get(rate_hz, ()) else ""
+    def tick(seen):
+        time_taken = f"{1000 * seen['tick_s']:.0f} ms" if "tick_s" in seen else "it did not drive"
+        return time_taken + (", not held" if "tick_s" in seen and not seen["holds"] else "")
 
+    fewer = f", IMU at {imu_hz} Hz" if imu_hz else ""
     too_high = ", too high" if named_hz and named_hz > (held_hz or 0) else ""
     return {
-        "Highest rate held": f"{held_hz} Hz" if held_hz else "none",
-        "A tick at that rate": tick(held_hz),
-        f"A tick at {LOWEST_HZ} Hz": tick(LOWEST_HZ),
-        "`doctor` names": f"{named_hz} Hz{too_high}" if named_hz else "none",
+        "Highest rate held": f"{held_hz} Hz{fewer}" if held_hz else "none",
+        "A tick at that rate": tick(tried[held_hz]) if held_hz else "",
+        f"A tick at {LOWEST_HZ} Hz": tick(as_installed),
+        "`doctor` names": f"{named_hz} Hz{fewer}{too_high}" if named_hz else "none",
         "Boot to idle": f"{whole_s:.0f} s",
         "The service's share": f"{service_s:.0f} s",
     }

@@ -61,7 +61,9 @@ class Rig:
         """The firmware's sampler, which runs whenever the rig catches up, as its thread would."""
         imu, own_clock = self._settings.imu, SimulatedClock(self._clock.monotonic())
         bus = MockSmbus(self.i2c, own_clock)
-        sampler = ImuSampler(lambda: bus, own_clock, imu.model, imu.address, imu.mounting_deg)
+        sampler = ImuSampler(
+            lambda: bus, own_clock, imu.model, imu.address, imu.mounting_deg, 1 / imu.rate_hz
+        )
         self._sampler = SteppedSampler(sampler, own_clock, self._clock, self.catch_up)
         return self._sampler
 

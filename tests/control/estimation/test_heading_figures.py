@@ -99,3 +99,24 @@ def test_what_bad_samples_cost_in_heading(row, faults, most_deg, publish):
     publish("imu.md", row, {"Heading error": spread(errors_deg, "°", 2)})
     assert {trial.outcome for trial in trials} == {"done"}
     assert max(errors_deg) < most_deg
+
+
+@pytest.mark.parametrize("loop_hz", [50, 25, 15, 10])
+@pytest.mark.parametrize(
+    ("row", "world"), [("Planar", "sim.friction=coulomb"), ("MuJoCo", "sim.world=mujoco")]
+)
+def test_what_fewer_samples_cost_a_slow_loop_in_heading(row, world, loop_hz, publish):
+    cells = {}
+    for imu_hz in (100, 50):
+        trials = []
+        for seed, model in zip(SEEDS[:6], 2 * list(DATASHEETS), strict=True):
+            rates = [f"loop.rate_hz={loop_hz}", f"imu.rate_hz={imu_hz}"]
+            simulation = SteppedSimulation(
+                load(None, [world, f"imu.model={model}", f"sim.seed={seed}", *rates])
+            )
+            trials.append(run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=60))
+        errors_deg = [trial.figures.heading_error_deg for trial in trials]
+        cells[f"IMU at {imu_hz} Hz"] = spread(errors_deg, "°", 1)
+        publish("performance.md", f"{row}, loop at {loop_hz} Hz", cells)
+        assert {trial.outcome for trial in trials} == {"done"}
+        assert max(errors_deg) < 3

@@ -11,11 +11,13 @@ from control.estimation.creep import COUNT_RAD
 from control.estimation.estimator import EstimatorState
 from robot.core.state import load as load_state
 from robot.core.state import save
+from robot.errors import InputError
 from robot.settings.configuration import load
 from tests.support.gyro import Follower, faulty_imu
 from tests.support.simulated import ready
 from tests.support.stepped import SteppedSimulation
 from tools.lab.imu_calibration import calibrate_imu_simulation
+from tools.lab.trial import run_trial
 
 
 class Lying:
@@ -166,3 +168,14 @@ def test_a_real_chips_calibration_does_not_spoil_a_simulation():
     simulation.rig.hold_head(yaw_deg=60)
     simulation.run(0.8)
     assert heading_error_deg(simulation) - before == pytest.approx(60, abs=1.5)
+
+
+def test_the_fewest_samples_that_are_allowed_keep_the_heading_under_the_slowest_loop():
+    simulation, counts = ready("loop.rate_hz=10", "imu.rate_hz=50", "imu.rest_s=3"), []
+    simulation.run(2, lambda tick: counts.append(len(tick.inputs.imu.samples)))
+    assert np.mean(counts) == pytest.approx(5, abs=0.1)
+    trial = run_trial(simulation, heading_deg=45, speed_m_s=0.05, duration_s=30)
+    assert trial.outcome == "done"
+    assert trial.figures.heading_error_deg < 1
+    with pytest.raises(InputError, match="from 50 to 100"):
+        load(None, ["imu.rate_hz=49"])

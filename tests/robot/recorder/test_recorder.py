@@ -9,6 +9,7 @@ import threading
 import time
 
 import msgspec
+import numpy as np
 import pytest
 
 from robot.core.records import Snapshot
@@ -301,6 +302,17 @@ def test_the_robot_drives_on_when_the_recorder_is_killed_and_both_logs_replay(st
     for name in (first, second):
         assert log_json("summary", name)["drives"][0]["label"] == "on"
         assert log_command("replay", name).exit_code == 0
+
+
+@pytest.mark.slow
+def test_a_service_with_fewer_imu_samples_logs_them_and_replays(start_service, snakebot, folder):
+    service = start_service("--set=loop.rate_hz=25", "--set=imu.rate_hz=50", "--set=imu.rest_s=1")
+    assert snakebot("drive", "--heading", "10", "--speed", "0.05", "--for", "3").returncode == 0
+    service.close()
+    (path,) = logs_in(folder)
+    times_s = [sample.time_s for _, tick in Log(path).read(layout.TICK) for sample in tick.inputs.imu.samples]
+    assert np.median(np.diff(times_s)) == pytest.approx(0.02, rel=0.1)
+    assert log_command("replay", path).exit_code == 0
 
 
 @pytest.mark.parametrize("delay_s", [0.002, 0.02])

@@ -122,14 +122,39 @@ def test_the_rate_that_it_names_is_one_that_passes(monkeypatch, port):
 def test_a_slow_computer_is_told_a_rate_that_it_can_hold(monkeypatch, port, step_costs):
     Workshop(monkeypatch)
     step_costs(0.006)
-    assert_says(examine(port, *NO_HEAD), "failed processor...18.0 ms...cannot hold 100 Hz...to 40 or less")
-    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=40"))
+    assert_says(examine(port, *NO_HEAD), "failed processor...13.8 ms...cannot hold 100 Hz...to 50 or less")
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=50"))
     step_costs(0.05)
     assert_says(examine(port, *NO_HEAD, "loop.rate_hz=10"), "failed processor...a faster computer")
 
 
-@pytest.mark.parametrize(("rate_hz", "samples"), [(20, 5), (100, 1), (200, 0.5)])
-def test_the_imu_costs_a_slow_loop_as_much_a_second_as_a_fast_one(monkeypatch, rate_hz, samples):
+@pytest.mark.parametrize(
+    ("step_s", "remedy", "sets"),
+    [
+        (0.003, "Set `loop.rate_hz` to 75 or less", ["loop.rate_hz=75"]),
+        (
+            0.009,
+            "Set `loop.rate_hz` to 25 or less, and `imu.rate_hz` to 50",
+            ["loop.rate_hz=25", "imu.rate_hz=50"],
+        ),
+    ],
+)
+def test_the_imu_is_slowed_too_where_its_samples_would_fill_the_time(step_costs, step_s, remedy, sets):
+    step_costs(step_s)
+    assert processor.check_processor(load(None, [])).remedy == remedy
+    assert processor.check_processor(load(None, sets)).result == "ok"
+
+
+def test_no_loop_is_slow_enough_for_a_computer_that_the_imu_fills(step_costs):
+    step_costs(0.02)
+    assert processor.check_processor(load(None, ["imu.model=none", "loop.rate_hz=15"])).result == "ok"
+    assert processor.check_processor(load(None, [])).remedy == "Use a faster computer"
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "imu_hz", "samples"), [(20, 100, 5), (100, 100, 1), (200, 100, 0.5), (25, 50, 2)]
+)
+def test_the_imu_costs_a_slow_loop_as_much_a_second_as_a_fast_one(monkeypatch, rate_hz, imu_hz, samples):
     counts, step = [], processor.Core.step
 
     def counting(core, inputs):
@@ -137,7 +162,8 @@ def test_the_imu_costs_a_slow_loop_as_much_a_second_as_a_fast_one(monkeypatch, r
         return step(core, inputs)
 
     monkeypatch.setattr(processor.Core, "step", counting)
-    assert processor.check_processor(load(None, [f"loop.rate_hz={rate_hz}"])).result == "ok"
+    rates = [f"loop.rate_hz={rate_hz}", f"imu.rate_hz={imu_hz}"]
+    assert processor.check_processor(load(None, rates)).result == "ok"
     assert sum(counts) / len(counts) == pytest.approx(samples, rel=0.02)
 
 

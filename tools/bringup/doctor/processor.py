@@ -4,7 +4,6 @@ import math
 import time
 
 from drivers.imu.chip import GRAVITY_M_S2
-from drivers.imu.sampler import PERIOD_S
 from drivers.reports import BusReport, ImuReport, ImuSample
 from drivers.st3035.plan import FEEDBACK
 from drivers.st3035.protocol import OVERHEAD, wire_time_s
@@ -17,10 +16,12 @@ from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration
 from tools.bringup.doctor.check import Check
 
-# A whole tick, over the core's part of it as timed here. `snakebot bench loop` measures the whole.
-WHOLE_TICK = 3.0
+# Roughly what the loop's thread spends on a tick, and the IMU's on a sample, over the core's step as timed here.
+# `snakebot bench loop` measures their sum.
+STEPS_A_TICK, STEPS_A_SAMPLE = 2.3, 0.7
 BUSY_SHARE = 0.9  # of a period, that the tick and the wait for the servos' replies may fill
 LOWER_RATES_HZ = (150, 100, 75, 50, 40, 30, 25, 20, 15, 10)
+LOWEST_IMU_HZ = 50
 TIMED_TICKS, MOST_REST_S = 60, 5.0
 _LEVEL = (0.0, 0.0, 0.0), (0.0, 0.0, GRAVITY_M_S2)
 # So that it need not be waited for, and nothing but its speed ends the drive.
@@ -37,30 +38,45 @@ def check_processor(configuration: Configuration) -> Check:
 def _check(configuration: Configuration) -> Check:
     settings = configuration.settings
     rate_hz, joints = settings.loop.rate_hz, len(settings.body.joints)
+    imu_hz = 0.0 if settings.imu.model == "none" else settings.imu.rate_hz
+    fewest_hz = min(imu_hz, LOWEST_IMU_HZ)
     replies_s = wire_time_s(joints * (FEEDBACK.length + OVERHEAD), settings.bus.baud)
-    tick_s = needed_s = _tick_s(configuration, rate_hz)
+    step_s = _step_s(configuration, rate_hz, imu_hz)
+    tick_s = _tick_s(step_s, rate_hz, imu_hz)
     seen = f"a tick takes about {1000 * tick_s:.1f} ms here"
     # Replies that fill the period by themselves are the bus's fault, and its check says so.
     if tick_s + min(replies_s, 0.5 / rate_hz) <= BUSY_SHARE / rate_hz:
         return Check("processor", "ok", f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow")
+
+    def fits(loop_hz: float, samples_hz: float) -> bool:
+        return _tick_s(step_s, loop_hz, samples_hz) + replies_s <= BUSY_SHARE / loop_hz
+
     remedy = "Use a faster computer"
     for lower_hz in (each for each in LOWER_RATES_HZ if each < rate_hz):
-        if needed_s + replies_s <= BUSY_SHARE / lower_hz:
-            needed_s = _tick_s(configuration, lower_hz)  # a slower loop does more chores in each tick
-        if needed_s + replies_s <= BUSY_SHARE / lower_hz:
+        if fits(lower_hz, fewest_hz):
+            step_s = _step_s(
+                configuration, lower_hz, fewest_hz
+            )  # a slower loop does more chores in each tick
+        if fits(lower_hz, fewest_hz):
             remedy = f"Set `loop.rate_hz` to {lower_hz} or less"
+            remedy += "" if fits(lower_hz, imu_hz) else f", and `imu.rate_hz` to {fewest_hz:g}"
             break
     return Check("processor", "failed", f"{seen}, so it cannot hold {rate_hz:g} Hz", remedy)
 
 
-def _tick_s(configuration: Configuration, rate_hz: float) -> float:
-    settings = located(configuration).changed(_EASY | {"loop.rate_hz": rate_hz}).settings
+def _tick_s(step_s: float, rate_hz: float, imu_hz: float) -> float:
+    return step_s * (STEPS_A_TICK + STEPS_A_SAMPLE * imu_hz / rate_hz)
+
+
+def _step_s(configuration: Configuration, rate_hz: float, imu_hz: float) -> float:
+    rates = {"loop.rate_hz": rate_hz, "imu.rate_hz": imu_hz or configuration.settings.imu.rate_hz}
+    settings = located(configuration).changed(_EASY | rates).settings
     core, counts, spent_s = Core(settings, 0.0), [joint.zero for joint in settings.body.joints], []
     drive, setup = Drive(holder="doctor", issued_s=0.0, detach=True, gait="serpentine"), core.motion.setup
     if setup.catalogue.obstacle(drive.gait, settings, setup.model):
         drive.gait, drive.angles_deg = "joints", [0.0] * len(counts)
     for tick in range(1, math.ceil(MOST_REST_S * rate_hz) + TIMED_TICKS):
-        inputs = _readings((tick - 1) / rate_hz, tick / rate_hz, counts)
+        inputs = _readings((tick - 1) / rate_hz, tick / rate_hz, settings.imu.rate_hz, counts)
         if core.state.mode == "idle":
             drive.issued_s, inputs.commands = inputs.time_s, [drive]
         began_s = time.thread_time()
@@ -70,11 +86,11 @@ def _tick_s(configuration: Configuration, rate_hz: float) -> float:
             counts = outputs.goal_counts
             time.sleep(0.002)  # as the loop does, which cools the caches
         if len(spent_s) > TIMED_TICKS:
-            return WHOLE_TICK * sum(spent_s[1:]) / TIMED_TICKS  # the first sets the gait up
+            return sum(spent_s[1:]) / TIMED_TICKS  # the first sets the gait up
     raise RunError(f"the gait {drive.gait} does not run with these settings; `snakebot sim` says why")
 
 
-def _readings(before_s: float, time_s: float, counts: list[int]) -> Inputs:
+def _readings(before_s: float, time_s: float, imu_hz: float, counts: list[int]) -> Inputs:
     """Of servos that are wherever they were sent. The IMU keeps its own rate, so a slow loop gets more samples."""
     joints = len(counts)
     bus = BusReport(
@@ -86,6 +102,6 @@ def _readings(before_s: float, time_s: float, counts: list[int]) -> Inputs:
         currents_a=[0.0] * joints,
         flags=[0] * joints,
     )
-    numbers = range(round(before_s / PERIOD_S), round(time_s / PERIOD_S))
-    samples = [ImuSample(number * PERIOD_S, *_LEVEL) for number in numbers]
+    numbers = range(round(before_s * imu_hz), round(time_s * imu_hz))
+    samples = [ImuSample(number / imu_hz, *_LEVEL) for number in numbers]
     return Inputs(time_s=time_s, bus=bus, imu=ImuReport(samples=samples))
