@@ -122,8 +122,11 @@ def test_the_rate_that_it_names_is_one_that_passes(monkeypatch, port):
 def test_a_slow_computer_is_told_a_rate_that_it_can_hold(monkeypatch, port, step_costs):
     Workshop(monkeypatch)
     step_costs(0.006)
-    assert_says(examine(port, *NO_HEAD), "failed processor...13.8 ms...cannot hold 100 Hz...to 50 or less")
-    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=50"))
+    assert_says(examine(port, *NO_HEAD), "failed processor...13.8 ms...cannot hold 100 Hz...to 30 or less")
+    assert_says(
+        examine(port, *NO_HEAD, "loop.rate_hz=50"), "warning processor...may be missed...to 30 or less"
+    )
+    assert_says(examine(port, *NO_HEAD, "loop.rate_hz=30"))
     step_costs(0.05)
     assert_says(examine(port, *NO_HEAD, "loop.rate_hz=10"), "failed processor...a faster computer")
 
@@ -131,9 +134,9 @@ def test_a_slow_computer_is_told_a_rate_that_it_can_hold(monkeypatch, port, step
 @pytest.mark.parametrize(
     ("step_s", "remedy", "sets"),
     [
-        (0.003, "Set `loop.rate_hz` to 75 or less", ["loop.rate_hz=75"]),
+        (0.002, "Set `loop.rate_hz` to 75 or less", ["loop.rate_hz=75"]),
         (
-            0.009,
+            0.006,
             "Set `loop.rate_hz` to 25 or less, and `imu.rate_hz` to 50",
             ["loop.rate_hz=25", "imu.rate_hz=50"],
         ),
@@ -147,8 +150,17 @@ def test_the_imu_is_slowed_too_where_its_samples_would_fill_the_time(step_costs,
 
 def test_no_loop_is_slow_enough_for_a_computer_that_the_imu_fills(step_costs):
     step_costs(0.02)
-    assert processor.check_processor(load(None, ["imu.model=none", "loop.rate_hz=15"])).result == "ok"
+    assert processor.check_processor(load(None, ["imu.model=none", "loop.rate_hz=10"])).result == "ok"
     assert processor.check_processor(load(None, [])).remedy == "Use a faster computer"
+
+
+def test_the_lowest_rates_are_offered_as_a_try_when_they_leave_no_margin(step_costs):
+    step_costs(0.012)
+    for sets in ([], ["loop.rate_hz=10"]):
+        remedy = processor.check_processor(load(None, sets)).remedy
+        assert remedy.endswith("or try setting `loop.rate_hz` to 10, and `imu.rate_hz` to 50")
+    check = processor.check_processor(load(None, ["loop.rate_hz=10", "imu.rate_hz=50"]))
+    assert (check.result, check.remedy) == ("warning", "Use a faster computer")
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from tools.bringup.doctor.check import Check
 # Roughly what the loop's thread spends on a tick, and the IMU's on a sample, over the core's step as timed here.
 # `snakebot bench loop` measures their sum.
 STEPS_A_TICK, STEPS_A_SAMPLE = 2.3, 0.7
+MARGIN = 1.5  # that estimate can be a third too low, where system calls are dear
 BUSY_SHARE = 0.9  # of a period, that the tick and the wait for the servos' replies may fill
 LOWER_RATES_HZ = (150, 100, 75, 50, 40, 30, 25, 20, 15, 10)
 LOWEST_IMU_HZ = 50
@@ -39,29 +40,37 @@ def _check(configuration: Configuration) -> Check:
     settings = configuration.settings
     rate_hz, joints = settings.loop.rate_hz, len(settings.body.joints)
     imu_hz = 0.0 if settings.imu.model == "none" else settings.imu.rate_hz
-    fewest_hz = min(imu_hz, LOWEST_IMU_HZ)
     replies_s = wire_time_s(joints * (FEEDBACK.length + OVERHEAD), settings.bus.baud)
     step_s = _step_s(configuration, rate_hz, imu_hz)
     tick_s = _tick_s(step_s, rate_hz, imu_hz)
     seen = f"a tick takes about {1000 * tick_s:.1f} ms here"
     # Replies that fill the period by themselves are the bus's fault, and its check says so.
-    if tick_s + min(replies_s, 0.5 / rate_hz) <= BUSY_SHARE / rate_hz:
-        return Check("processor", "ok", f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow")
-
-    def fits(loop_hz: float, samples_hz: float) -> bool:
-        return _tick_s(step_s, loop_hz, samples_hz) + replies_s <= BUSY_SHARE / loop_hz
-
-    remedy = "Use a faster computer"
-    for lower_hz in (each for each in LOWER_RATES_HZ if each < rate_hz):
-        if fits(lower_hz, fewest_hz):
-            step_s = _step_s(
-                configuration, lower_hz, fewest_hz
-            )  # a slower loop does more chores in each tick
-        if fits(lower_hz, fewest_hz):
-            remedy = f"Set `loop.rate_hz` to {lower_hz} or less"
-            remedy += "" if fits(lower_hz, imu_hz) else f", and `imu.rate_hz` to {fewest_hz:g}"
-            break
+    allowed_s = BUSY_SHARE / rate_hz - min(replies_s, 0.5 / rate_hz)
+    share = f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow"
+    if MARGIN * tick_s <= allowed_s:
+        return Check("processor", "ok", share)
+    remedy = _remedy(configuration, step_s, imu_hz, replies_s)
+    if tick_s <= allowed_s:
+        return Check("processor", "warning", f"{share}, so some may be missed", remedy)
     return Check("processor", "failed", f"{seen}, so it cannot hold {rate_hz:g} Hz", remedy)
+
+
+def _remedy(configuration: Configuration, step_s: float, imu_hz: float, replies_s: float) -> str:
+    def fits(loop_hz: float, samples_hz: float) -> bool:
+        return MARGIN * _tick_s(step_s, loop_hz, samples_hz) + replies_s <= BUSY_SHARE / loop_hz
+
+    fewest_hz = min(imu_hz, LOWEST_IMU_HZ)
+    fewer = f", and `imu.rate_hz` to {fewest_hz:g}" if fewest_hz < imu_hz else ""
+    for lower_hz in (each for each in LOWER_RATES_HZ if each < configuration.settings.loop.rate_hz):
+        if fits(lower_hz, fewest_hz):
+            step_s = _step_s(configuration, lower_hz, fewest_hz)  # a slower loop does more chores a tick
+        if fits(lower_hz, fewest_hz):
+            return f"Set `loop.rate_hz` to {lower_hz} or less{'' if fits(lower_hz, imu_hz) else fewer}"
+    lowest_hz = LOWER_RATES_HZ[-1]
+    untried = configuration.settings.loop.rate_hz > lowest_hz or imu_hz > fewest_hz
+    if untried and _tick_s(step_s, lowest_hz, fewest_hz) + replies_s <= BUSY_SHARE / lowest_hz:
+        return f"Use a faster computer, or try setting `loop.rate_hz` to {lowest_hz}{fewer}"
+    return "Use a faster computer"
 
 
 def _tick_s(step_s: float, rate_hz: float, imu_hz: float) -> float:
