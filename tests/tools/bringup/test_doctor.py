@@ -176,7 +176,12 @@ def test_the_imu_costs_a_slow_loop_as_much_a_second_as_a_fast_one(monkeypatch, r
     monkeypatch.setattr(processor.Core, "step", counting)
     rates = [f"loop.rate_hz={rate_hz}", f"imu.rate_hz={imu_hz}"]
     assert processor.check_processor(load(None, rates)).result == "ok"
-    assert sum(counts) / len(counts) == pytest.approx(samples, rel=0.02)
+    assert sum(counts[-60:]) / 60 == pytest.approx(samples, rel=0.02)
+
+
+def test_a_slow_loops_dearer_step_is_counted_once(monkeypatch):
+    monkeypatch.setattr(processor, "_step_s", lambda _, rate_hz, _imu_hz: 0.001 if rate_hz == 100 else 0.002)
+    assert "about 6.1 ms" in processor.check_processor(load(None, ["loop.rate_hz=25"])).seen
 
 
 def test_a_body_that_cannot_crawl_is_timed_too():

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import cache, partial
 
 from drivers.imu.chip import GRAVITY_M_S2
 from drivers.reports import BusReport, ImuReport, ImuSample
@@ -16,9 +17,9 @@ from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration
 from tools.bringup.doctor.check import Check
 
-# Roughly what the loop's thread spends on a tick, and the IMU's on a sample, over the core's step as timed here.
-# `snakebot bench loop` measures their sum.
-STEPS_A_TICK, STEPS_A_SAMPLE = 2.3, 0.7
+# Roughly what the rest of a tick costs, and each sample of the IMU's thread, in steps of the core at the usual rate.
+# `snakebot bench loop` measures the whole.
+STEPS_AROUND, STEPS_A_SAMPLE, USUAL_HZ = 1.3, 0.7, 100.0
 MARGIN = 1.5  # that estimate can be a third too low, where system calls are dear
 BUSY_SHARE = 0.9  # of a period, that the tick and the wait for the servos' replies may fill
 LOWER_RATES_HZ = (150, 100, 75, 50, 40, 30, 25, 20, 15, 10)
@@ -37,55 +38,59 @@ def check_processor(configuration: Configuration) -> Check:
 
 
 def _check(configuration: Configuration) -> Check:
-    settings = configuration.settings
+    settings, cost = configuration.settings, _Cost(configuration)
     rate_hz, joints = settings.loop.rate_hz, len(settings.body.joints)
     imu_hz = 0.0 if settings.imu.model == "none" else settings.imu.rate_hz
     replies_s = wire_time_s(joints * (FEEDBACK.length + OVERHEAD), settings.bus.baud)
-    step_s = _step_s(configuration, rate_hz, imu_hz)
-    tick_s = _tick_s(step_s, rate_hz, imu_hz)
+    tick_s = cost.tick_s(rate_hz, imu_hz)
     seen = f"a tick takes about {1000 * tick_s:.1f} ms here"
+    share = f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow"
     # Replies that fill the period by themselves are the bus's fault, and its check says so.
     allowed_s = BUSY_SHARE / rate_hz - min(replies_s, 0.5 / rate_hz)
-    share = f"{seen}, of the {1000 / rate_hz:.3g} ms that {rate_hz:g} Hz allow"
     if MARGIN * tick_s <= allowed_s:
         return Check("processor", "ok", share)
-    remedy = _remedy(configuration, step_s, imu_hz, replies_s)
+    remedy = _remedy(cost, rate_hz, imu_hz, replies_s)
     if tick_s <= allowed_s:
         return Check("processor", "warning", f"{share}, so some may be missed", remedy)
     return Check("processor", "failed", f"{seen}, so it cannot hold {rate_hz:g} Hz", remedy)
 
 
-def _remedy(configuration: Configuration, step_s: float, imu_hz: float, replies_s: float) -> str:
-    def fits(loop_hz: float, samples_hz: float) -> bool:
-        return MARGIN * _tick_s(step_s, loop_hz, samples_hz) + replies_s <= BUSY_SHARE / loop_hz
+class _Cost:
+    """A slower loop's step does more chores, so it is timed anew. The rest of a tick goes by the usual step."""
 
-    fewest_hz = min(imu_hz, LOWEST_IMU_HZ)
+    def __init__(self, configuration: Configuration) -> None:
+        self._step_s = cache(partial(_step_s, configuration))
+        self._usual_s = self._step_s(USUAL_HZ, USUAL_HZ)
+
+    def tick_s(self, rate_hz: float, imu_hz: float, *, timed: bool = True) -> float:
+        step_s = self._step_s(rate_hz, imu_hz or USUAL_HZ) if timed else self._usual_s
+        return step_s + self._usual_s * (STEPS_AROUND + STEPS_A_SAMPLE * imu_hz / rate_hz)
+
+
+def _remedy(cost: _Cost, rate_hz: float, imu_hz: float, replies_s: float) -> str:
+    def fits(loop_hz: float, samples_hz: float, margin: float = MARGIN) -> bool:
+        """Timing takes seconds on a slow computer, so hopeless rates are spared it."""
+        ticks_s = (cost.tick_s(loop_hz, samples_hz, timed=timed) for timed in (False, True))
+        return all(margin * tick_s + replies_s <= BUSY_SHARE / loop_hz for tick_s in ticks_s)
+
+    lowest_hz, fewest_hz = LOWER_RATES_HZ[-1], min(imu_hz, LOWEST_IMU_HZ)
     fewer = f", and `imu.rate_hz` to {fewest_hz:g}" if fewest_hz < imu_hz else ""
-    for lower_hz in (each for each in LOWER_RATES_HZ if each < configuration.settings.loop.rate_hz):
-        if fits(lower_hz, fewest_hz):
-            step_s = _step_s(configuration, lower_hz, fewest_hz)  # a slower loop does more chores a tick
-        if fits(lower_hz, fewest_hz):
+    for lower_hz in LOWER_RATES_HZ:
+        if lower_hz < rate_hz and fits(lower_hz, fewest_hz):
             return f"Set `loop.rate_hz` to {lower_hz} or less{'' if fits(lower_hz, imu_hz) else fewer}"
-    lowest_hz = LOWER_RATES_HZ[-1]
-    untried = configuration.settings.loop.rate_hz > lowest_hz or imu_hz > fewest_hz
-    if untried and _tick_s(step_s, lowest_hz, fewest_hz) + replies_s <= BUSY_SHARE / lowest_hz:
+    if (lowest_hz < rate_hz or fewer) and fits(lowest_hz, fewest_hz, margin=1):
         return f"Use a faster computer, or try setting `loop.rate_hz` to {lowest_hz}{fewer}"
     return "Use a faster computer"
 
 
-def _tick_s(step_s: float, rate_hz: float, imu_hz: float) -> float:
-    return step_s * (STEPS_A_TICK + STEPS_A_SAMPLE * imu_hz / rate_hz)
-
-
 def _step_s(configuration: Configuration, rate_hz: float, imu_hz: float) -> float:
-    rates = {"loop.rate_hz": rate_hz, "imu.rate_hz": imu_hz or configuration.settings.imu.rate_hz}
-    settings = located(configuration).changed(_EASY | rates).settings
+    settings = located(configuration).changed(_EASY | {"loop.rate_hz": rate_hz}).settings
     core, counts, spent_s = Core(settings, 0.0), [joint.zero for joint in settings.body.joints], []
     drive, setup = Drive(holder="doctor", issued_s=0.0, detach=True, gait="serpentine"), core.motion.setup
     if setup.catalogue.obstacle(drive.gait, settings, setup.model):
         drive.gait, drive.angles_deg = "joints", [0.0] * len(counts)
     for tick in range(1, math.ceil(MOST_REST_S * rate_hz) + TIMED_TICKS):
-        inputs = _readings((tick - 1) / rate_hz, tick / rate_hz, settings.imu.rate_hz, counts)
+        inputs = _readings((tick - 1) / rate_hz, tick / rate_hz, imu_hz, counts)
         if core.state.mode == "idle":
             drive.issued_s, inputs.commands = inputs.time_s, [drive]
         began_s = time.thread_time()
