@@ -84,6 +84,9 @@ class BusSettings(Section, frozen=True):
     )
 
 
+LOWEST_IMU_HZ = 50  # fewer samples alias a slow loop's jerks into degrees of heading
+
+
 class ImuSettings(Section, frozen=True):
     model: Annotated[Literal["bno055", "mpu6050", "icm20948", "none"], about("The chip in the head")] = (
         "bno055"
@@ -109,8 +112,9 @@ class ImuSettings(Section, frozen=True):
         float, within(0.5, 60, "Least rest in which to measure the gyro's bias before moving")
     ] = 3.0
     fresh_rest_s: Annotated[float, within(0.5, 120, "The same for `drive --fresh`")] = 10.0
-    # Fewer than 50 samples alias a slow loop's jerks into degrees of heading.
-    rate_hz: Annotated[float, within(50, 100, "Samples a second; lower it only for a slow computer")] = 100.0
+    rate_hz: Annotated[
+        float, within(LOWEST_IMU_HZ, 100, "Samples a second; lower it only for a slow computer")
+    ] = 100.0
 
 
 class LoopSettings(Section, frozen=True):

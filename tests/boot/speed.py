@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from robot.settings.paths import INSTALLED_SOCKET
+from robot.settings.paths import INSTALLED_CONFIG, INSTALLED_SOCKET
 from tests.boot import image
 from tests.boot.machine import PATIENCE_S, Machine
 from tests.boot.parts import USE_VIRTUAL_I2C, VIRTUAL_BUS, virtual_ports
@@ -16,7 +16,6 @@ from tests.support.folders import ROOT
 
 RATES_HZ = (10, 15, 20, 25, 30, 40, 50, 75, 100)
 LOWEST_HZ = RATES_HZ[0]
-CONFIG = "/etc/snakebot/config.yaml"
 WATCHED_S, MOST_MISSED = 20, 0.01
 SETTINGS = (
     f"bus.port={VIRTUAL_BUS}",
@@ -31,9 +30,8 @@ QUICK_RESTARTS = "ExecStopPost=", "WatchdogSec=0", "TimeoutStartSec=infinity"
 def set_rate(machine, rate_hz, imu_hz=None):
     """The IMU's is left out unless it is given, since older releases have no such setting."""
     edits = f"-e 's/rate_hz: .*/rate_hz: {rate_hz}/' -e '/^imu.rate_hz/d'"
-    machine.as_root(
-        f"sed -i {edits} {CONFIG}" + (f" && echo imu.rate_hz: {imu_hz} >>{CONFIG}" if imu_hz else "")
-    )
+    added = f" && echo imu.rate_hz: {imu_hz} >>{INSTALLED_CONFIG}" if imu_hz else ""
+    machine.as_root(f"sed -i {edits} {INSTALLED_CONFIG}{added}")
     machine.as_root("sync")
 
 
@@ -115,8 +113,9 @@ def measure(machine):
     whole_s, service_s = time_boot(machine)
 
     def tick(seen):
-        time_taken = f"{1000 * seen['tick_s']:.0f} ms" if "tick_s" in seen else "it did not drive"
-        return time_taken + (", not held" if "tick_s" in seen and not seen["holds"] else "")
+        if "tick_s" not in seen:
+            return "it did not drive"
+        return f"{1000 * seen['tick_s']:.0f} ms" + ("" if seen["holds"] else ", not held")
 
     fewer = f", IMU at {imu_hz} Hz" if imu_hz else ""
     too_high = ", too high" if named_hz and named_hz > (held_hz or 0) else ""

@@ -15,6 +15,7 @@ from robot.errors import InputError, RunError
 from robot.link.messages import Drive
 from robot.service.plugin_paths import located
 from robot.settings.configuration import Configuration
+from robot.settings.sections import LOWEST_IMU_HZ
 from tools.bringup.doctor.check import Check
 
 # Roughly what the rest of a tick costs, and each sample of the IMU's thread, in steps of the core at the usual rate.
@@ -23,7 +24,6 @@ STEPS_AROUND, STEPS_A_SAMPLE, USUAL_HZ = 1.3, 0.7, 100.0
 MARGIN = 1.5  # that estimate can be a third too low, where system calls are dear
 BUSY_SHARE = 0.9  # of a period, that the tick and the wait for the servos' replies may fill
 LOWER_RATES_HZ = (150, 100, 75, 50, 40, 30, 25, 20, 15, 10)
-LOWEST_IMU_HZ = 50
 TIMED_TICKS, MOST_REST_S = 60, 5.0
 _LEVEL = (0.0, 0.0, 0.0), (0.0, 0.0, GRAVITY_M_S2)
 # So that it need not be waited for, and nothing but its speed ends the drive.
